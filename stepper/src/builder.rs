@@ -1,0 +1,272 @@
+//! Declaring stages.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use bytemuck::Pod;
+
+use crate::exec::{Graph, Input, Kind, StageInfo};
+use crate::output::over_declared_size;
+use crate::pipeline::{Body, Parts, Reference, Run, View};
+use crate::{
+    Area, ChunkPos, ListWriter, Pipeline, PipelineError, Radius, Stage, StageError, StageId,
+    StageRef, Step, Task, Write, WriteList,
+};
+
+struct Declared {
+    info: StageInfo,
+    reads: Vec<(StageRef, Radius)>,
+    body: Body,
+}
+
+/// A pipeline being declared. Mistakes are reported by [`build`](Self::build).
+pub struct PipelineBuilder {
+    id: u32,
+    name: String,
+    version: String,
+    settings: Vec<u8>,
+    bounds: Area,
+    limit: i32,
+    stages: Vec<Declared>,
+}
+
+impl PipelineBuilder {
+    pub(crate) fn new(name: String) -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        Self {
+            // Relaxed: the ids need only differ.
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            name,
+            version: String::new(),
+            settings: Vec::new(),
+            bounds: Area::between((i32::MIN, i32::MIN), (i32::MAX, i32::MAX)),
+            limit: ChunkPos::LIMIT,
+            stages: Vec::new(),
+        }
+    }
+
+    /// Names this build of the stages' code. A worker program of another version is refused.
+    pub fn version(&mut self, version: impl Into<String>) -> &mut Self {
+        self.version = version.into();
+        self
+    }
+
+    /// The bytes from which a worker process builds this same pipeline.
+    pub fn settings(&mut self, settings: impl Into<Vec<u8>>) -> &mut Self {
+        self.settings = settings.into();
+        self
+    }
+
+    /// Makes positions three-dimensional, with `y` in `layers`.
+    pub fn layers(&mut self, layers: RangeInclusive<i32>) -> &mut Self {
+        self.bounds = self.bounds.with_layers(layers);
+        self
+    }
+
+    /// Makes the world the box between two corners. No task exists outside it.
+    pub fn bounds(&mut self, a: impl Into<ChunkPos>, b: impl Into<ChunkPos>) -> &mut Self {
+        self.bounds = Area::between(a, b);
+        self
+    }
+
+    /// Refuses requests more than `chunks` from the origin on any axis; their inputs may lie
+    /// further out. The default and the most is [`ChunkPos::LIMIT`].
+    pub fn limit(&mut self, chunks: u32) -> &mut Self {
+        self.limit = chunks.min(ChunkPos::LIMIT as u32) as i32;
+        self
+    }
+
+    /// Starts a stage.
+    pub fn stage(&mut self, name: impl Into<String>) -> StageBuilder<'_> {
+        StageBuilder { pipeline: self, name: name.into(), reads: Vec::new() }
+    }
+
+    /// Checks the declarations.
+    ///
+    /// # Errors
+    /// For a cycle, an unknown or repeated stage, or a stage over a limit.
+    pub fn build(self) -> Result<Pipeline, PipelineError> {
+        let mut infos = Vec::new();
+        for stage in &self.stages {
+            let mut info = stage.info.clone();
+            for (read, radius) in &stage.reads {
+                let stage = self.resolve(read).ok_or_else(|| PipelineError::Stage {
+                    stage: info.name.clone(),
+                    problem: format!("reads {read}, which is not in this pipeline"),
+                })?;
+                info.inputs.push(Input { stage, radius: *radius, first: 0, first_dependent: 0 });
+            }
+            infos.push(info);
+        }
+        let clamp = |axis: i32| axis.clamp(-self.limit, self.limit);
+        let corner = |pos: ChunkPos| (clamp(pos.x), clamp(pos.y), clamp(pos.z));
+        Ok(Pipeline(Arc::new(Parts {
+            limit: Area::between(corner(self.bounds.min()), corner(self.bounds.max())),
+            graph: Graph::new(infos, self.bounds)?,
+            id: self.id,
+            name: self.name,
+            version: self.version,
+            settings: self.settings,
+            bodies: self.stages.into_iter().map(|stage| stage.body).collect(),
+        })))
+    }
+
+    fn resolve(&self, stage: &StageRef) -> Option<StageId> {
+        match &stage.0 {
+            Reference::Handle { pipeline, id } => (*pipeline == self.id).then_some(*id),
+            Reference::Name(name) => {
+                self.stages.iter().position(|stage| stage.info.name == *name).map(StageId::new)
+            }
+        }
+    }
+}
+
+/// A stage being declared: say what it [`reads`](Self::reads), then what it makes.
+#[must_use = "a stage is added by plain(), list(), bytes(), value() or decoration()"]
+pub struct StageBuilder<'a> {
+    pipeline: &'a mut PipelineBuilder,
+    name: String,
+    reads: Vec<(StageRef, Radius)>,
+}
+
+impl StageBuilder<'_> {
+    /// Makes the outputs of `stage` within `radius` inputs of this stage.
+    pub fn reads(mut self, stage: impl Into<StageRef>, radius: impl Into<Radius>) -> Self {
+        self.reads.push((stage.into(), radius.into()));
+        self
+    }
+
+    /// The output is one `T`, written in place. `run` gets it zeroed.
+    pub fn plain<T: Pod>(
+        self,
+        run: impl Fn(&Task<'_>, &mut T) -> Result<(), StageError> + Send + Sync + 'static,
+    ) -> Stage<T> {
+        let run: Run = Box::new(move |task, _, output| {
+            // A zero-sized `T` has no place of its own, so no alignment to rely on.
+            if size_of::<T>() == 0 {
+                return run(task, &mut T::zeroed());
+            }
+            let value: &mut T = bytemuck::from_bytes_mut(output.bytes);
+            bytemuck::write_zeroes(value);
+            output.len = size_of::<T>();
+            run(task, value)
+        });
+        let view: View<T> = |payload| bytemuck::try_from_bytes(payload.bytes()?).ok();
+        self.add(Kind::Plain, size_of::<T>(), align_of::<T>(), 1, view, run)
+    }
+
+    /// The output is up to `max_items` of `T`, written in place.
+    pub fn list<T: Pod>(
+        self,
+        max_items: usize,
+        run: impl Fn(&Task<'_>, &mut ListWriter<'_, T>) -> Result<(), StageError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Stage<[T]> {
+        self.stepped_list(max_items, 1, move |task, _, list| run(task, list))
+    }
+
+    /// The output is up to `max_len` bytes, written in place.
+    pub fn bytes(
+        self,
+        max_len: usize,
+        run: impl Fn(&Task<'_>, &mut ListWriter<'_, u8>) -> Result<(), StageError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Stage<[u8]> {
+        self.list(max_len, run)
+    }
+
+    /// The output is a write list. `run` is called once for each of the 11 steps, in order, maybe
+    /// by different workers.
+    pub fn decoration(
+        self,
+        max_writes: usize,
+        run: impl Fn(&Task<'_>, Step, &mut WriteList<'_, '_>) -> Result<(), StageError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Stage<[Write]> {
+        self.stepped_list(max_writes, Step::ALL.len() as u8, move |task, step, list| {
+            let step = Step::ALL[usize::from(step)];
+            run(task, step, &mut WriteList { list, step })
+        })
+    }
+
+    /// The output is any value; the pipeline then runs on threads only. Each value counts as
+    /// `max_bytes` against the memory budget.
+    pub fn value<T: Send + Sync + 'static>(
+        self,
+        max_bytes: usize,
+        run: impl Fn(&Task<'_>) -> Result<T, StageError> + Send + Sync + 'static,
+    ) -> Stage<T> {
+        let max_bytes = max_bytes.max(size_of::<T>());
+        self.measured_value(max_bytes, move |_| max_bytes, run)
+    }
+
+    /// Like [`value`](Self::value), but a finished value counts as what `measure` reports: the
+    /// bytes that it occupies, heap included. More than `max_bytes` fails the task.
+    pub fn measured_value<T: Send + Sync + 'static>(
+        self,
+        max_bytes: usize,
+        measure: impl Fn(&T) -> usize + Send + Sync + 'static,
+        run: impl Fn(&Task<'_>) -> Result<T, StageError> + Send + Sync + 'static,
+    ) -> Stage<T> {
+        let run: Run = Box::new(move |task, _, output| {
+            let value = run(task)?;
+            output.len = measure(&value);
+            if output.len > max_bytes {
+                return Err(over_declared_size(output.len, max_bytes));
+            }
+            output.value = Some(Box::new(value));
+            Ok(())
+        });
+        let view: View<T> = |payload| match payload {
+            crate::exec::Payload::Value(value) => value.downcast_ref(),
+            crate::exec::Payload::Bytes(_) => None,
+        };
+        self.add(Kind::Value, max_bytes, 1, 1, view, run)
+    }
+
+    fn stepped_list<T: Pod>(
+        self,
+        max_items: usize,
+        steps: u8,
+        run: impl Fn(&Task<'_>, u8, &mut ListWriter<'_, T>) -> Result<(), StageError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Stage<[T]> {
+        const { assert!(size_of::<T>() > 0, "the items of a list cannot be zero-sized") };
+        let run: Run = Box::new(move |task, step, output| {
+            let items = bytemuck::cast_slice_mut(output.bytes);
+            let mut list = ListWriter { items, len: output.len / size_of::<T>(), overflow: None };
+            run(task, step, &mut list)?;
+            output.len = list.len * size_of::<T>();
+            list.overflow.map_or(Ok(()), Err)
+        });
+        let view: View<[T]> = |payload| bytemuck::try_cast_slice(payload.bytes()?).ok();
+        self.add(Kind::List, max_items.saturating_mul(size_of::<T>()), align_of::<T>(), steps, view, run)
+    }
+
+    fn add<T: ?Sized + 'static>(
+        self,
+        kind: Kind,
+        max_len: usize,
+        align: usize,
+        steps: u8,
+        view: View<T>,
+        run: Run,
+    ) -> Stage<T> {
+        let Self { pipeline, name, reads } = self;
+        let stage = Stage { id: StageId::new(pipeline.stages.len()), pipeline: pipeline.id, view };
+        let (inputs, input_count, dependent_count) = (Vec::new(), 0, 0);
+        let info =
+            StageInfo { name, kind, max_len, align, steps, inputs, input_count, dependent_count };
+        pipeline.stages.push(Declared { info, reads, body: Body { run, handle: Box::new(stage) } });
+        stage
+    }
+}

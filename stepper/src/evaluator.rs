@@ -1,0 +1,139 @@
+//! The plain reference: recursion and a map, on the calling thread.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::exec::{BoxedValue, Inputs, Job, Kind, Output, Payload, Scratch};
+use crate::{ChunkPos, EvaluateError, Pipeline, Stage, StageError, StageId};
+
+/// Bytes at a chosen alignment.
+#[derive(Default)]
+struct Aligned {
+    buffer: Vec<u8>,
+    range: Range<usize>,
+}
+
+impl Aligned {
+    fn reset(&mut self, len: usize, align: usize) -> &mut [u8] {
+        if self.buffer.len() < len + align {
+            self.buffer.resize(len + align, 0);
+        }
+        let start = self.buffer.as_ptr().addr().wrapping_neg() % align;
+        self.range = start..start + len;
+        &mut self.buffer[self.range.clone()]
+    }
+}
+
+enum Kept {
+    Bytes(Aligned),
+    Value(BoxedValue),
+}
+
+impl Kept {
+    fn payload(&self) -> Payload<'_> {
+        match self {
+            Kept::Bytes(bytes) => Payload::Bytes(&bytes.buffer[bytes.range.clone()]),
+            Kept::Value(value) => Payload::Value(&**value),
+        }
+    }
+}
+
+impl Inputs for Vec<Option<&Kept>> {
+    fn get(&self, index: usize) -> Option<Payload<'_>> {
+        self[index].map(Kept::payload)
+    }
+}
+
+/// Runs a pipeline on the calling thread, with no board and no workers, keeping every output.
+pub struct Evaluator {
+    pipeline: Pipeline,
+    seed: i64,
+    outputs: HashMap<(StageId, ChunkPos), Kept>,
+    runs: Vec<u64>,
+    scratch: Scratch,
+    buffer: Aligned,
+}
+
+impl Evaluator {
+    /// An evaluator for the world with this seed.
+    pub fn new(pipeline: &Pipeline, seed: i64) -> Self {
+        Self {
+            pipeline: pipeline.clone(),
+            seed,
+            outputs: HashMap::new(),
+            runs: vec![0; pipeline.graph().stages().len()],
+            scratch: Scratch::default(),
+            buffer: Aligned::default(),
+        }
+    }
+
+    /// The output of `stage` at `pos`, after running whatever it needs.
+    ///
+    /// # Errors
+    /// If a stage fails, `pos` is out of range, or `stage` belongs to another pipeline.
+    pub fn get<T: ?Sized>(
+        &mut self,
+        stage: Stage<T>,
+        pos: impl Into<ChunkPos>,
+    ) -> Result<&T, EvaluateError> {
+        let pos = pos.into();
+        if !self.pipeline.owns(stage) {
+            let message = "it belongs to another pipeline".into();
+            return Err(EvaluateError { stage: format!("#{}", stage.id().index()), pos, message });
+        }
+        if !self.pipeline.limit().contains(pos) {
+            let outside = format_args!("the position is outside {}", self.pipeline.limit());
+            return Err(self.failure(stage.id(), pos, &StageError::new(outside)));
+        }
+        self.evaluate(stage.id(), pos)?;
+        Ok(stage.view(self.outputs[&(stage.id(), pos)].payload()).expect("the stage made it"))
+    }
+
+    /// How often `stage` has run.
+    pub fn runs(&self, stage: StageId) -> u64 {
+        self.runs.get(stage.index()).copied().unwrap_or(0)
+    }
+
+    /// Forgets the outputs at positions where `keep` is false.
+    pub fn retain(&mut self, mut keep: impl FnMut(ChunkPos) -> bool) {
+        self.outputs.retain(|&(_, pos), _| keep(pos));
+    }
+
+    fn evaluate(&mut self, stage: StageId, pos: ChunkPos) -> Result<(), EvaluateError> {
+        if self.outputs.contains_key(&(stage, pos)) {
+            return Ok(());
+        }
+        let pipeline = self.pipeline.clone();
+        let info = &pipeline.graph()[stage];
+        let mut keys = Vec::with_capacity(info.input_count);
+        for input in &info.inputs {
+            for at in input.radius.offsets().map(|offset| pos.offset(offset)) {
+                let exists = pipeline.graph().bounds().contains(at);
+                if exists {
+                    self.evaluate(input.stage, at)?;
+                }
+                keys.push(exists.then_some((input.stage, at)));
+            }
+        }
+        let inputs: Vec<_> = keys.iter().map(|key| key.map(|key| &self.outputs[&key])).collect();
+        let job = Job { stage, seed: self.seed, pos, inputs: &inputs, scratch: &self.scratch };
+        let room = if info.kind == Kind::Value { 0 } else { info.max_len };
+        let mut output = Output { bytes: self.buffer.reset(room, info.align), len: 0, value: None };
+        if let Err(error) = (0..info.steps).try_for_each(|n| pipeline.run(&job, n, &mut output)) {
+            return Err(self.failure(stage, pos, &error));
+        }
+        let kept = output.value.map(Kept::Value).unwrap_or_else(|| {
+            let mut bytes = Aligned::default();
+            bytes.reset(output.len, info.align).copy_from_slice(&output.bytes[..output.len]);
+            Kept::Bytes(bytes)
+        });
+        self.outputs.insert((stage, pos), kept);
+        self.runs[stage.index()] += 1;
+        Ok(())
+    }
+
+    fn failure(&self, stage: StageId, pos: ChunkPos, error: &StageError) -> EvaluateError {
+        let stage = self.pipeline.stage_name(stage).into();
+        EvaluateError { stage, pos, message: error.to_string() }
+    }
+}

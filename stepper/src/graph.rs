@@ -1,0 +1,203 @@
+//! The shape of a pipeline: which stage reads which, and how far.
+
+use std::fmt::Write;
+use std::ops::Index;
+
+use crate::{Area, ChunkPos, PipelineError, Radius, StageId};
+
+const MAX_STAGES: usize = 256;
+/// Radius 8 on all three axes is 4,913 inputs.
+const MAX_INPUTS: usize = 8192;
+const MAX_OUTPUT: usize = 1 << 30;
+const MAX_ALIGN: usize = 4096;
+
+/// What a stage's output is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Plain data of a fixed size.
+    Plain,
+    /// Plain items, up to a declared size.
+    List,
+    /// Any value, on the heap.
+    Value,
+}
+
+/// One declared read.
+#[derive(Clone, Copy, Debug)]
+pub struct Input {
+    /// The stage read.
+    pub stage: StageId,
+    /// How far.
+    pub radius: Radius,
+    /// Where this read starts among the reader's inputs.
+    pub first: usize,
+    /// Where this read starts among the dependents of the stage read.
+    pub first_dependent: usize,
+}
+
+/// One stage's declaration.
+#[derive(Clone, Debug)]
+pub struct StageInfo {
+    /// Its name.
+    pub name: String,
+    /// What it makes.
+    pub kind: Kind,
+    /// Its largest output, in bytes.
+    pub max_len: usize,
+    /// Its output's alignment.
+    pub align: usize,
+    /// How many steps it runs in.
+    pub steps: u8,
+    /// What it reads.
+    pub inputs: Vec<Input>,
+    /// How many tasks one of its tasks reads.
+    pub input_count: usize,
+    /// How many tasks may read one of its tasks.
+    pub dependent_count: usize,
+}
+
+/// One stage's part in the dependency cone of a request.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// The stage.
+    pub stage: StageId,
+    /// The furthest offset from the requested chunk at which it is needed.
+    pub far: ChunkPos,
+    /// When chunks are requested in rows, the last request to add a reader of the task at `p` is
+    /// the one at `p + last_reader`.
+    pub last_reader: ChunkPos,
+}
+
+/// The stages of a valid pipeline.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    stages: Vec<StageInfo>,
+    /// Every stage comes after those that it reads.
+    order: Vec<StageId>,
+    bounds: Area,
+}
+
+impl Graph {
+    /// Checks the stages and numbers their edges.
+    pub(crate) fn new(mut stages: Vec<StageInfo>, bounds: Area) -> Result<Self, PipelineError> {
+        if stages.is_empty() {
+            return Err(PipelineError::Empty);
+        }
+        for at in 0..stages.len() {
+            for read in 0..stages[at].inputs.len() {
+                let Input { stage, radius, .. } = stages[at].inputs[read];
+                stages[at].inputs[read].first = stages[at].input_count;
+                stages[at].inputs[read].first_dependent = stages[stage.index()].dependent_count;
+                stages[at].input_count += radius.volume();
+                stages[stage.index()].dependent_count += radius.volume();
+            }
+            check(&stages, at)?;
+        }
+        let mut order = Vec::new();
+        for at in 0..stages.len() {
+            sort(&stages, StageId::new(at), &mut Vec::new(), &mut order)?;
+        }
+        Ok(Self { stages, order, bounds })
+    }
+
+    /// The stages, by id.
+    pub fn stages(&self) -> &[StageInfo] {
+        &self.stages
+    }
+
+    /// The positions at which tasks exist.
+    #[inline]
+    pub fn bounds(&self) -> &Area {
+        &self.bounds
+    }
+
+    /// The stages that a request for `target` needs, `target` first.
+    pub fn cone(&self, target: StageId) -> Vec<Reach> {
+        let mut reaches: Vec<Option<Reach>> = vec![None; self.stages.len()];
+        let origin = ChunkPos::default();
+        reaches[target.index()] = Some(Reach { stage: target, far: origin, last_reader: origin });
+        let mut cone = Vec::new();
+        for &reader in self.order.iter().rev() {
+            let Some(from) = reaches[reader.index()] else { continue };
+            cone.push(from);
+            for &Input { stage, radius, .. } in &self[reader].inputs {
+                let radius = ChunkPos::xyz(radius.x.into(), radius.y.into(), radius.z.into());
+                let far = from.far.offset(radius);
+                let last_reader = radius.offset((-from.far.x, -from.far.y, -from.far.z));
+                let reach = reaches[stage.index()].get_or_insert(Reach { stage, far, last_reader });
+                reach.far = furthest(reach.far, far);
+                reach.last_reader = furthest(reach.last_reader, last_reader);
+            }
+        }
+        cone
+    }
+
+    /// One line per stage. Two pipelines with the same description lay tasks out alike.
+    pub fn describe(&self) -> String {
+        let mut text = format!("bounds {}", self.bounds);
+        for StageInfo { name, kind, max_len, align, steps, inputs, .. } in &self.stages {
+            let _ = write!(text, "\n{name}: {kind:?}, {max_len} bytes at {align}, {steps} steps");
+            for input in inputs {
+                let _ = write!(text, ", reads {} at {}", self[input.stage].name, input.radius);
+            }
+        }
+        text
+    }
+}
+
+impl Index<StageId> for Graph {
+    type Output = StageInfo;
+
+    #[inline]
+    fn index(&self, stage: StageId) -> &StageInfo {
+        &self.stages[stage.index()]
+    }
+}
+
+fn furthest(a: ChunkPos, b: ChunkPos) -> ChunkPos {
+    ChunkPos::xyz(a.x.max(b.x), a.y.max(b.y), a.z.max(b.z))
+}
+
+fn check(stages: &[StageInfo], at: usize) -> Result<(), PipelineError> {
+    let StageInfo { name, inputs, input_count, max_len, align, .. } = &stages[at];
+    if stages[..at].iter().any(|other| other.name == *name) {
+        return Err(PipelineError::DuplicateStage(name.clone()));
+    }
+    let repeated = (1..inputs.len()).find(|&n| inputs[..n].iter().any(|i| i.stage == inputs[n].stage));
+    let problem = if at >= MAX_STAGES {
+        format!("is one more than the {MAX_STAGES} stages that a pipeline may have")
+    } else if let Some(n) = repeated {
+        format!("declares that it reads \"{}\" twice", stages[inputs[n].stage.index()].name)
+    } else if *input_count > MAX_INPUTS {
+        format!("reads {input_count} chunks; the limit is {MAX_INPUTS}")
+    } else if *max_len > MAX_OUTPUT {
+        format!("declares an output of {max_len} bytes; the limit is {MAX_OUTPUT}")
+    } else if *align > MAX_ALIGN {
+        format!("needs an alignment of {align} bytes; the limit is {MAX_ALIGN}")
+    } else {
+        return Ok(());
+    };
+    Err(PipelineError::Stage { stage: name.clone(), problem })
+}
+
+/// Appends `stage` to `order` after its inputs. `path` holds the readers above it.
+fn sort(
+    stages: &[StageInfo],
+    stage: StageId,
+    path: &mut Vec<StageId>,
+    order: &mut Vec<StageId>,
+) -> Result<(), PipelineError> {
+    if let Some(start) = path.iter().position(|&above| above == stage) {
+        let names = path[start..].iter().chain([&stage]).map(|id| stages[id.index()].name.clone());
+        return Err(PipelineError::Cycle(names.collect()));
+    }
+    if !order.contains(&stage) {
+        path.push(stage);
+        for input in &stages[stage.index()].inputs {
+            sort(stages, input.stage, path, order)?;
+        }
+        path.pop();
+        order.push(stage);
+    }
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! What a generator is: a [`Pipeline`] of pure stages, the 11 decoration [`Step`]s, their seeds,
+//! and write lists with their canonical merge. Nothing here is concurrent; the [`Evaluator`] runs
+//! a pipeline on the calling thread and is the reference that the executor is checked against.
+
+mod builder;
+mod error;
+mod evaluator;
+mod graph;
+mod output;
+mod pipeline;
+mod position;
+mod rng;
+mod scratch;
+mod seeds;
+mod step;
+mod task;
+mod writes;
+
+pub use builder::{PipelineBuilder, StageBuilder};
+pub use bytemuck::{Pod, Zeroable};
+pub use error::{EvaluateError, PipelineError, StageError};
+pub use evaluator::Evaluator;
+pub use output::ListWriter;
+pub use pipeline::{Pipeline, Stage, StageId, StageRef};
+pub use position::{Area, ChunkPos, Radius};
+pub use rng::{FeatureRng, RngKind};
+pub use scratch::ScratchGuard;
+pub use seeds::{DecorationSeed, FeatureIndex, parse_seed};
+pub use step::{Grouping, Step};
+pub use task::Task;
+pub use writes::{Write, WriteList, merge_writes};
+
+/// What an executor needs to run a pipeline. Not part of the stable API.
+#[doc(hidden)]
+pub mod exec {
+    pub use crate::graph::{Graph, Input, Kind, Reach, StageInfo};
+    pub use crate::output::{BoxedValue, Output, Payload};
+    pub use crate::scratch::Scratch;
+    pub use crate::task::{Inputs, Job};
+}

@@ -1,0 +1,196 @@
+//! A finished pipeline, and the typed handles to its stages.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::exec::{Graph, Job, Output, Payload};
+use crate::{Area, PipelineBuilder, StageError, Task};
+
+/// A stage's number in its pipeline, in the order of declaration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StageId(u16);
+
+impl StageId {
+    #[doc(hidden)]
+    #[inline]
+    pub const fn new(index: usize) -> Self {
+        Self(index as u16)
+    }
+
+    /// The number.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub(crate) type View<T> = for<'a> fn(Payload<'a>) -> Option<&'a T>;
+
+/// A stage whose output reads as a `T`. It belongs to the pipeline that made it.
+pub struct Stage<T: ?Sized> {
+    pub(crate) id: StageId,
+    pub(crate) pipeline: u32,
+    pub(crate) view: View<T>,
+}
+
+impl<T: ?Sized> Stage<T> {
+    /// The stage without its type.
+    #[inline]
+    pub const fn id(self) -> StageId {
+        self.id
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn view(self, payload: Payload<'_>) -> Option<&T> {
+        (self.view)(payload)
+    }
+}
+
+impl<T: ?Sized> Clone for Stage<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Stage<T> {}
+
+impl<T: ?Sized> fmt::Debug for Stage<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stage({})", self.id.0)
+    }
+}
+
+/// A [`Stage`] of any type, or a stage's name.
+#[derive(Clone, Debug)]
+pub struct StageRef(pub(crate) Reference);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Reference {
+    Handle { pipeline: u32, id: StageId },
+    Name(String),
+}
+
+impl<T: ?Sized> From<Stage<T>> for StageRef {
+    fn from(stage: Stage<T>) -> Self {
+        Self(Reference::Handle { pipeline: stage.pipeline, id: stage.id })
+    }
+}
+
+impl From<&str> for StageRef {
+    fn from(name: &str) -> Self {
+        Self(Reference::Name(name.into()))
+    }
+}
+
+impl fmt::Display for StageRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Reference::Handle { .. } => f.write_str("a stage of another pipeline"),
+            Reference::Name(name) => write!(f, "\"{name}\""),
+        }
+    }
+}
+
+pub(crate) type Run =
+    Box<dyn Fn(&Task<'_>, u8, &mut Output<'_>) -> Result<(), StageError> + Send + Sync>;
+
+pub(crate) struct Body {
+    pub(crate) run: Run,
+    /// The `Stage<T>`, for look-ups by name.
+    pub(crate) handle: Box<dyn Any + Send + Sync>,
+}
+
+pub(crate) struct Parts {
+    pub(crate) id: u32,
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) settings: Vec<u8>,
+    pub(crate) limit: Area,
+    pub(crate) graph: Graph,
+    pub(crate) bodies: Vec<Body>,
+}
+
+/// A generator: a graph of stages, each a pure function of seed, position and inputs. Cheap to
+/// clone.
+#[derive(Clone)]
+pub struct Pipeline(pub(crate) Arc<Parts>);
+
+impl Pipeline {
+    /// Starts a pipeline.
+    pub fn builder(name: impl Into<String>) -> PipelineBuilder {
+        PipelineBuilder::new(name.into())
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// See [`PipelineBuilder::version`].
+    pub fn version(&self) -> &str {
+        &self.0.version
+    }
+
+    /// See [`PipelineBuilder::settings`].
+    pub fn settings(&self) -> &[u8] {
+        &self.0.settings
+    }
+
+    /// The box of positions that may be requested.
+    pub fn limit(&self) -> Area {
+        self.0.limit
+    }
+
+    /// Every stage, in the order of declaration.
+    pub fn stage_ids(&self) -> impl Iterator<Item = StageId> + use<> {
+        (0..self.0.bodies.len()).map(StageId::new)
+    }
+
+    /// A stage's name.
+    ///
+    /// # Panics
+    /// If the pipeline has no such stage.
+    pub fn stage_name(&self, stage: StageId) -> &str {
+        &self.graph()[stage].name
+    }
+
+    /// The id of a stage, if it is one of this pipeline's.
+    pub fn stage_id(&self, stage: impl Into<StageRef>) -> Option<StageId> {
+        match stage.into().0 {
+            Reference::Handle { pipeline, id } => (pipeline == self.0.id).then_some(id),
+            Reference::Name(name) => self.stage_ids().find(|&id| self.stage_name(id) == name),
+        }
+    }
+
+    /// The stage called `name`, if its output is a `T`.
+    pub fn stage<T: ?Sized + 'static>(&self, name: &str) -> Option<Stage<T>> {
+        self.0.bodies[self.stage_id(name)?.index()].handle.downcast_ref().copied()
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn owns<T: ?Sized>(&self, stage: Stage<T>) -> bool {
+        stage.pipeline == self.0.id
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn graph(&self) -> &Graph {
+        &self.0.graph
+    }
+
+    /// Runs one step of a task. Earlier steps must have left their bytes in `output`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn run(&self, job: &Job<'_>, step: u8, output: &mut Output<'_>) -> Result<(), StageError> {
+        (self.0.bodies[job.stage.index()].run)(&Task { pipeline: self, job }, step, output)
+    }
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pipeline \"{}\", {}", self.name(), self.graph().describe())
+    }
+}

@@ -1,0 +1,128 @@
+//! What a running stage can see.
+
+use std::any::Any;
+
+use crate::exec::{Payload, Scratch};
+use crate::{ChunkPos, Pipeline, ScratchGuard, Stage, StageError, StageId};
+
+/// A task's published inputs, in the order of its stage's declared reads.
+pub trait Inputs {
+    /// `None` for a position outside the pipeline's bounds.
+    fn get(&self, index: usize) -> Option<Payload<'_>>;
+}
+
+/// One task, as an executor describes it.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The stage to run.
+    pub stage: StageId,
+    /// The world's seed.
+    pub seed: i64,
+    /// The chunk.
+    pub pos: ChunkPos,
+    /// Its inputs.
+    pub inputs: &'a dyn Inputs,
+    /// The worker's scratch values.
+    pub scratch: &'a Scratch,
+}
+
+/// One stage at one position. The output must depend on nothing but this and the settings that the
+/// pipeline was built from.
+pub struct Task<'a> {
+    pub(crate) pipeline: &'a Pipeline,
+    pub(crate) job: &'a Job<'a>,
+}
+
+impl<'a> Task<'a> {
+    /// The chunk to make.
+    #[inline]
+    pub fn pos(&self) -> ChunkPos {
+        self.job.pos
+    }
+
+    /// The seed of the chunk's world.
+    #[inline]
+    pub fn seed(&self) -> i64 {
+        self.job.seed
+    }
+
+    /// The output of `stage` at `offset` from this chunk, in place: `(dx, dz)` or `(dx, dy, dz)`.
+    ///
+    /// # Errors
+    /// If the offset is outside the declared radius or the pipeline's bounds.
+    #[inline]
+    pub fn input<T: ?Sized>(
+        &self,
+        stage: Stage<T>,
+        offset: impl Into<ChunkPos>,
+    ) -> Result<&'a T, StageError> {
+        let offset = offset.into();
+        self.try_input(stage, offset)?.ok_or_else(|| self.out_of_bounds(stage.id(), offset))
+    }
+
+    /// Like [`input`](Self::input), but `None` outside the pipeline's bounds.
+    #[inline]
+    pub fn try_input<T: ?Sized>(
+        &self,
+        stage: Stage<T>,
+        offset: impl Into<ChunkPos>,
+    ) -> Result<Option<&'a T>, StageError> {
+        if !self.pipeline.owns(stage) {
+            return Err(StageError::new("it read a stage of another pipeline"));
+        }
+        Ok(self.payload(stage.id(), offset.into())?.and_then(|payload| stage.view(payload)))
+    }
+
+    /// The bytes of the stage called `name` at `offset`, or `None` outside the pipeline's bounds.
+    ///
+    /// # Errors
+    /// If there is no such stage, it makes values, or the offset is outside the declared radius.
+    pub fn input_bytes(
+        &self,
+        name: &str,
+        offset: impl Into<ChunkPos>,
+    ) -> Result<Option<&'a [u8]>, StageError> {
+        let problem = |what| StageError::new(format_args!("it read \"{name}\", which {what}"));
+        let stage = self.pipeline.stage_id(name).ok_or_else(|| problem("is not a stage"))?;
+        let payload = self.payload(stage, offset.into())?;
+        payload.map(|it| it.bytes().ok_or_else(|| problem("makes values, not bytes"))).transpose()
+    }
+
+    /// This worker's own `S`, made by `create` on first use and kept between tasks. For buffers
+    /// and caches: what it holds must not change the output.
+    pub fn scratch<S: Any>(&self, create: impl FnOnce() -> S) -> ScratchGuard<'a, S> {
+        self.job.scratch.take(create)
+    }
+
+    #[inline]
+    fn payload(&self, stage: StageId, offset: ChunkPos) -> Result<Option<Payload<'a>>, StageError> {
+        let reads = &self.pipeline.graph()[self.job.stage].inputs;
+        let input = reads.iter().find(|input| input.stage == stage);
+        match input.and_then(|input| Some(input.first + input.radius.index(offset)?)) {
+            Some(index) => Ok(self.job.inputs.get(index)),
+            None => Err(self.undeclared(stage, offset)),
+        }
+    }
+
+    #[cold]
+    fn undeclared(&self, stage: StageId, offset: ChunkPos) -> StageError {
+        let graph = self.pipeline.graph();
+        let name = &graph[stage].name;
+        StageError::new(match graph[self.job.stage].inputs.iter().find(|it| it.stage == stage) {
+            Some(input) => format!(
+                "it read \"{name}\" at offset {offset}, outside its declared radius {}",
+                input.radius
+            ),
+            None => format!("it read \"{name}\" without declaring so with reads()"),
+        })
+    }
+
+    #[cold]
+    fn out_of_bounds(&self, stage: StageId, offset: ChunkPos) -> StageError {
+        StageError::new(format_args!(
+            "it read \"{}\" at {}, outside the pipeline's bounds; use try_input() at the edge",
+            self.pipeline.stage_name(stage),
+            self.pos().offset(offset),
+        ))
+    }
+}
