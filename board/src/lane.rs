@@ -1,0 +1,82 @@
+//! Priorities: three bands, each cut into lanes.
+
+use std::fmt;
+
+/// How urgent a request is. A more urgent band is always served first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Band {
+    /// Somebody is waiting for it now.
+    Immediate,
+    /// In view.
+    Soon,
+    /// A preload.
+    Idle,
+}
+
+impl Band {
+    /// Every band, most urgent first.
+    pub const ALL: [Band; 3] = [Band::Immediate, Band::Soon, Band::Idle];
+
+    /// Its name in stats and traces.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Band::Immediate => "immediate",
+            Band::Soon => "soon",
+            Band::Idle => "idle",
+        }
+    }
+}
+
+impl fmt::Display for Band {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A band and a rank within it. Each lane has its own ready queue; lower is more urgent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lane(u8);
+
+/// The first lane of each band, and one past the last.
+const STARTS: [u8; 4] = [0, 4, 29, Lane::COUNT as u8];
+
+impl Lane {
+    pub(crate) const COUNT: usize = 32;
+    /// The least urgent lane.
+    pub const LAST: Lane = Lane(Self::COUNT as u8 - 1);
+    pub(crate) const IMMEDIATE_MASK: u32 = (1 << STARTS[1]) - 1;
+
+    /// The lane of this rank in `band`. Ranks past the band's last lane share it.
+    #[inline]
+    pub fn new(band: Band, rank: u32) -> Self {
+        let (start, end) = (STARTS[band as usize], STARTS[band as usize + 1]);
+        Self(start + rank.min(u32::from(end - start - 1)) as u8)
+    }
+
+    /// Its band.
+    #[inline]
+    pub fn band(self) -> Band {
+        Band::ALL[usize::from(self.0 >= STARTS[1]) + usize::from(self.0 >= STARTS[2])]
+    }
+
+    #[inline]
+    pub(crate) fn from_index(index: u32) -> Self {
+        Self(index as u8 % Self::COUNT as u8)
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
+    #[inline]
+    pub(crate) fn bit(self) -> u32 {
+        1 << self.0
+    }
+
+    /// The bits of all more urgent lanes.
+    #[inline]
+    pub(crate) fn ahead(self) -> u32 {
+        self.bit() - 1
+    }
+}

@@ -1,0 +1,211 @@
+//! Where everything lies in the mapping, as offsets.
+//!
+//! ```text
+//! header | bell | sleeper sets | queue root | queues | worker records | slots | faults | extents
+//! ```
+
+use crate::{Lane, SlotId, WorkerId};
+
+/// Changes whenever the meaning of any offset or word does.
+pub const LAYOUT_VERSION: u64 = 1;
+const MAGIC: u64 = u64::from_le_bytes(*b"chunkbrd");
+
+/// The unit of extents.
+pub const PAGE: usize = 4096;
+/// Words that different cores write lie this far apart: x86 fetches cache lines in pairs.
+const LINE: usize = 128;
+
+// Within a slot. The status and the first counter word share a line: they change together.
+const SLOT_COUNTER: usize = 8;
+pub(crate) const SLOT_EXTENT: usize = 16;
+pub(crate) const SLOT_SEED: usize = 24;
+pub(crate) const SLOT_POSITION: usize = 32;
+pub(crate) const SLOT_READY_AT: usize = 44;
+const SLOT_EDGES: usize = 48;
+pub(crate) const FAULT_BYTES: usize = 256;
+
+// Within a worker's record. The keeper and wakers write the first line, the worker the rest.
+pub(crate) const WORKER_FUTEX: usize = 0;
+pub(crate) const WORKER_ROLE: usize = 4;
+pub(crate) const WORKER_ACTIVITY: usize = LINE;
+pub(crate) const WORKER_JOURNAL_HEAD: usize = LINE + 8;
+pub(crate) const WORKER_JOURNAL: usize = 2 * LINE;
+
+/// The edges of one stage's tasks.
+#[derive(Clone, Copy, Debug)]
+pub struct StageShape {
+    /// Tasks that each reads.
+    pub inputs: usize,
+    /// Tasks that may read each.
+    pub dependents: usize,
+}
+
+/// What a layout is computed from.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    /// The stages, by number.
+    pub stages: Vec<StageShape>,
+    /// How many tasks fit.
+    pub slots: usize,
+    /// How many workers.
+    pub workers: usize,
+    /// Room in each slot for an output too small to deserve pages of its own.
+    pub inline_bytes: usize,
+    /// Room for all other outputs.
+    pub extent_bytes: usize,
+    /// Room in each worker's record that the protocol leaves to its user.
+    pub annex_bytes: usize,
+    /// Entries in each worker's journal; a power of two.
+    pub journal: usize,
+    /// Each queue word summarises 2 to this power below it: 5, or less in models.
+    pub fan_bits: u32,
+}
+
+/// The offsets for one [`Shape`].
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub(crate) shape: Shape,
+    pub(crate) bell: usize,
+    sleepers: usize,
+    pub(crate) root: usize,
+    queues: usize,
+    lane_bytes: usize,
+    /// The start of each level of a lane's queue, leaves first.
+    pub(crate) levels: Vec<usize>,
+    workers: usize,
+    worker_bytes: usize,
+    slots: usize,
+    slot_bytes: usize,
+    more_counters: usize,
+    inline: usize,
+    faults: usize,
+    extents: usize,
+}
+
+impl Layout {
+    /// The alignment of an inline output.
+    pub const INLINE_ALIGN: usize = 16;
+
+    /// # Panics
+    /// If the shape passes a limit of the status word or of an edge.
+    pub fn new(shape: Shape) -> Self {
+        assert!((1..=SlotId::LIMIT).contains(&shape.slots) && shape.workers <= WorkerId::LIMIT);
+        assert!(shape.journal.is_power_of_two() && shape.stages.len() <= 256);
+        let most = |of: fn(&StageShape) -> usize| shape.stages.iter().map(of).max().unwrap_or(0);
+        assert!(most(|stage| stage.inputs) <= crate::slot::MAX_INPUTS);
+
+        let (mut levels, mut lane_bytes, mut below) = (Vec::new(), 0, shape.slots);
+        while levels.is_empty() || below > 1 {
+            below = below.div_ceil(1 << shape.fan_bits);
+            levels.push(lane_bytes);
+            lane_bytes += (8 * below).next_multiple_of(LINE);
+        }
+
+        // The same for every stage: a slow finisher may read a reused slot as its old stage.
+        let edges = most(|stage| stage.inputs + stage.dependents);
+        let more_counters = (SLOT_EDGES + 4 * edges).next_multiple_of(8);
+        let counters_end = more_counters + 8 * (most(|stage| stage.inputs).saturating_sub(1) / 64);
+        let inline = counters_end.next_multiple_of(Self::INLINE_ALIGN);
+        let slot_bytes = (inline + shape.inline_bytes).next_multiple_of(64);
+        let worker_bytes = (WORKER_JOURNAL + 4 * shape.journal).next_multiple_of(LINE)
+            + shape.annex_bytes.next_multiple_of(LINE);
+
+        let mut end = LINE;
+        let mut place = |bytes: usize, align: usize| {
+            let start = end.next_multiple_of(align);
+            end = start + bytes;
+            start
+        };
+        Self {
+            bell: place(4, LINE),
+            sleepers: place(2 * WorkerId::LIMIT / 8, LINE),
+            root: place(8, LINE),
+            queues: place(Lane::COUNT * lane_bytes, LINE),
+            workers: place(shape.workers * worker_bytes, LINE),
+            slots: place(shape.slots * slot_bytes, LINE),
+            faults: place(shape.slots * FAULT_BYTES, LINE),
+            extents: place(shape.extent_bytes, PAGE),
+            shape,
+            lane_bytes,
+            levels,
+            worker_bytes,
+            slot_bytes,
+            more_counters,
+            inline,
+        }
+    }
+
+    /// The size of the mapping.
+    pub fn mapping_bytes(&self) -> usize {
+        (self.extents + self.shape.extent_bytes).next_multiple_of(PAGE)
+    }
+
+    /// What it was computed from.
+    #[inline]
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The most that one more slot adds to resident memory, its queue bits included.
+    pub fn bytes_per_slot(&self) -> usize {
+        self.slot_bytes + FAULT_BYTES + 9
+    }
+
+    /// Where the extents start.
+    pub fn extents(&self) -> usize {
+        self.extents
+    }
+
+    /// Where a slot's inline output lies.
+    #[inline]
+    pub fn inline(&self, slot: SlotId) -> usize {
+        self.slot(slot) + self.inline
+    }
+
+    /// Where a worker's annex lies.
+    #[inline]
+    pub fn annex(&self, worker: WorkerId) -> usize {
+        self.worker(worker) + (WORKER_JOURNAL + 4 * self.shape.journal).next_multiple_of(LINE)
+    }
+
+    pub(crate) fn header(&self, fingerprint: u64) -> [(usize, u64); 4] {
+        [(0, MAGIC), (8, LAYOUT_VERSION), (16, fingerprint), (24, self.mapping_bytes() as u64)]
+    }
+
+    /// A slot's record, which starts with its status word.
+    #[inline]
+    pub fn slot(&self, slot: SlotId) -> usize {
+        self.slots + slot.index() * self.slot_bytes
+    }
+
+    /// One word of a slot's dependency counter.
+    #[inline]
+    pub fn counter(&self, slot: SlotId, word: usize) -> usize {
+        self.slot(slot) + if word == 0 { SLOT_COUNTER } else { self.more_counters + 8 * (word - 1) }
+    }
+
+    /// A slot's edges: its stage's inputs, then its dependents.
+    #[inline]
+    pub(crate) fn edge(&self, slot: SlotId, index: usize) -> usize {
+        self.slot(slot) + SLOT_EDGES + 4 * index
+    }
+
+    pub(crate) fn fault(&self, slot: SlotId) -> usize {
+        self.faults + slot.index() * FAULT_BYTES
+    }
+
+    #[inline]
+    pub(crate) fn worker(&self, worker: WorkerId) -> usize {
+        self.workers + worker.index() * self.worker_bytes
+    }
+
+    #[inline]
+    pub(crate) fn queue(&self, lane: Lane, level: usize, word: usize) -> usize {
+        self.queues + lane.index() * self.lane_bytes + self.levels[level] + 8 * word
+    }
+
+    #[inline]
+    pub(crate) fn sleepers(&self, set: usize, word: usize) -> usize {
+        self.sleepers + 8 * (2 * word + set)
+    }
+}

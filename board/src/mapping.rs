@@ -1,0 +1,197 @@
+//! Mapped memory: anonymous for threads, a sealed memfd for processes.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::ops::Range;
+#[cfg(target_os = "linux")]
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
+use std::time::Duration;
+
+use memmap2::{MmapOptions, MmapRaw};
+
+use crate::{Memory, futex};
+
+/// Zeroed memory whose pages cost nothing until touched.
+pub struct Mapping {
+    map: MmapRaw,
+    shared: bool,
+}
+
+impl Mapping {
+    /// Memory for this process alone.
+    pub fn private(len: usize) -> io::Result<Self> {
+        let map: MmapRaw = MmapOptions::new().len(len).no_reserve_swap().map_anon()?.into();
+        // Extents are sparse: huge pages would make their untouched parts resident.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::NoHugePage);
+        Ok(Self { map, shared: false })
+    }
+
+    /// Memory that children can map through the returned descriptor. It has no name in any file
+    /// system, so nothing outlives the last process, and `/dev/shm`'s size does not limit it.
+    #[cfg(target_os = "linux")]
+    pub fn shared(len: usize) -> io::Result<(Self, OwnedFd)> {
+        use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, ftruncate, memfd_create};
+        use std::os::fd::AsFd;
+        let fd = memfd_create("chunkboard", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
+        ftruncate(&fd, len as u64)?;
+        // Nobody can shrink it under the others, which would raise SIGBUS in them.
+        fcntl_add_seals(&fd, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
+        Ok((Self::attach(fd.as_fd())?, fd))
+    }
+
+    /// Maps the whole of a [`shared`](Self::shared) mapping's descriptor.
+    #[cfg(target_os = "linux")]
+    pub fn attach(fd: BorrowedFd<'_>) -> io::Result<Self> {
+        let map = MmapOptions::new().map_raw(&fd)?;
+        let _ = map.advise(memmap2::Advice::NoHugePage);
+        Ok(Self { map, shared: true })
+    }
+
+    /// The 64-bit word at `at`.
+    #[inline]
+    pub fn word(&self, at: usize) -> &AtomicU64 {
+        // SAFETY: `place` checks bounds and alignment, the map outlives the reference, and the
+        // layout keeps words apart from payloads, so they are only accessed atomically.
+        unsafe { AtomicU64::from_ptr(self.place(at)) }
+    }
+
+    #[inline]
+    fn half(&self, at: usize) -> &AtomicU32 {
+        // SAFETY: as in `word`.
+        unsafe { AtomicU32::from_ptr(self.place(at)) }
+    }
+
+    #[inline]
+    fn place<T>(&self, at: usize) -> *mut T {
+        debug_assert!(at.is_multiple_of(size_of::<T>()));
+        // The length is a multiple of the page size, so an aligned start within it is enough.
+        let at = at & !(size_of::<T>() - 1);
+        assert!(at < self.map.len(), "a word outside the board");
+        self.map.as_mut_ptr().wrapping_add(at).cast()
+    }
+
+    #[inline]
+    fn span(&self, range: Range<usize>) -> *mut [u8] {
+        assert!(range.start <= range.end && range.end <= self.map.len(), "bytes outside the board");
+        let start = self.map.as_mut_ptr().wrapping_add(range.start);
+        std::ptr::slice_from_raw_parts_mut(start, range.len())
+    }
+
+    /// Payload bytes.
+    ///
+    /// # Safety
+    /// Nobody may write them while the slice lives.
+    #[inline]
+    pub unsafe fn bytes(&self, range: Range<usize>) -> &[u8] {
+        // SAFETY: `span` checks the bounds; the caller rules out writers.
+        unsafe { &*self.span(range) }
+    }
+
+    /// Payload bytes, to be written.
+    ///
+    /// # Safety
+    /// Nobody else may access them while the slice lives.
+    #[inline]
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn bytes_mut(&self, range: Range<usize>) -> &mut [u8] {
+        // SAFETY: `span` checks the bounds; the caller rules out other users.
+        unsafe { &mut *self.span(range) }
+    }
+
+    /// Hands whole pages back to the system, where it can take them.
+    ///
+    /// # Safety
+    /// Nobody may be using them.
+    pub unsafe fn discard(&self, range: Range<usize>) {
+        #[cfg(unix)]
+        {
+            use memmap2::UncheckedAdvice as Advice;
+            // On a memfd, `DontNeed` would only unmap the pages here, and free nothing.
+            #[cfg(target_os = "linux")]
+            let advice = if self.shared { Advice::Remove } else { Advice::DontNeed };
+            #[cfg(not(target_os = "linux"))]
+            let advice = Advice::DontNeed;
+            // The system's pages may be larger than the layout's: spare the neighbours.
+            let page = system_page();
+            let (start, end) = (range.start.next_multiple_of(page), range.end / page * page);
+            if start < end {
+                // SAFETY: the caller vouches that nobody uses these bytes.
+                let _ = unsafe { self.map.unchecked_advise_range(advice, start, end - start) };
+            }
+        }
+        #[cfg(not(unix))]
+        let _ = range;
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn system_page() -> usize {
+    rustix::param::page_size()
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn system_page() -> usize {
+    1 << 14
+}
+
+impl Memory for Mapping {
+    #[inline]
+    fn load(&self, at: usize, order: Ordering) -> u64 {
+        self.word(at).load(order)
+    }
+
+    #[inline]
+    fn store(&self, at: usize, value: u64, order: Ordering) {
+        self.word(at).store(value, order);
+    }
+
+    #[inline]
+    fn compare_exchange(&self, at: usize, old: u64, new: u64, order: Ordering) -> Result<(), u64> {
+        self.word(at).compare_exchange(old, new, order, Ordering::Acquire).map(drop)
+    }
+
+    #[inline]
+    fn fetch_and(&self, at: usize, mask: u64, order: Ordering) -> u64 {
+        self.word(at).fetch_and(mask, order)
+    }
+
+    #[inline]
+    fn fetch_or(&self, at: usize, mask: u64, order: Ordering) -> u64 {
+        self.word(at).fetch_or(mask, order)
+    }
+
+    #[inline]
+    fn load32(&self, at: usize, order: Ordering) -> u32 {
+        self.half(at).load(order)
+    }
+
+    #[inline]
+    fn store32(&self, at: usize, value: u32, order: Ordering) {
+        self.half(at).store(value, order);
+    }
+
+    #[inline]
+    fn swap32(&self, at: usize, value: u32, order: Ordering) -> u32 {
+        self.half(at).swap(value, order)
+    }
+
+    #[inline]
+    fn compare_exchange32(&self, at: usize, old: u32, new: u32, order: Ordering) -> Result<(), u32> {
+        self.half(at).compare_exchange(old, new, order, Ordering::Acquire).map(drop)
+    }
+
+    #[inline]
+    fn fence(&self) {
+        fence(Ordering::SeqCst);
+    }
+
+    fn wait(&self, at: usize, expected: u32, timeout: Option<Duration>) {
+        futex::wait(self.half(at), expected, timeout, self.shared);
+    }
+
+    fn wake(&self, at: usize) {
+        futex::wake(self.half(at), self.shared);
+    }
+}
