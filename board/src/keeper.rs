@@ -55,10 +55,12 @@ impl<M: Memory> Board<M> {
         (stage, lane, flags): (usize, Lane, Flags),
         task: &TaskRecord,
         inputs: &[Edge],
+        now: u32,
     ) {
         let shape = self.layout.shape.stages[stage];
         assert!(slot.index() < self.layout.shape.slots && inputs.len() == shape.inputs);
         self.set_task(slot, task);
+        self.set_ready_at(slot, now);
         let mut pending = 0;
         for (word, edges) in inputs.chunks(64).enumerate() {
             let mut bits = 0;
@@ -109,11 +111,7 @@ impl<M: Memory> Board<M> {
         let mut counts = [0; 3];
         let leaf = |&(slot, lane): &(SlotId, Lane)| (lane, self.split(slot.index()).0);
         for run in batch.ready.chunk_by(|a, b| leaf(a) == leaf(b)) {
-            let mut bits = 0;
-            for &(slot, _) in run {
-                self.set_ready_at(slot, now);
-                bits |= 1 << self.split(slot.index()).1;
-            }
+            let bits = run.iter().fold(0, |bits, (slot, _)| bits | 1 << self.split(slot.index()).1);
             let (lane, word) = leaf(&run[0]);
             self.enqueue(lane, word, bits);
             counts[lane.band() as usize] += run.len();
@@ -169,10 +167,11 @@ impl<M: Memory> Board<M> {
         self.memory.store32(self.layout.edge(input, place as usize), 0, Relaxed);
     }
 
-    /// Frees a Done task that nothing reads any more.
+    /// Frees a task that nobody else can change: one that is Done and no longer read, Faulted, or
+    /// claimed by a dead worker.
     #[inline]
     pub fn evict(&self, slot: SlotId) {
-        // Relaxed: nobody else changes a Done word, and the next `admit` releases.
+        // Relaxed: the word has no other writer, and the next `admit` releases.
         self.memory.store(self.layout.slot(slot), Status::FREE.0, Relaxed);
     }
 

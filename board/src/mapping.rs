@@ -21,7 +21,7 @@ pub struct Mapping {
 impl Mapping {
     /// Memory for this process alone.
     pub fn private(len: usize) -> io::Result<Self> {
-        let map: MmapRaw = MmapOptions::new().len(len).no_reserve_swap().map_anon()?.into();
+        let map: MmapRaw = MmapOptions::new().len(len.next_multiple_of(8)).no_reserve_swap().map_anon()?.into();
         // Extents are sparse: huge pages would make their untouched parts resident.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::NoHugePage);
@@ -35,7 +35,7 @@ impl Mapping {
         use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, ftruncate, memfd_create};
         use std::os::fd::AsFd;
         let fd = memfd_create("chunkboard", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
-        ftruncate(&fd, len as u64)?;
+        ftruncate(&fd, len.next_multiple_of(8) as u64)?;
         // Nobody can shrink it under the others, which would raise SIGBUS in them.
         fcntl_add_seals(&fd, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
         Ok((Self::attach(fd.as_fd())?, fd))
@@ -66,7 +66,7 @@ impl Mapping {
     #[inline]
     fn place<T>(&self, at: usize) -> *mut T {
         debug_assert!(at.is_multiple_of(size_of::<T>()));
-        // The length is a multiple of the page size, so an aligned start within it is enough.
+        // The map ends on a word, so an aligned start within it is enough.
         let at = at & !(size_of::<T>() - 1);
         assert!(at < self.map.len(), "a word outside the board");
         self.map.as_mut_ptr().wrapping_add(at).cast()

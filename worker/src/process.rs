@@ -1,0 +1,217 @@
+//! Worker processes, from both sides.
+//!
+//! The parent starts `program --chunkboard-worker` with a socket as standard input, and sends the
+//! board's descriptor and a [`Hello`]. The child answers with one line: empty, or why it refuses.
+//! The socket then stays open as a lifeline: when it closes, for whatever reason, the child exits.
+//! (`PR_SET_PDEATHSIG` would fire when the spawning *thread* ends.)
+
+use std::fmt::Display;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use chunkboard_board::{Board, LAYOUT_VERSION, Mapping, WorkerId};
+use chunkboard_stepper::Pipeline;
+use serde::{Deserialize, Serialize};
+
+use crate::crew::News;
+use crate::sys::{signal, socket};
+use crate::{Ending, Plan, Site};
+
+const WORKER_FLAG: &str = "--chunkboard-worker";
+
+/// What parent and child must agree on, most general first, each with its name.
+fn identity(pipeline: &Pipeline) -> Vec<(String, String)> {
+    let settings = xxhash_rust::xxh3::xxh3_64(pipeline.settings());
+    let parts = [
+        ("pipeline", pipeline.name().into()),
+        ("pipeline version", pipeline.version().into()),
+        ("settings", format!("hash {settings:016x}")),
+        ("stages", pipeline.graph().describe()),
+    ];
+    parts.map(|(what, value)| (what.into(), value)).into()
+}
+
+/// Sent on a line of its own, so that any other build can read it.
+fn build() -> String {
+    format!("{} (layout {LAYOUT_VERSION})", env!("CARGO_PKG_VERSION"))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Hello {
+    worker: usize,
+    plan: Plan,
+    settings: Vec<u8>,
+    identity: Vec<(String, String)>,
+}
+
+/// Starts workers from one program.
+pub(crate) struct Spawner {
+    program: Option<PathBuf>,
+    board: Arc<OwnedFd>,
+}
+
+/// A running worker process.
+pub(crate) struct Child {
+    process: std::process::Child,
+    watcher: JoinHandle<()>,
+    _lifeline: Arc<UnixStream>,
+}
+
+impl Spawner {
+    /// A mapping that children can share, and their spawner. `None` is this very executable.
+    pub fn new(program: Option<PathBuf>, len: usize) -> io::Result<(Mapping, Self)> {
+        let (mapping, board) = Mapping::shared(len)?;
+        Ok((mapping, Self { program, board: Arc::new(board) }))
+    }
+
+    /// The program, for messages.
+    pub fn program(&self) -> PathBuf {
+        self.program.clone().or_else(|| std::env::current_exe().ok()).unwrap_or_default()
+    }
+
+    /// Starts a worker, and a thread that calls `tell` when it answers and when it ends.
+    pub fn spawn(
+        &self,
+        site: &Site,
+        id: WorkerId,
+        tell: impl Fn(News) + Send + 'static,
+    ) -> io::Result<Child> {
+        let (ours, theirs) = UnixStream::pair()?;
+        // An upgrade may have replaced or removed the file; the link still leads to this build.
+        let replaced = self.program.is_none() && !self.program().exists();
+        let program = if replaced { "/proc/self/exe".into() } else { self.program() };
+        // In its own group, a terminal's Ctrl+C cannot reach it before it has begun to ignore it.
+        let mut process = Command::new(program)
+            .arg(WORKER_FLAG)
+            .stdin(OwnedFd::from(theirs))
+            .process_group(0)
+            .spawn()?;
+
+        let hello = Hello {
+            worker: id.index(),
+            plan: site.plan.clone(),
+            settings: site.pipeline.settings().into(),
+            identity: identity(&site.pipeline),
+        };
+        let lifeline = Arc::new(ours);
+        let (pid, board, stream) = (process.id(), self.board.clone(), lifeline.clone());
+        let watch = move || {
+            let hello = serde_json::to_string(&hello).unwrap_or_default();
+            let greeting = format!("{}\n{hello}\n", build());
+            // A refusal can arrive before the greeting has all been sent: read it either way.
+            let _ = socket::send_with_fd(&stream, board.as_fd(), greeting.as_bytes());
+            match read_line(&mut BufReader::new(&*stream)) {
+                Ok(answer) if answer.is_empty() => tell(News::Joined),
+                Ok(answer) => tell(News::Refused(answer)),
+                Err(_) => {}
+            }
+            signal::wait_for_exit(pid);
+            tell(News::Ended);
+        };
+        let builder = std::thread::Builder::new().name("chunkboard-watch".into());
+        match builder.stack_size(128 << 10).spawn(watch) {
+            Ok(watcher) => Ok(Child { process, watcher, _lifeline: lifeline }),
+            Err(error) => {
+                let _ = process.kill();
+                let _ = process.wait();
+                Err(error)
+            }
+        }
+    }
+}
+
+impl Child {
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.process.kill();
+    }
+
+    /// Waits for the end, after which the process can write nothing more.
+    pub fn reap(mut self) -> Ending {
+        let _ = self.watcher.join();
+        // A program that ignores SIGCHLD has its children reaped for it, and learns no cause.
+        let Ok(status) = self.process.wait() else { return Ending::Killed };
+        match (status.signal().map(signal::fault_name), status.code()) {
+            (Some(Some(name)), _) => Ending::Crashed(format!("crashed with {name}")),
+            (None, Some(code)) => Ending::Crashed(format!("exited with code {code}")),
+            _ => Ending::Killed,
+        }
+    }
+}
+
+fn read_line(reader: &mut impl BufRead) -> io::Result<String> {
+    let mut line = String::new();
+    reader.read_line(&mut line)?;
+    line.pop().filter(|&end| end == '\n').ok_or(io::ErrorKind::UnexpectedEof)?;
+    Ok(line)
+}
+
+/// Whether this process was started to be a worker.
+pub fn is_worker_process() -> bool {
+    std::env::args_os().nth(1).is_some_and(|flag| flag == WORKER_FLAG)
+}
+
+/// If this process was started as a worker, works until the pool ends, and exits. Otherwise
+/// returns at once. Put it first in `main`.
+///
+/// `build` gets the pipeline's `settings` and must build the same pipeline as the parent did.
+pub fn worker_main<E: Display>(build: impl FnOnce(&[u8]) -> Result<Pipeline, E>) {
+    if !is_worker_process() {
+        return;
+    }
+    signal::ignore_interrupts();
+    let result = serve(|settings| build(settings).map_err(|error| error.to_string()));
+    // A parent that has gone needs no explanation; a person who typed the flag does.
+    if let Err(error) = &result
+        && error.raw_os_error() == Some(libc::ENOTSOCK)
+    {
+        eprintln!("{WORKER_FLAG} is for processes that a chunkboard pool starts");
+    }
+    let _ = io::stdout().flush();
+    signal::exit_now(if result.is_ok() { 0 } else { 2 });
+}
+
+fn serve(build_pipeline: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> io::Result<()> {
+    let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let board = socket::receive_fd(&stream)?;
+    let mut reader = BufReader::new(stream.try_clone()?);
+    let (parent_build, hello) = (read_line(&mut reader)?, read_line(&mut reader)?);
+    std::thread::Builder::new().name("chunkboard-lifeline".into()).spawn(move || {
+        let _ = io::copy(&mut reader, &mut io::sink());
+        signal::exit_now(0)
+    })?;
+    let joined = agree("chunkboard build", &build(), &parent_build).and_then(|()| {
+        let hello: Hello = serde_json::from_str(&hello).map_err(|error| error.to_string())?;
+        let pipeline = build_pipeline(&hello.settings)
+            .map_err(|error| format!("it could not build the pipeline: {error}"))?;
+        for ((what, ours), (_, theirs)) in identity(&pipeline).iter().zip(&hello.identity) {
+            agree(what, ours, theirs)?;
+        }
+        let mapping = Mapping::attach(board.as_fd()).map_err(|error| error.to_string())?;
+        let layout = hello.plan.layout(pipeline.graph());
+        let board = Board::open(mapping, layout, Plan::fingerprint(pipeline.graph()))
+            .ok_or("the board's header is of another build")?;
+        Ok((Site::new(pipeline, hello.plan, board), WorkerId::new(hello.worker)))
+    });
+    let refusal = joined.as_ref().err().map(|why| why.replace('\n', "; ")).unwrap_or_default();
+    (&stream).write_all((refusal + "\n").as_bytes())?;
+    let (site, id) = joined.map_err(io::Error::other)?;
+    crate::work::work(&site, id);
+    Ok(())
+}
+
+fn agree(what: &str, ours: &str, theirs: &str) -> Result<(), String> {
+    match ours == theirs {
+        true => Ok(()),
+        false => Err(format!("it has {what} \"{ours}\" where the pool has \"{theirs}\"")),
+    }
+}

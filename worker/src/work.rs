@@ -1,0 +1,140 @@
+//! The worker's loop.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use chunkboard_board::{Claim, Fault, Mapping, WorkerId};
+use chunkboard_stepper::exec::{Job, Scratch};
+use chunkboard_stepper::{ChunkPos, StageError, StageId};
+use crossbeam_utils::Backoff;
+
+use crate::sys::{clock, priority};
+use crate::{Site, Span, Timing};
+
+thread_local! {
+    static IN_STAGE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the caller is inside a stage, where waiting for another task could deadlock the pool.
+pub fn in_stage() -> bool {
+    IN_STAGE.get()
+}
+
+/// The text of a caught panic.
+pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+}
+
+/// Runs tasks as worker `id` until it is told to stop.
+pub(crate) fn work(site: &Site, id: WorkerId) {
+    let lowered = site.plan.lowered && id.index() >= site.plan.express;
+    if lowered {
+        priority::lower_this_thread();
+    }
+    let mut runner = Runner::new(id, site.plan.yield_every.filter(|_| lowered));
+    let mut seat = site.board.seat(id);
+    let backoff = Backoff::new();
+    loop {
+        let mut idled = false;
+        let linger = |searches| {
+            if searches == 1 {
+                backoff.reset();
+            }
+            idled = true;
+            backoff.snooze();
+            !backoff.is_completed()
+        };
+        let Some(claim) = seat.claim_or_park(linger) else { return };
+        if idled {
+            runner.resume();
+        }
+        runner.run(site, claim);
+        // Lowered priority alone lets the kernel give a worker a whole slice ahead of the game
+        // thread now and then. Handing the core back, with no claim held, cuts that short.
+        if runner.now >= runner.yield_at {
+            seat.share();
+            std::thread::yield_now();
+            runner.resume();
+        }
+    }
+}
+
+/// Runs claimed tasks and measures them.
+pub struct Runner {
+    id: WorkerId,
+    scratch: Scratch,
+    /// The end of the last task, which stands in for the start of the next: one clock read a task.
+    now: u64,
+    yield_every: Option<u64>,
+    yield_at: u64,
+}
+
+enum Progress {
+    Finished,
+    /// After this many steps.
+    Suspended(u8),
+}
+
+impl Runner {
+    /// A runner for worker `id`.
+    pub fn new(id: WorkerId, yield_every: Option<u64>) -> Self {
+        let mut runner = Self { id, scratch: Scratch::default(), now: 0, yield_every, yield_at: 0 };
+        runner.resume();
+        runner
+    }
+
+    /// Restarts the clock after time that belongs to no task.
+    pub fn resume(&mut self) {
+        self.now = clock::now();
+        self.yield_at = self.yield_every.map_or(u64::MAX, |every| self.now + every);
+    }
+
+    /// Runs a task to its end or to a step boundary, and gives the claim up.
+    #[inline]
+    pub fn run(&mut self, site: &Site, claim: Claim<'_, '_, Mapping>) {
+        let (status, task) = (claim.status(), site.board.task(claim.slot()));
+        let (stage, band) = (StageId::new(status.stage()), status.lane().band());
+        let pos = ChunkPos::xyz(task.position[0], task.position[1], task.position[2]);
+
+        IN_STAGE.set(true);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            site.run(&claim, |inputs, output| {
+                let job = Job { stage, seed: task.seed, pos, inputs, scratch: &self.scratch };
+                let last = site.pipeline.graph()[stage].steps - 1;
+                for step in status.progress()..=last {
+                    site.pipeline.run(&job, step, output)?;
+                    if step < last && self.stops_after(step, site, &claim) {
+                        return Ok((Progress::Suspended(step + 1), output.len));
+                    }
+                }
+                Ok::<_, StageError>((Progress::Finished, output.len))
+            })
+        }));
+        IN_STAGE.set(false);
+
+        let start = std::mem::replace(&mut self.now, clock::now());
+        let wait = claim.queued_at().map_or(0, |queued| clock::since(queued, start));
+        site.record(self.id, stage.index(), band, Timing::Wait, wait);
+        site.record(self.id, stage.index(), band, Timing::Run, self.now - start);
+        if site.plan.trace {
+            site.record_span(self.id, Span { start, end: self.now, stage, band, pos });
+        }
+
+        let now = clock::stamp(self.now);
+        match outcome {
+            Ok(Ok((Progress::Finished, len))) => claim.finish(len, now),
+            Ok(Ok((Progress::Suspended(steps), len))) => claim.suspend(steps, len, now),
+            Ok(Err(error)) => claim.fail(&Fault::Error(error.to_string()), now),
+            Err(panic) => claim.fail(&Fault::Panic(panic_message(&*panic).into()), now),
+        }
+    }
+
+    fn stops_after(&self, step: u8, site: &Site, claim: &Claim<'_, '_, Mapping>) -> bool {
+        match site.plan.cuts {
+            Some(cuts) => cuts >> step & 1 == 1,
+            None => claim.is_outranked() || self.yield_every.is_some() && clock::now() >= self.yield_at,
+        }
+    }
+}
