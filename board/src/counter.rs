@@ -72,7 +72,8 @@ impl<M: Memory> Board<M> {
     /// Makes a waiting task ready and announces it, unless somebody else got there first.
     pub(crate) fn promote(&self, slot: SlotId, seen: Status, now: u32) {
         self.set_ready_at(slot, now);
-        let ready = |status: Status| status.is(State::Waiting).then(|| status.with_state(State::Ready));
+        let ready =
+            |status: Status| status.is(State::Waiting).then(|| status.with_state(State::Ready));
         if let Ok(status) = self.change_status(slot, seen, ready) {
             self.announce(slot, status.lane());
         }

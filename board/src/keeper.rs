@@ -80,7 +80,11 @@ impl<M: Memory> Board<M> {
         }
         let state = if pending == 0 { State::Ready } else { State::Waiting };
         // Release: pairs with the claim's exchange, which then sees all of the above.
-        self.memory.store(self.layout.slot(slot), Status::new(state, stage, lane, flags).0, Release);
+        self.memory.store(
+            self.layout.slot(slot),
+            Status::new(state, stage, lane, flags).0,
+            Release,
+        );
         if pending == 0 {
             return batch.ready.push((slot, lane));
         }
@@ -105,7 +109,9 @@ impl<M: Memory> Board<M> {
             batch.listed[input.index()] = false;
             let status = self.status(input);
             if status.is(State::Done) {
-                self.release_dependents(input, status.stage(), |slot, seen| self.promote(slot, seen, now));
+                self.release_dependents(input, status.stage(), |slot, seen| {
+                    self.promote(slot, seen, now)
+                });
             }
         }
         let mut counts = [0; 3];
@@ -135,7 +141,8 @@ impl<M: Memory> Board<M> {
     /// Moves an unfinished task to another lane. Its bit in the old lane goes stale.
     pub fn set_lane(&self, slot: SlotId, lane: Lane, now: u32) {
         let seen = self.status(slot);
-        let moved = |it: Status| (!it.is(State::Done) && it.lane() != lane).then(|| it.with_lane(lane));
+        let moved =
+            |it: Status| (!it.is(State::Done) && it.lane() != lane).then(|| it.with_lane(lane));
         if self.change_status(slot, seen, moved).is_ok_and(|status| status.is(State::Ready)) {
             if lane.band() != seen.lane().band() {
                 self.set_ready_at(slot, now);
@@ -146,7 +153,8 @@ impl<M: Memory> Board<M> {
 
     /// Asks the task's finisher to ring the bell. Returns false if it is Done already.
     pub fn notify_when_done(&self, slot: SlotId) -> bool {
-        let marked = |it: Status| (!it.is(State::Done)).then(|| it.with_flags(it.flags() | Flags::NOTIFY));
+        let marked =
+            |it: Status| (!it.is(State::Done)).then(|| it.with_flags(it.flags() | Flags::NOTIFY));
         self.change_status(slot, self.status(slot), marked).is_ok()
     }
 
@@ -186,7 +194,11 @@ impl<M: Memory> Board<M> {
 
     /// Frees the id of a worker that is certainly dead, and finds its claim among the unfinished
     /// `slots`. Requeue or fail that, then sweep.
-    pub fn bury(&self, worker: WorkerId, slots: impl IntoIterator<Item = SlotId>) -> Option<SlotId> {
+    pub fn bury(
+        &self,
+        worker: WorkerId,
+        slots: impl IntoIterator<Item = SlotId>,
+    ) -> Option<SlotId> {
         self.forget_sleeper(worker);
         self.memory.store(self.layout.worker(worker) + WORKER_ACTIVITY, 0, Relaxed);
         slots.into_iter().find(|&slot| self.status(slot).owner() == Some(worker))
@@ -195,7 +207,12 @@ impl<M: Memory> Board<M> {
     /// Rebuilds every hint about the unfinished `slots` from the status words, and so does whatever
     /// a stopped worker was about to do. Safe beside live workers, and safe to repeat. Appends to
     /// `ended` the tasks that are Done or Faulted.
-    pub fn sweep(&self, slots: impl IntoIterator<Item = SlotId>, now: u32, ended: &mut Vec<SlotId>) {
+    pub fn sweep(
+        &self,
+        slots: impl IntoIterator<Item = SlotId>,
+        now: u32,
+        ended: &mut Vec<SlotId>,
+    ) {
         #[cfg(feature = "planted-faults")]
         if crate::planted::Planted::NoSweep.is_on() {
             return;

@@ -21,7 +21,8 @@ pub struct Mapping {
 impl Mapping {
     /// Memory for this process alone.
     pub fn private(len: usize) -> io::Result<Self> {
-        let map: MmapRaw = MmapOptions::new().len(len.next_multiple_of(8)).no_reserve_swap().map_anon()?.into();
+        let map: MmapRaw =
+            MmapOptions::new().len(len.next_multiple_of(8)).no_reserve_swap().map_anon()?.into();
         // Extents are sparse: huge pages would make their untouched parts resident.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::NoHugePage);
@@ -178,7 +179,13 @@ impl Memory for Mapping {
     }
 
     #[inline]
-    fn compare_exchange32(&self, at: usize, old: u32, new: u32, order: Ordering) -> Result<(), u32> {
+    fn compare_exchange32(
+        &self,
+        at: usize,
+        old: u32,
+        new: u32,
+        order: Ordering,
+    ) -> Result<(), u32> {
         self.half(at).compare_exchange(old, new, order, Ordering::Acquire).map(drop)
     }
 

@@ -20,7 +20,8 @@ pub trait Memory {
     fn store32(&self, at: usize, value: u32, order: Ordering);
     fn swap32(&self, at: usize, value: u32, order: Ordering) -> u32;
     /// Acquires on failure too.
-    fn compare_exchange32(&self, at: usize, old: u32, new: u32, order: Ordering) -> Result<(), u32>;
+    fn compare_exchange32(&self, at: usize, old: u32, new: u32, order: Ordering)
+    -> Result<(), u32>;
 
     /// A sequentially consistent fence.
     fn fence(&self);

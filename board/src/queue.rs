@@ -133,6 +133,10 @@ impl<M: Memory> Board<M> {
 
         let slot = SlotId::new(index);
         let status = self.status(slot);
-        if status.is(State::Ready) && status.lane() == lane { Ok((slot, status)) } else { Err(seen) }
+        if status.is(State::Ready) && status.lane() == lane {
+            Ok((slot, status))
+        } else {
+            Err(seen)
+        }
     }
 }

@@ -80,7 +80,17 @@ impl<M: Memory> Board<M> {
         assert!(id.index() < self.layout.shape.workers);
         let (cursor, journal_head) = (SlotId::new(0), self.journal_head(id));
         let (latest, released) = (cursor, None);
-        Seat { board: self, id, cursor, latest, claims: 0, journal_head, released, woken: false, now: 0 }
+        Seat {
+            board: self,
+            id,
+            cursor,
+            latest,
+            claims: 0,
+            journal_head,
+            released,
+            woken: false,
+            now: 0,
+        }
     }
 
     /// What a worker is doing. Exact only once it has stopped.
@@ -105,7 +115,10 @@ impl<'b, M: Memory> Seat<'b, M> {
     /// Waits for a task; `None` once the worker is to stop. Each time that it finds none, it calls
     /// `linger` with the number of fruitless searches, and parks if that returns false.
     #[inline]
-    pub fn claim_or_park(&mut self, mut linger: impl FnMut(u32) -> bool) -> Option<Claim<'_, 'b, M>> {
+    pub fn claim_or_park(
+        &mut self,
+        mut linger: impl FnMut(u32) -> bool,
+    ) -> Option<Claim<'_, 'b, M>> {
         let mut searches = 0;
         loop {
             let role = self.board.role(self.id);

@@ -99,7 +99,8 @@ impl<M: Memory> Board<M> {
         let at = self.layout.slot(slot);
         TaskRecord {
             seed: self.memory.load(at + SLOT_SEED, Relaxed) as i64,
-            position: [0, 4, 8].map(|axis| self.memory.load32(at + SLOT_POSITION + axis, Relaxed) as i32),
+            position: [0, 4, 8]
+                .map(|axis| self.memory.load32(at + SLOT_POSITION + axis, Relaxed) as i32),
             extent: self.extent(slot),
         }
     }
@@ -153,7 +154,11 @@ impl<M: Memory> Board<M> {
         bytes.extend(text);
         bytes.resize(bytes.len().next_multiple_of(8), 0);
         for (index, word) in bytes.as_chunks().0.iter().enumerate() {
-            self.memory.store(self.layout.fault(slot) + 8 * index, u64::from_le_bytes(*word), Relaxed);
+            self.memory.store(
+                self.layout.fault(slot) + 8 * index,
+                u64::from_le_bytes(*word),
+                Relaxed,
+            );
         }
     }
 

@@ -249,7 +249,14 @@ impl StageBuilder<'_> {
             list.overflow.map_or(Ok(()), Err)
         });
         let view: View<[T]> = |payload| bytemuck::try_cast_slice(payload.bytes()?).ok();
-        self.add(Kind::List, max_items.saturating_mul(size_of::<T>()), align_of::<T>(), steps, view, run)
+        self.add(
+            Kind::List,
+            max_items.saturating_mul(size_of::<T>()),
+            align_of::<T>(),
+            steps,
+            view,
+            run,
+        )
     }
 
     fn add<T: ?Sized + 'static>(

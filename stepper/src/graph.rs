@@ -163,7 +163,8 @@ fn check(stages: &[StageInfo], at: usize) -> Result<(), PipelineError> {
     if stages[..at].iter().any(|other| other.name == *name) {
         return Err(PipelineError::DuplicateStage(name.clone()));
     }
-    let repeated = (1..inputs.len()).find(|&n| inputs[..n].iter().any(|i| i.stage == inputs[n].stage));
+    let repeated =
+        (1..inputs.len()).find(|&n| inputs[..n].iter().any(|i| i.stage == inputs[n].stage));
     let problem = if at >= MAX_STAGES {
         format!("is one more than the {MAX_STAGES} stages that a pipeline may have")
     } else if let Some(n) = repeated {

@@ -183,7 +183,8 @@ impl Area {
         }
         let Some((center, radius)) = self.circle else { return self.min.x..=self.max.x };
         let half = (u64::from(radius).pow(2) - u64::from(z.abs_diff(center.z)).pow(2)).isqrt();
-        center.x.saturating_sub_unsigned(half as u32)..=center.x.saturating_add_unsigned(half as u32)
+        center.x.saturating_sub_unsigned(half as u32)
+            ..=center.x.saturating_add_unsigned(half as u32)
     }
 
     /// Whether `pos` is in the area.

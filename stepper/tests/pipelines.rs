@@ -65,7 +65,8 @@ fn writes_merge_by_step_then_source_then_sequence() {
 #[test]
 fn areas_count_what_they_contain() {
     let circle = Area::circle((-3, 4), 5);
-    for area in [circle, Area::square((1, 1), 2).with_layers(-1..=1), Area::between((4, 0), (0, 2))] {
+    for area in [circle, Area::square((1, 1), 2).with_layers(-1..=1), Area::between((4, 0), (0, 2))]
+    {
         assert_eq!(area.positions().count() as u64, area.count());
         assert!(area.positions().all(|pos| area.contains(pos)));
     }

@@ -189,7 +189,9 @@ impl Crew {
         if self.spawner.is_some() {
             match self.spawn_process(WorkerId::new(0)) {
                 Ok(()) => {
-                    self.members[1..].iter_mut().for_each(|it| it.holder = Holder::Vacant(Duration::ZERO));
+                    self.members[1..]
+                        .iter_mut()
+                        .for_each(|it| it.holder = Holder::Vacant(Duration::ZERO));
                     self.replace(Duration::ZERO);
                     return self.await_first_answer();
                 }
@@ -203,7 +205,10 @@ impl Crew {
         if let Some(why) = &self.fallback {
             // The caller counted on isolation; without it, leave the host more room.
             count = express + (count - express).div_ceil(2);
-            tracing::warn!("running {} worker threads instead of processes: {why}", count - express);
+            tracing::warn!(
+                "running {} worker threads instead of processes: {why}",
+                count - express
+            );
         }
         Ok(self.ids().take(count).try_for_each(|id| self.spawn_thread(id))?)
     }
@@ -220,7 +225,9 @@ impl Crew {
                 Ok((_, News::Refused(why))) => break why,
                 Ok((id, News::Ended)) => match self.reap(id, Duration::ZERO).ending {
                     Ending::Crashed(how) => break format!("it {how} without answering; {hint}"),
-                    _ if self.members[id.index()].early_ends > 100 => break "it keeps being killed".into(),
+                    _ if self.members[id.index()].early_ends > 100 => {
+                        break "it keeps being killed".into();
+                    }
                     _ => {
                         self.early_deaths += 1;
                         self.spawn_process(id)?;
@@ -304,7 +311,10 @@ impl Crew {
             let started = if member.failed_starts < FAILED_STARTS {
                 self.spawn_process(id)
             } else {
-                tracing::warn!(worker = id.index(), "no worker process starts; a thread takes over");
+                tracing::warn!(
+                    worker = id.index(),
+                    "no worker process starts; a thread takes over"
+                );
                 self.spawn_thread(id)
             };
             if let Err(error) = started {
@@ -345,7 +355,12 @@ impl Crew {
     }
 
     /// The slot that `worker` holds, if it wants a core and has had none for `patience`.
-    pub fn starved_claim(&mut self, worker: WorkerId, now: Duration, patience: Duration) -> Option<SlotId> {
+    pub fn starved_claim(
+        &mut self,
+        worker: WorkerId,
+        now: Duration,
+        patience: Duration,
+    ) -> Option<SlotId> {
         let (slot, clock) = (self.observe(worker, now)?, self.roster.clock(worker)?);
         let stalled = self.members[worker.index()].watch.stalled(now);
         (stalled >= patience + clock.lag && clock.wants_cpu()).then_some(slot)

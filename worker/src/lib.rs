@@ -14,7 +14,7 @@ mod watch;
 mod work;
 
 pub use crew::{Crew, CrewOptions, Death, Ending, Launch, StartError};
-pub use meter::{BUCKETS, Span, Timing, bucket_floor};
+pub use meter::{BUCKETS, Span, Timing, bucket, bucket_floor};
 pub use plan::Plan;
 pub use process::{is_worker_process, worker_main};
 pub use roster::Roster;

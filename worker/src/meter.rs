@@ -40,8 +40,9 @@ pub struct Span {
     pub pos: ChunkPos,
 }
 
+/// The bucket that counts a duration.
 #[inline]
-fn bucket(nanos: u64) -> usize {
+pub fn bucket(nanos: u64) -> usize {
     let shift = (nanos | 4).ilog2() - 2;
     (4 * shift as usize + (nanos >> shift) as usize).min(BUCKETS - 1)
 }
@@ -68,9 +69,17 @@ impl Site {
     }
 
     #[inline]
-    pub(crate) fn record(&self, worker: WorkerId, stage: usize, band: Band, timing: Timing, nanos: u64) {
+    pub(crate) fn record(
+        &self,
+        worker: WorkerId,
+        stage: usize,
+        band: Band,
+        timing: Timing,
+        nanos: u64,
+    ) {
         let at = self.histogram(worker, stage, band, timing);
-        let [sum, max, count] = [0, 1, 2 + bucket(nanos)].map(|n| self.board.memory().word(at + 8 * n));
+        let [sum, max, count] =
+            [0, 1, 2 + bucket(nanos)].map(|n| self.board.memory().word(at + 8 * n));
         sum.store(sum.load(Relaxed) + nanos, Relaxed);
         max.store(max.load(Relaxed).max(nanos), Relaxed);
         count.store(count.load(Relaxed) + 1, Relaxed);

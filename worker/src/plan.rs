@@ -43,7 +43,8 @@ impl Plan {
     /// The board's layout for a pipeline.
     pub fn layout(&self, graph: &Graph) -> Layout {
         let stages = graph.stages();
-        let inline = stages.iter().filter(|it| it.kind != Kind::Value && Self::extent_stride(it) == 0);
+        let inline =
+            stages.iter().filter(|it| it.kind != Kind::Value && Self::extent_stride(it) == 0);
         Layout::new(Shape {
             stages: stages
                 .iter()

@@ -43,7 +43,8 @@ impl Watch {
         if moved.cpu.saturating_sub(start.cpu) > deadlines.cpu {
             return Some(format!("ran past its deadline of {:?} of CPU time", deadlines.cpu));
         }
-        (now - start.now > deadlines.wall).then(|| format!("was stuck for over {:?}", deadlines.wall))
+        (now - start.now > deadlines.wall)
+            .then(|| format!("was stuck for over {:?}", deadlines.wall))
     }
 
     /// How long the claim has had no CPU time.

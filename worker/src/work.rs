@@ -134,7 +134,9 @@ impl Runner {
     fn stops_after(&self, step: u8, site: &Site, claim: &Claim<'_, '_, Mapping>) -> bool {
         match site.plan.cuts {
             Some(cuts) => cuts >> step & 1 == 1,
-            None => claim.is_outranked() || self.yield_every.is_some() && clock::now() >= self.yield_at,
+            None => {
+                claim.is_outranked() || self.yield_every.is_some() && clock::now() >= self.yield_at
+            }
         }
     }
 }

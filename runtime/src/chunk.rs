@@ -1,0 +1,123 @@
+//! Delivered chunks: outputs read in place on the board.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use chunkboard_board::SlotId;
+use chunkboard_stepper::exec::Payload;
+use chunkboard_stepper::{ChunkPos, Stage, StageId};
+
+use crate::hub::Source;
+use crate::{TicketId, WorldId};
+
+/// One stage's output at one position, of any type.
+///
+/// It counts against the memory budget until it is dropped. It outlives its pool safely.
+pub struct AnyChunk {
+    pub(crate) source: Arc<Source>,
+    slot: SlotId,
+    stage: StageId,
+    pos: ChunkPos,
+}
+
+impl AnyChunk {
+    /// The keeper hands over one pin on a Done task; dropping this returns it.
+    pub(crate) fn new(source: Arc<Source>, slot: SlotId, stage: StageId, pos: ChunkPos) -> Self {
+        Self { source, slot, stage, pos }
+    }
+
+    /// Where it is.
+    pub fn pos(&self) -> ChunkPos {
+        self.pos
+    }
+
+    /// The stage that made it.
+    pub fn stage(&self) -> StageId {
+        self.stage
+    }
+
+    /// Its world.
+    pub fn world(&self) -> WorldId {
+        self.source.epoch.world
+    }
+
+    /// The request that it answers; `None` if it came into a view.
+    pub fn ticket(&self) -> Option<TicketId> {
+        self.source.ticket
+    }
+
+    /// The output, if `stage` made it.
+    pub fn get<T: ?Sized>(&self, stage: Stage<T>) -> Option<&T> {
+        self.is(stage).then(|| stage.view(self.payload()))?
+    }
+
+    /// The output's bytes, unless it is a value.
+    pub fn bytes(&self) -> Option<&[u8]> {
+        self.payload().bytes()
+    }
+
+    /// The same chunk with its type, if `stage` made it.
+    ///
+    /// # Errors
+    /// Gives the chunk back if another stage did.
+    pub fn typed<T: ?Sized>(self, stage: Stage<T>) -> Result<Chunk<T>, AnyChunk> {
+        if self.is(stage) { Ok(Chunk { chunk: self, stage }) } else { Err(self) }
+    }
+
+    fn is<T: ?Sized>(&self, stage: Stage<T>) -> bool {
+        stage.id() == self.stage && self.source.hub.site.pipeline.owns(stage)
+    }
+
+    fn payload(&self) -> Payload<'_> {
+        // SAFETY: the task is Done, and this chunk's pin keeps the keeper from evicting it.
+        unsafe { self.source.hub.site.published(self.slot) }
+    }
+}
+
+impl Drop for AnyChunk {
+    fn drop(&mut self) {
+        self.source.hub.release(self.slot);
+    }
+}
+
+impl fmt::Debug for AnyChunk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let stage = self.source.hub.site.pipeline.stage_name(self.stage);
+        write!(f, "Chunk(\"{stage}\" at {})", self.pos)
+    }
+}
+
+/// An [`AnyChunk`] whose output is known to be a `T`, to which it dereferences.
+pub struct Chunk<T: ?Sized> {
+    chunk: AnyChunk,
+    stage: Stage<T>,
+}
+
+impl<T: ?Sized> Chunk<T> {
+    /// Where it is.
+    pub fn pos(&self) -> ChunkPos {
+        self.chunk.pos
+    }
+}
+
+impl<T: ?Sized> Deref for Chunk<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.stage.view(self.chunk.payload()).expect("the stage made it")
+    }
+}
+
+impl<T: ?Sized> From<Chunk<T>> for AnyChunk {
+    fn from(chunk: Chunk<T>) -> Self {
+        chunk.chunk
+    }
+}
+
+impl<T: ?Sized> fmt::Debug for Chunk<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.chunk.fmt(f)
+    }
+}

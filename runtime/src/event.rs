@@ -1,0 +1,71 @@
+//! What a drain hands over, and how much.
+
+use std::time::Duration;
+
+use chunkboard_stepper::{ChunkPos, StageId};
+
+use crate::{AnyChunk, Failure, TicketId, WorldId};
+
+/// One thing from [`Pool::drain`](crate::Pool::drain).
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// A chunk of a ticket, or one that has come into view.
+    Ready(AnyChunk),
+    /// A chunk that will not come.
+    #[non_exhaustive]
+    Failed {
+        /// Its world.
+        world: WorldId,
+        /// The stage that was asked for.
+        stage: StageId,
+        /// Where.
+        pos: ChunkPos,
+        /// The request; `None` for a view.
+        ticket: Option<TicketId>,
+        /// The task that failed: this chunk's, or one that it depends on.
+        failure: Failure,
+    },
+    /// A chunk that was delivered for a view is now in none.
+    #[non_exhaustive]
+    Left {
+        /// Its world.
+        world: WorldId,
+        /// The stage that was viewed.
+        stage: StageId,
+        /// Where.
+        pos: ChunkPos,
+    },
+}
+
+/// How long one drain may take, the caller's handling included, and how many events it may yield.
+///
+/// The default is 2 ms and any number, and 14 ms at start-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DrainBudget {
+    pub(crate) normal: (Duration, usize),
+    pub(crate) startup: (Duration, usize),
+}
+
+impl DrainBudget {
+    /// Everything that is ready.
+    pub const UNLIMITED: Self = Self::new(Duration::MAX, usize::MAX);
+
+    /// A drain stops after `count` events, or after the event during which `time` ran out.
+    pub const fn new(time: Duration, count: usize) -> Self {
+        Self { normal: (time, count), startup: (time, count) }
+    }
+
+    /// Another budget for start-up: from the pool's first viewer until all of the first view has
+    /// been drained, for 30 s at most.
+    pub const fn at_startup(self, time: Duration, count: usize) -> Self {
+        Self { startup: (time, count), ..self }
+    }
+}
+
+impl Default for DrainBudget {
+    fn default() -> Self {
+        Self::new(Duration::from_millis(2), usize::MAX)
+            .at_startup(Duration::from_millis(14), usize::MAX)
+    }
+}

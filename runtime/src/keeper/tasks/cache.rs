@@ -1,0 +1,121 @@
+//! Pins, and evicting what has none: oldest first, with a second chance for what was used again.
+#![allow(unsafe_code)]
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use chunkboard_board::SlotId;
+use chunkboard_stepper::StageId;
+
+use super::{Life, Tasks};
+
+/// Slots are evicted this many at a time, so that new neighbours get neighbouring slots.
+const SLOT_BATCH: usize = 64;
+
+impl Tasks {
+    #[inline]
+    pub fn pin(&mut self, slot: SlotId) {
+        let node = &mut self.nodes[slot.index()];
+        node.pins += 1;
+        if node.pins == 1 {
+            node.reused = true;
+            self.pinned.slots += 1;
+            self.pinned.bytes += node.holding.charge();
+        }
+    }
+
+    #[inline]
+    pub fn unpin(&mut self, slot: SlotId) {
+        let node = &mut self.nodes[slot.index()];
+        node.pins -= 1;
+        if node.pins == 0 {
+            self.pinned.slots -= 1;
+            self.pinned.bytes -= node.holding.charge();
+            if node.transient || !node.indexed {
+                self.free(slot);
+            } else if !std::mem::replace(&mut node.queued, true) {
+                self.eviction_queue.push_back(slot);
+            }
+        }
+    }
+
+    /// Has a pinned task freed with its last pin, instead of cached.
+    #[inline]
+    pub fn make_transient(&mut self, slot: SlotId) {
+        self.node(slot).transient = true;
+    }
+
+    /// Hides a task from new requests. Those that have it keep it.
+    pub fn forget(&mut self, slot: SlotId) {
+        if self.node(slot).pins == 0 {
+            return self.free(slot);
+        }
+        if std::mem::take(&mut self.node(slot).indexed) {
+            self.index.remove(self.key(slot));
+        }
+    }
+
+    /// Forgets every task of an epoch that has ended.
+    pub fn forget_realm(&mut self, realm: u32) {
+        for index in 0..self.nodes.len() {
+            if self.nodes[index].indexed && self.nodes[index].key.realm == realm {
+                self.forget(SlotId::new(index));
+            }
+        }
+    }
+
+    /// Evicts until a task of `stage` can be allocated. Admission has checked that the pinned
+    /// tasks leave room.
+    #[cold]
+    pub(super) fn make_room(&mut self, stage: StageId) {
+        if !self.space.has_slot() {
+            let batch = SLOT_BATCH.min(self.eviction_queue.len() / 16 + 1);
+            let evicted = (0..batch).take_while(|_| self.evict_one()).count();
+            assert!(evicted > 0, "every slot is pinned");
+        }
+        while !self.space.has_bytes(stage) {
+            if self.space.is_hoarding() || !self.evict_one() {
+                let pages = self.space.cool().expect("pinned tasks are within the budget");
+                // SAFETY: the extent is free: its last task has ended, and had no pin left.
+                unsafe { self.board().memory().discard(pages) };
+            }
+        }
+    }
+
+    fn evict_one(&mut self) -> bool {
+        while let Some(slot) = self.eviction_queue.pop_front() {
+            let node = self.node(slot);
+            node.queued = false;
+            if node.pins > 0 || node.life == Life::Gone {
+                continue;
+            }
+            if std::mem::take(&mut node.reused) {
+                node.queued = true;
+                self.eviction_queue.push_back(slot);
+                continue;
+            }
+            self.free(slot);
+            self.hub.tallies.evictions.add(1);
+            return true;
+        }
+        false
+    }
+
+    /// Frees a task that has ended and has no pin.
+    #[inline]
+    fn free(&mut self, slot: SlotId) {
+        let node = &mut self.nodes[slot.index()];
+        if std::mem::take(&mut node.indexed) {
+            self.index.remove(node.key);
+        }
+        self.space.free(slot, node.key.stage, node.holding);
+        if std::mem::replace(&mut node.life, Life::Gone) == Life::Failed {
+            self.failures.remove(&slot);
+        }
+        self.board().evict(slot);
+        // SAFETY: the task has ended, so nobody writes it, and every reader holds a pin.
+        if let Some(value) = unsafe { self.site.take_value(slot) } {
+            // The user's destructor must not take the keeper down.
+            let _ = catch_unwind(AssertUnwindSafe(|| drop(value)));
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! The keeper's private record of every task on the board.
+//!
+//! A *pin* keeps a slot from being freed. A task is pinned by itself until it ends, by each
+//! unfinished dependent, by each [`Want`], by each delivered chunk, and by a scan that will come
+//! back to it. A finished task with no pin is cache.
+//!
+//! *Demand* is separate: an unfinished task runs in the most urgent lane of its wants and
+//! unfinished dependents, and is cancelled when it has neither.
+
+mod admit;
+mod cache;
+mod demand;
+mod ending;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use chunkboard_board::{Band, Batch, Board, Edge, Lane, Mapping, SlotId};
+use chunkboard_stepper::{ChunkPos, StageId};
+use chunkboard_worker::Site;
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use super::bitset::SlotSet;
+use super::index::{Index, Key};
+use super::space::{Holding, Space};
+use crate::hub::Hub;
+use crate::sizing::{Room, Sizing};
+use crate::{Failure, TicketId, WorldId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Life {
+    /// Admitted, and not yet seen to end.
+    Flying,
+    Done,
+    Failed,
+    /// Cancelled, or free.
+    Gone,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    key: Key,
+    holding: Holding,
+    pins: u32,
+    /// The first of its wants, which are linked.
+    wants: Option<WantId>,
+    life: Life,
+    lane: Lane,
+    /// Whether new requests find it. If not, it is freed with its last pin.
+    indexed: bool,
+    /// Whether it is freed with its last pin anyway, as part of a scan too large to cache.
+    transient: bool,
+    /// Whether its slot is in the eviction queue, and whether it was used again since.
+    queued: bool,
+    reused: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct WantId(std::num::NonZeroU32);
+
+impl WantId {
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+/// Who wants a task.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Owner {
+    /// A request, and the want's place in its list.
+    Order(TicketId, usize),
+    View(WorldId),
+}
+
+pub(super) struct Want {
+    slot: SlotId,
+    lane: Lane,
+    next: Option<WantId>,
+    /// `None` if it was withdrawn after its task had ended.
+    owner: Option<Owner>,
+}
+
+/// A want whose task has ended.
+pub(super) struct Answer {
+    pub owner: Owner,
+    pub key: Key,
+    pub band: Band,
+    /// A slot comes with one pin.
+    pub result: Result<SlotId, Failure>,
+}
+
+/// One input of a stage's tasks.
+#[derive(Clone, Copy)]
+struct Read {
+    stage: StageId,
+    offset: ChunkPos,
+    /// Where the input keeps this dependent.
+    place: u32,
+}
+
+pub(super) struct Tasks {
+    hub: Arc<Hub>,
+    site: Arc<Site>,
+    pub sizing: Sizing,
+    /// By stage.
+    reads: Arc<[Vec<Read>]>,
+    nodes: Vec<Node>,
+    index: Index,
+    space: Space,
+    wants: Slab<Want>,
+    answered: VecDeque<WantId>,
+    failures: FxHashMap<SlotId, Failure>,
+    /// Tasks that must fail as soon as they can be cancelled.
+    doomed: FxHashMap<SlotId, Failure>,
+    /// By task, its faults and its kills from outside.
+    strikes: FxHashMap<SlotId, [u8; 2]>,
+    /// Tasks that were running when their last demand went.
+    orphans: Vec<SlotId>,
+    flying: SlotSet,
+    flying_by_band: [usize; 3],
+    pinned: Room,
+    eviction_queue: VecDeque<SlotId>,
+    batch: Batch,
+    edges: Vec<Edge>,
+    /// The tasks that the last want added.
+    pub created: Vec<SlotId>,
+    /// Tasks seen to finish, ever.
+    pub settled: u64,
+    /// The time of the keeper's turn, as the board stamps it.
+    pub now: u32,
+}
+
+impl Tasks {
+    pub fn new(hub: Arc<Hub>, sizing: Sizing) -> Self {
+        let site = hub.site.clone();
+        let stages = site.pipeline.graph().stages();
+        let reads = stages.iter().map(|stage| {
+            let board = &site.board;
+            let reads = stage.inputs.iter().flat_map(|input| {
+                input.radius.offsets().enumerate().map(move |(index, offset)| {
+                    let place =
+                        board.dependent_place(input.stage.index(), input.first_dependent + index);
+                    Read { stage: input.stage, offset, place }
+                })
+            });
+            reads.collect()
+        });
+        Self {
+            reads: reads.collect(),
+            nodes: Vec::new(),
+            index: Index::new(stages.len()),
+            space: Space::new(&site, &sizing),
+            wants: Slab::new(),
+            answered: VecDeque::new(),
+            failures: FxHashMap::default(),
+            doomed: FxHashMap::default(),
+            strikes: FxHashMap::default(),
+            orphans: Vec::new(),
+            flying: SlotSet::default(),
+            flying_by_band: [0; 3],
+            pinned: Room::default(),
+            eviction_queue: VecDeque::new(),
+            batch: Batch::default(),
+            edges: Vec::new(),
+            created: Vec::new(),
+            settled: 0,
+            now: 0,
+            hub,
+            site,
+            sizing,
+        }
+    }
+
+    #[inline]
+    fn board(&self) -> &Board<Mapping> {
+        &self.site.board
+    }
+
+    #[inline]
+    fn node(&mut self, slot: SlotId) -> &mut Node {
+        &mut self.nodes[slot.index()]
+    }
+
+    #[inline]
+    pub fn key(&self, slot: SlotId) -> Key {
+        self.nodes[slot.index()].key
+    }
+
+    #[inline]
+    fn is_flying(&self, slot: SlotId) -> bool {
+        self.nodes.get(slot.index()).is_some_and(|node| node.life == Life::Flying)
+    }
+
+    /// The band of an unfinished task.
+    pub fn band(&self, slot: SlotId) -> Option<Band> {
+        self.is_flying(slot).then(|| self.nodes[slot.index()].lane.band())
+    }
+
+    /// Unfinished tasks in one band.
+    #[inline]
+    pub fn flying_in(&self, band: Band) -> usize {
+        self.flying_by_band[band as usize]
+    }
+
+    pub fn flying(&self) -> usize {
+        self.flying.len()
+    }
+
+    /// Whether a request for `stage` is sure to fit.
+    #[inline]
+    pub fn fits(&self, stage: StageId, band: Band) -> bool {
+        self.sizing.fits(self.pinned, stage, band)
+    }
+
+    /// What a finished task of `stage` is likely to take.
+    pub fn typical(&self, stage: StageId) -> usize {
+        self.space.typical(stage)
+    }
+
+    pub fn publish_gauges(&self) {
+        let (tallies, (used, resident)) = (&self.hub.tallies, self.space.usage());
+        let bytes = (resident.bytes + resident.slots * self.sizing.slot_bytes) as u64;
+        tallies.outstanding_tasks.set(self.flying() as u64);
+        tallies.pinned_slots.set(self.pinned.slots as u64);
+        tallies.used_slots.set(used as u64);
+        tallies.used_bytes.set(bytes);
+        tallies.peak_bytes.set(bytes.max(tallies.peak_bytes.get()));
+    }
+
+    /// The unfinished tasks that wait for an unfinished one.
+    fn dependents(&self, slot: SlotId) -> impl Iterator<Item = SlotId> {
+        let stage = self.key(slot).stage;
+        (0..self.site.pipeline.graph()[stage].dependent_count)
+            .filter_map(move |index| self.board().dependent(slot, stage.index(), index))
+            .map(|(dependent, _)| dependent)
+    }
+
+    fn wants_of(&self, slot: SlotId) -> impl Iterator<Item = WantId> {
+        std::iter::successors(self.nodes[slot.index()].wants, |want| self.wants[want.index()].next)
+    }
+}

@@ -1,0 +1,49 @@
+//! An executor for chunk generation: the same bytes whatever the worker count, order, priorities or
+//! crashes, and almost nothing on the game thread.
+//!
+//! Declare a [`Pipeline`] of stages, start a [`Pool`], and ask a [`World`] for chunks:
+//!
+//! ```
+#![doc = include_str!("../examples/hills.rs")]
+//! ```
+//!
+//! | to | use |
+//! |---|---|
+//! | block for one chunk | [`World::get`] |
+//! | await one chunk, or wait with a timeout | [`World::fetch`] |
+//! | iterate over an area of any size | [`World::stream`] |
+//! | follow players | [`World::viewer`], then [`Pool::drain`] each tick |
+//! | preload in the background | [`World::request`], then [`Pool::drain`] each tick |
+//! | survive crashes in stages | [`Transport::Processes`] and [`worker_main`] |
+
+mod cgroup;
+mod chunk;
+mod error;
+mod event;
+mod governor;
+mod hub;
+mod keeper;
+mod options;
+mod outbox;
+mod pool;
+mod sizing;
+mod stats;
+mod stream;
+mod ticket;
+mod trace;
+mod viewer;
+mod world;
+
+pub use chunk::{AnyChunk, Chunk};
+pub use chunkboard_board::Band;
+pub use chunkboard_stepper::*;
+pub use chunkboard_worker::worker_main;
+pub use error::{Cause, Error, Failure};
+pub use event::{DrainBudget, Event};
+pub use options::{PoolBuilder, Priority, Transport};
+pub use pool::Pool;
+pub use stats::{BandStats, BoardStats, Histogram, Settings, StageStats, Stats, WorkerStats};
+pub use stream::{Pending, Stream};
+pub use ticket::{Ticket, TicketId};
+pub use viewer::{View, Viewer};
+pub use world::{World, WorldId};

@@ -1,0 +1,129 @@
+//! Dividing a memory budget between slots and outputs. Pure.
+
+use std::ops::Add;
+
+use chunkboard_board::{Band, PAGE, SlotId};
+use chunkboard_stepper::StageId;
+use chunkboard_stepper::exec::{Graph, Kind, StageInfo};
+use chunkboard_worker::Plan;
+
+use crate::Error;
+
+/// An allowance per slot for the keeper's own records: its node, want, index entry and delivery.
+const PRIVATE_BYTES: usize = 192;
+/// An extent is charged at least this fraction of its size, which bounds the address space needed.
+/// Windows commits whatever is mapped, so there nothing is overbooked.
+pub(crate) const OVERBOOKING: usize = if cfg!(windows) { 1 } else { 16 };
+
+/// An amount of the board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Room {
+    pub slots: usize,
+    pub bytes: usize,
+}
+
+impl Room {
+    #[inline]
+    pub fn within(self, other: Room) -> bool {
+        self.slots <= other.slots && self.bytes <= other.bytes
+    }
+
+    fn zip(self, other: Room, with: impl Fn(usize, usize) -> usize) -> Room {
+        Room { slots: with(self.slots, other.slots), bytes: with(self.bytes, other.bytes) }
+    }
+}
+
+impl Add for Room {
+    type Output = Room;
+
+    #[inline]
+    fn add(self, other: Room) -> Room {
+        self.zip(other, usize::saturating_add)
+    }
+}
+
+/// How one budget is spent.
+#[derive(Clone, Debug)]
+pub(crate) struct Sizing {
+    pub total: Room,
+    /// What each slot costs beyond its output.
+    pub slot_bytes: usize,
+    /// By stage: the most that one request can need.
+    pub cones: Vec<Room>,
+    /// By band: how full the board may be after admitting its work. The rest is kept for more
+    /// urgent bands.
+    pub ceilings: [Room; 3],
+}
+
+/// What a task counts as until its real size is known.
+pub(crate) fn max_charge(stage: &StageInfo) -> usize {
+    if stage.kind == Kind::Value { stage.max_len } else { Plan::extent_stride(stage) }
+}
+
+impl Sizing {
+    /// Sizes the board, and enters its size in `plan`.
+    pub fn new(graph: &Graph, budget: usize, plan: &mut Plan) -> Result<Self, Error> {
+        let stages = graph.stages();
+        let slot_bytes = plan.layout(graph).bytes_per_slot() + PRIVATE_BYTES;
+        let cones: Vec<Room> = (0..stages.len()).map(|it| cone(graph, StageId::new(it))).collect();
+        let largest = cones.iter().fold(Room::default(), |a, &b| a.zip(b, usize::max));
+        let cost = |room: &Room| room.slots.saturating_mul(slot_bytes).saturating_add(room.bytes);
+        let needed = cost(&largest);
+        let stage =
+            cones.iter().zip(stages).max_by_key(|(cone, _)| cost(cone)).map(|it| &it.1.name);
+        let stage = stage.cloned().unwrap_or_default();
+        if largest.slots > SlotId::LIMIT {
+            return Err(Error::Invalid(format!(
+                "one chunk of stage \"{stage}\" depends on up to {} tasks; a board holds {}",
+                largest.slots,
+                SlotId::LIMIT
+            )));
+        }
+        if budget < needed {
+            return Err(Error::BudgetTooSmall { budget, needed, stage });
+        }
+
+        // Enough slots to fill the budget with smallish outputs, and several cones of both.
+        let smallish = |stage| max_charge(stage).min(PAGE).max(max_charge(stage) / 8);
+        let per_task = slot_bytes + stages.iter().map(smallish).sum::<usize>() / stages.len();
+        let several = (budget / needed).min(8);
+        let slots = (budget / per_task)
+            .clamp(several * largest.slots, (budget - several * largest.bytes) / slot_bytes)
+            .min(SlotId::LIMIT);
+        let total = Room { slots, bytes: budget - slots * slot_bytes };
+
+        let soon = total.zip(largest, |total, cone| (total - cone).max(cone));
+        let idle = soon.zip(largest, |soon, cone| soon - (soon - cone) / 8);
+        let sizing = Self { total, slot_bytes, cones, ceilings: [total, soon, idle] };
+        plan.slots = slots;
+        plan.extent_bytes =
+            stages.iter().map(|it| sizing.extents(it) * Plan::extent_stride(it)).sum();
+        Ok(sizing)
+    }
+
+    /// The most extents of one stage that can be in use at once.
+    pub fn extents(&self, stage: &StageInfo) -> usize {
+        match Plan::extent_stride(stage) {
+            0 => 0,
+            stride => (self.total.bytes / (stride / OVERBOOKING).max(PAGE)).min(self.total.slots),
+        }
+    }
+
+    /// Whether one more request for `stage` is sure to fit beside `pinned`.
+    #[inline]
+    pub fn fits(&self, pinned: Room, stage: StageId, band: Band) -> bool {
+        (pinned + self.cones[stage.index()]).within(self.ceilings[band as usize])
+    }
+}
+
+fn cone(graph: &Graph, target: StageId) -> Room {
+    let (min, max) = (graph.bounds().min(), graph.bounds().max());
+    let span =
+        |far: i32, low: i32, high: i32| (2 * far as usize).min(high.abs_diff(low) as usize) + 1;
+    graph.cone(target).iter().fold(Room::default(), |room, reach| {
+        let slots =
+            (span(reach.far.x, min.x, max.x).saturating_mul(span(reach.far.y, min.y, max.y)))
+                .saturating_mul(span(reach.far.z, min.z, max.z));
+        room + Room { slots, bytes: slots.saturating_mul(max_charge(&graph[reach.stage])) }
+    })
+}
