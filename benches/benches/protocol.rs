@@ -24,7 +24,7 @@ fn fill(board: &Board<Mapping>) {
     for slot in 0..TASKS {
         let input = |index| if index < 9 { (slot + index) % TASKS } else { 2 * TASKS };
         let edge =
-            |index| Edge::Pending(SlotId::new(input(index)), board.dependent_place(0, index % 9));
+            |index| Edge::pending(SlotId::new(input(index)), board.dependent_place(0, index % 9));
         admit(TASKS + slot, 1, Band::Soon, &std::array::from_fn::<_, 10, _>(edge));
     }
     board.commit(&mut batch, 0);

@@ -11,13 +11,28 @@ use crate::{Band, Board, Flags, Lane, Memory, SlotId, State, Status, TaskRecord,
 
 /// One input of a task being admitted.
 #[derive(Clone, Copy, Debug)]
-pub enum Edge {
+pub struct Edge {
+    packed: u32,
+    place: u32,
+}
+
+impl Edge {
+    const SETTLED: u32 = u32::MAX;
     /// There is no task at that position.
-    Absent,
-    /// The keeper has seen it Done.
-    Published(SlotId),
-    /// It may be unfinished. The new task goes into this [place](Board::dependent_place) in it.
-    Pending(SlotId, u32),
+    pub const ABSENT: Edge = Edge { packed: 0, place: Self::SETTLED };
+
+    /// An input that the keeper has seen Done.
+    #[inline]
+    pub fn published(input: SlotId) -> Self {
+        Self::pending(input, Self::SETTLED)
+    }
+
+    /// An input that may be unfinished. The new task goes into this
+    /// [place](Board::dependent_place) in it.
+    #[inline]
+    pub fn pending(input: SlotId, place: u32) -> Self {
+        Self { packed: pack_edge(input, 0), place }
+    }
 }
 
 /// Tasks admitted since the last [`commit`](Board::commit).
@@ -47,7 +62,6 @@ impl<M: Memory> Board<M> {
     }
 
     /// Puts a task into a free slot. It may start at once, but is only sure to after `commit`.
-    #[inline]
     pub fn admit(
         &self,
         batch: &mut Batch,
@@ -61,22 +75,17 @@ impl<M: Memory> Board<M> {
         assert!(slot.index() < self.layout.shape.slots && inputs.len() == shape.inputs);
         self.set_task(slot, task);
         self.set_ready_at(slot, now);
-        let mut pending = 0;
-        for (word, edges) in inputs.chunks(64).enumerate() {
-            let mut bits = 0;
-            for (bit, edge) in edges.iter().enumerate() {
-                let packed = match *edge {
-                    Edge::Absent => 0,
-                    Edge::Published(input) | Edge::Pending(input, _) => pack_edge(input, 0),
-                };
-                bits |= u64::from(matches!(edge, Edge::Pending(..))) << bit;
-                self.memory.store32(self.layout.edge(slot, 64 * word + bit), packed, Relaxed);
+        let (edges, mut pending, mut bits) = (self.layout.edge(slot, 0), 0, 0);
+        for (index, edge) in inputs.iter().enumerate() {
+            self.memory.store32(edges + 4 * index, edge.packed, Relaxed);
+            bits |= u64::from(edge.place != Edge::SETTLED) << (index % 64);
+            if index % 64 == 63 || index + 1 == inputs.len() {
+                self.memory.store(self.layout.counter(slot, index / 64), bits, Relaxed);
+                pending |= std::mem::take(&mut bits);
             }
-            self.memory.store(self.layout.counter(slot, word), bits, Relaxed);
-            pending |= bits;
         }
         for index in shape.inputs..shape.inputs + shape.dependents {
-            self.memory.store32(self.layout.edge(slot, index), 0, Relaxed);
+            self.memory.store32(edges + 4 * index, 0, Relaxed);
         }
         let state = if pending == 0 { State::Ready } else { State::Waiting };
         // Release: pairs with the claim's exchange, which then sees all of the above.
@@ -88,10 +97,13 @@ impl<M: Memory> Board<M> {
         if pending == 0 {
             return batch.ready.push((slot, lane));
         }
-        batch.listed.resize(self.layout.shape.slots, false);
+        if batch.listed.is_empty() {
+            batch.listed = vec![false; self.layout.shape.slots];
+        }
         for (index, edge) in inputs.iter().enumerate() {
-            if let Edge::Pending(input, place) = *edge {
-                let at = self.layout.edge(input, place as usize);
+            if edge.place != Edge::SETTLED {
+                let input = SlotId::new(edge.packed as usize - 1);
+                let at = self.layout.edge(input, edge.place as usize);
                 // Release: pairs with `dependent`.
                 self.memory.store32(at, pack_edge(slot, index), Release);
                 if !std::mem::replace(&mut batch.listed[input.index()], true) {

@@ -21,7 +21,8 @@ pub(crate) const SLOT_EXTENT: usize = 16;
 pub(crate) const SLOT_SEED: usize = 24;
 pub(crate) const SLOT_POSITION: usize = 32;
 pub(crate) const SLOT_READY_AT: usize = 44;
-const SLOT_EDGES: usize = 48;
+/// A small output starts on the status word's line too, so reading an input is one cache miss.
+const SLOT_INLINE: usize = 48;
 pub(crate) const FAULT_BYTES: usize = 256;
 
 // Within a worker's record. The keeper and wakers write the first line, the worker the rest.
@@ -77,7 +78,7 @@ pub struct Layout {
     slots: usize,
     slot_bytes: usize,
     more_counters: usize,
-    inline: usize,
+    first_edge: usize,
     faults: usize,
     extents: usize,
 }
@@ -103,10 +104,10 @@ impl Layout {
 
         // The same for every stage: a slow finisher may read a reused slot as its old stage.
         let edges = most(|stage| stage.inputs + stage.dependents);
-        let more_counters = (SLOT_EDGES + 4 * edges).next_multiple_of(8);
+        let first_edge = (SLOT_INLINE + shape.inline_bytes).next_multiple_of(8);
+        let more_counters = (first_edge + 4 * edges).next_multiple_of(8);
         let counters_end = more_counters + 8 * (most(|stage| stage.inputs).saturating_sub(1) / 64);
-        let inline = counters_end.next_multiple_of(Self::INLINE_ALIGN);
-        let slot_bytes = (inline + shape.inline_bytes).next_multiple_of(64);
+        let slot_bytes = counters_end.next_multiple_of(64);
         let worker_bytes = (WORKER_JOURNAL + 4 * shape.journal).next_multiple_of(LINE)
             + shape.annex_bytes.next_multiple_of(LINE);
 
@@ -131,7 +132,7 @@ impl Layout {
             worker_bytes,
             slot_bytes,
             more_counters,
-            inline,
+            first_edge,
         }
     }
 
@@ -159,7 +160,7 @@ impl Layout {
     /// Where a slot's inline output lies.
     #[inline]
     pub fn inline(&self, slot: SlotId) -> usize {
-        self.slot(slot) + self.inline
+        self.slot(slot) + SLOT_INLINE
     }
 
     /// Where a worker's annex lies.
@@ -187,7 +188,7 @@ impl Layout {
     /// A slot's edges: its stage's inputs, then its dependents.
     #[inline]
     pub(crate) fn edge(&self, slot: SlotId, index: usize) -> usize {
-        self.slot(slot) + SLOT_EDGES + 4 * index
+        self.slot(slot) + self.first_edge + 4 * index
     }
 
     pub(crate) fn fault(&self, slot: SlotId) -> usize {

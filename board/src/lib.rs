@@ -47,7 +47,7 @@ pub struct Board<M> {
 }
 
 impl<M: Memory> Board<M> {
-    /// A board in fresh memory of at least `layout.len()` bytes.
+    /// A board in fresh memory of at least `layout.mapping_bytes()`.
     pub fn create(memory: M, layout: Layout, fingerprint: u64) -> Self {
         for (at, word) in layout.header(fingerprint) {
             // Relaxed: starting a worker orders this before anything that it does.

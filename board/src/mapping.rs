@@ -194,6 +194,13 @@ impl Memory for Mapping {
         fence(Ordering::SeqCst);
     }
 
+    /// A locked instruction is a full barrier on x86, so only the compiler needs stopping.
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    #[inline]
+    fn fence_after_exchange(&self) {
+        std::sync::atomic::compiler_fence(Ordering::SeqCst);
+    }
+
     fn wait(&self, at: usize, expected: u32, timeout: Option<Duration>) {
         futex::wait(self.half(at), expected, timeout, self.shared);
     }

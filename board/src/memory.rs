@@ -25,6 +25,10 @@ pub trait Memory {
 
     /// A sequentially consistent fence.
     fn fence(&self);
+    /// The same, straight after a read-modify-write, which on some processors is one already.
+    fn fence_after_exchange(&self) {
+        self.fence();
+    }
     /// Sleeps while the 32-bit word holds `expected`. May return early.
     fn wait(&self, at: usize, expected: u32, timeout: Option<Duration>);
     /// Wakes whoever sleeps on the 32-bit word.

@@ -25,7 +25,7 @@ impl<M: Memory> Board<M> {
     pub(crate) fn announce(&self, slot: SlotId, lane: Lane) {
         let (leaf, bit) = self.split(slot.index());
         self.enqueue(lane, leaf, 1 << bit);
-        self.memory.fence(); // Pairs with the fence in `park`.
+        self.memory.fence_after_exchange(); // Pairs with the fence in `park`.
         self.wake_one(lane.band());
     }
 

@@ -295,7 +295,7 @@ impl<'b, M: Memory> Claim<'_, 'b, M> {
         let status = self.leave(now, |status| status.published(length));
         // Pairs with the fences in `commit` and `put_back`: whoever adds a dependent now sees
         // Done, or its edge is seen below.
-        board.memory.fence();
+        board.memory.fence_after_exchange();
         let mut kept: Option<(SlotId, Status)> = None;
         board.release_dependents(slot, status.stage(), |slot, status| {
             let spare = match kept {

@@ -185,7 +185,8 @@ impl Pipeline {
     #[doc(hidden)]
     #[inline]
     pub fn run(&self, job: &Job<'_>, step: u8, output: &mut Output<'_>) -> Result<(), StageError> {
-        (self.0.bodies[job.stage.index()].run)(&Task { pipeline: self, job }, step, output)
+        let task = Task { pipeline: self, job, reads: &self.graph()[job.stage].inputs };
+        (self.0.bodies[job.stage.index()].run)(&task, step, output)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use crate::exec::{Payload, Scratch};
+use crate::exec::{Input, Payload, Scratch};
 use crate::{ChunkPos, Pipeline, ScratchGuard, Stage, StageError, StageId};
 
 /// A task's published inputs, in the order of its stage's declared reads.
@@ -31,6 +31,7 @@ pub struct Job<'a> {
 pub struct Task<'a> {
     pub(crate) pipeline: &'a Pipeline,
     pub(crate) job: &'a Job<'a>,
+    pub(crate) reads: &'a [Input],
 }
 
 impl<'a> Task<'a> {
@@ -50,18 +51,19 @@ impl<'a> Task<'a> {
     ///
     /// # Errors
     /// If the offset is outside the declared radius or the pipeline's bounds.
-    #[inline]
+    #[inline(always)]
     pub fn input<T: ?Sized>(
         &self,
         stage: Stage<T>,
         offset: impl Into<ChunkPos>,
     ) -> Result<&'a T, StageError> {
         let offset = offset.into();
-        self.try_input(stage, offset)?.ok_or_else(|| self.out_of_bounds(stage.id(), offset))
+        self.try_input(stage, offset)?
+            .ok_or_else(|| self.out_of_bounds(stage.id(), offset.x, offset.y, offset.z))
     }
 
     /// Like [`input`](Self::input), but `None` outside the pipeline's bounds.
-    #[inline]
+    #[inline(always)]
     pub fn try_input<T: ?Sized>(
         &self,
         stage: Stage<T>,
@@ -94,21 +96,22 @@ impl<'a> Task<'a> {
         self.job.scratch.take(create)
     }
 
-    #[inline]
+    #[inline(always)]
     fn payload(&self, stage: StageId, offset: ChunkPos) -> Result<Option<Payload<'a>>, StageError> {
-        let reads = &self.pipeline.graph()[self.job.stage].inputs;
-        let input = reads.iter().find(|input| input.stage == stage);
+        let input = self.reads.iter().find(|input| input.stage == stage);
         match input.and_then(|input| Some(input.first + input.radius.index(offset)?)) {
             Some(index) => Ok(self.job.inputs.get(index)),
-            None => Err(self.undeclared(stage, offset)),
+            None => Err(self.undeclared(stage, offset.x, offset.y, offset.z)),
         }
     }
 
+    // These take the offset apart, or the hot path would have to put it together in memory.
     #[cold]
-    fn undeclared(&self, stage: StageId, offset: ChunkPos) -> StageError {
+    fn undeclared(&self, stage: StageId, x: i32, y: i32, z: i32) -> StageError {
+        let offset = ChunkPos::xyz(x, y, z);
         let graph = self.pipeline.graph();
         let name = &graph[stage].name;
-        StageError::new(match graph[self.job.stage].inputs.iter().find(|it| it.stage == stage) {
+        StageError::new(match self.reads.iter().find(|it| it.stage == stage) {
             Some(input) => format!(
                 "it read \"{name}\" at offset {offset}, outside its declared radius {}",
                 input.radius
@@ -118,11 +121,11 @@ impl<'a> Task<'a> {
     }
 
     #[cold]
-    fn out_of_bounds(&self, stage: StageId, offset: ChunkPos) -> StageError {
+    fn out_of_bounds(&self, stage: StageId, x: i32, y: i32, z: i32) -> StageError {
         StageError::new(format_args!(
             "it read \"{}\" at {}, outside the pipeline's bounds; use try_input() at the edge",
             self.pipeline.stage_name(stage),
-            self.pos().offset(offset),
+            self.pos().offset((x, y, z)),
         ))
     }
 }

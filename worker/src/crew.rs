@@ -87,6 +87,8 @@ pub(crate) enum News {
     Ended,
 }
 
+type Bulletin = (WorkerId, News);
+
 enum Holder {
     /// Nobody, and nobody will be.
     Unused,
@@ -114,7 +116,7 @@ pub struct Crew {
     spawner: Option<Spawner>,
     deadlines: Deadlines,
     fallback: Option<String>,
-    news: (Sender<(WorkerId, News)>, Receiver<(WorkerId, News)>),
+    news: (Sender<Bulletin>, Receiver<Bulletin>),
     early_deaths: u64,
 }
 

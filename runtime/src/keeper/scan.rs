@@ -39,7 +39,7 @@ pub(super) struct Scan {
     /// By stage, its part in the cone.
     cone: Vec<Reach>,
     widest: i32,
-    /// Whether the area is too large to cache, so that its tasks are better freed while warm.
+    /// Whether the area would take over half of the cache. Its tasks are then freed while warm.
     transient: bool,
 }
 
@@ -80,8 +80,8 @@ impl Scan {
             columns(total.slots, slots).min(columns(total.bytes, bytes)).clamp(1, 1 << 28) as i32;
 
         let chunk_bytes: usize = self.cone.iter().map(|reach| tasks.typical(reach.stage)).sum();
-        self.transient = chunks.saturating_mul(chunk_bytes as u64) > total.bytes as u64
-            || chunks.saturating_mul(self.cone.len() as u64) > total.slots as u64;
+        self.transient = chunks.saturating_mul(chunk_bytes as u64) > total.bytes as u64 / 2
+            || chunks.saturating_mul(self.cone.len() as u64) > total.slots as u64 / 2;
     }
 
     /// Moves on from the position just admitted, and holds the tasks that it created.

@@ -110,6 +110,10 @@ impl Space {
     /// the extent too, if the stage has them.
     #[inline]
     pub fn allocate(&mut self, stage: StageId) -> (SlotId, Holding, Option<usize>) {
+        // Past twice the slots in use, half of those behind are free: go round in a warm few.
+        if self.cursor > 2 * (self.touched_slots - self.free.len()) {
+            self.cursor = 0;
+        }
         let slot = self.free.next_from(self.cursor);
         let slot = slot.inspect(|&slot| self.free.remove(slot)).unwrap_or_else(|| {
             self.touched_slots += 1;

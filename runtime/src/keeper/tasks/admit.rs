@@ -1,14 +1,53 @@
 //! Putting a request's whole dependency cone on the board, inputs first.
 
-use chunkboard_board::{Band, Edge, Flags, Lane, SlotId, TaskRecord};
-use chunkboard_stepper::ChunkPos;
+use chunkboard_board::{Band, Edge, Flags, Lane, SlotId, State, TaskRecord};
+use chunkboard_stepper::{ChunkPos, StageId};
 
-use super::{Key, Life, Node, Owner, Read, Tasks, Want, WantId};
+use chunkboard_stepper::exec::Input;
+use chunkboard_worker::Site;
+
+use super::{Index, Key, Life, Node, Owner, Tasks, Want, WantId};
+
+/// One input of a stage's tasks.
+struct Read {
+    offset: ChunkPos,
+    /// The offset within a tile of the index.
+    step: i32,
+    /// Where the input keeps this dependent.
+    place: u32,
+}
+
+/// The inputs that a stage's tasks take from one other stage.
+pub(super) struct Block {
+    stage: StageId,
+    /// Its horizontal radius, if it has no other and no bounds can cut it off.
+    flat: Option<u8>,
+    reads: Vec<Read>,
+}
+
+impl Block {
+    pub fn new(site: &Site, input: &Input) -> Self {
+        let (bounds, radius) = (site.pipeline.graph().bounds(), input.radius);
+        let endless =
+            [bounds.min().x, bounds.min().z, !bounds.max().x, !bounds.max().z] == [i32::MIN; 4];
+        let read = |(index, offset)| {
+            let place =
+                site.board.dependent_place(input.stage.index(), input.first_dependent + index);
+            Read { offset, step: Index::step(offset), place }
+        };
+        let flat = (endless && radius.y == 0).then_some(radius.x.max(radius.z));
+        Self { stage: input.stage, flat, reads: radius.offsets().enumerate().map(read).collect() }
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = u32> {
+        self.reads.iter().map(|read| read.place)
+    }
+}
 
 /// What every task of one cone shares.
-#[derive(Clone, Copy)]
 struct Cone<'a> {
-    reads: &'a [Vec<Read>],
+    blocks: &'a [Vec<Block>],
+    realm: u32,
     seed: i64,
     lane: Lane,
 }
@@ -17,8 +56,10 @@ impl Tasks {
     /// Admits whatever `key` needs, which must [fit](Self::fits). Follow with [`commit`](Self::commit).
     pub fn want(&mut self, key: Key, seed: i64, lane: Lane, owner: Owner) -> WantId {
         self.created.clear();
-        let reads = self.reads.clone();
-        let slot = self.find_or_admit(key, Cone { reads: &reads, seed, lane });
+        let blocks = std::mem::take(&mut self.blocks);
+        let (slot, _) =
+            self.find_or_admit(key, &Cone { blocks: &blocks, realm: key.realm, seed, lane });
+        self.blocks = blocks;
         let index = self.wants.insert(Want { slot, lane, next: None, owner: Some(owner) });
         let want = WantId((index as u32 + 1).try_into().expect("wants are fewer than 2^32"));
         if self.is_flying(slot) {
@@ -33,6 +74,7 @@ impl Tasks {
     /// Announces what was admitted.
     pub fn commit(&mut self) {
         self.site.board.commit(&mut self.batch, self.now);
+        self.batch_number = self.batch_number.wrapping_add(1);
         self.fail_doomed();
     }
 
@@ -43,49 +85,74 @@ impl Tasks {
         }
     }
 
-    /// The task's slot, with one more pin.
-    #[inline]
-    fn find_or_admit(&mut self, key: Key, cone: Cone<'_>) -> SlotId {
-        let Some(slot) = self.index.get(key) else { return self.admit(key, cone) };
-        self.pin(slot);
-        let node = self.node(slot);
-        if node.life == Life::Flying && cone.lane < node.lane {
-            self.raise(slot, cone.lane);
+    /// The task's slot, with one more pin, and how far it has come.
+    #[inline(always)]
+    fn find_or_admit(&mut self, key: Key, cone: &Cone<'_>) -> (SlotId, Life) {
+        match self.index.get(key) {
+            Some(slot) => self.share(slot, cone.lane),
+            None => (self.admit(key.stage, key.pos.x, key.pos.y, key.pos.z, cone), Life::Flying),
         }
-        slot
     }
 
-    fn admit(&mut self, key: Key, cone: Cone<'_>) -> SlotId {
+    #[inline(always)]
+    fn share(&mut self, slot: SlotId, lane: Lane) -> (SlotId, Life) {
+        self.pin(slot);
+        let node = &self.nodes[slot.index()];
+        if node.life != Life::Flying || node.seen_in == self.batch_number && node.lane <= lane {
+            return (slot, node.life);
+        }
+        self.refresh(slot, lane);
+        (slot, self.nodes[slot.index()].life)
+    }
+
+    /// Looks once per batch whether a task has finished, which saves linking to it, and otherwise
+    /// raises it to `lane`.
+    #[inline(never)]
+    fn refresh(&mut self, slot: SlotId, lane: Lane) {
+        self.nodes[slot.index()].seen_in = self.batch_number;
+        let status = self.board().status(slot);
+        if status.is(State::Done) {
+            self.settle(slot, status.length());
+        } else if lane < self.node(slot).lane {
+            self.raise(slot, lane);
+        }
+    }
+
+    #[inline(never)]
+    fn admit(&mut self, stage: StageId, x: i32, y: i32, z: i32, cone: &Cone<'_>) -> SlotId {
         let (first, mut failed) = (self.edges.len(), None);
-        let bounds = self.site.pipeline.graph().bounds();
-        let (min, max) = (bounds.min(), bounds.max());
-        for read in &cone.reads[key.stage.index()] {
-            let (from, by) = (key.pos, read.offset);
-            let pos = ChunkPos::xyz(from.x + by.x, from.y + by.y, from.z + by.z);
-            if (pos.x < min.x)
-                | (pos.x > max.x)
-                | (pos.y < min.y)
-                | (pos.y > max.y)
-                | (pos.z < min.z)
-                | (pos.z > max.z)
-            {
-                self.edges.push(Edge::Absent);
-                continue;
+        for block in &cone.blocks[stage.index()] {
+            let key = Key { realm: cone.realm, stage: block.stage, pos: ChunkPos::xyz(x, y, z) };
+            // Most neighbourhoods lie within one tile, which is then looked up once.
+            let tile = block.flat.and_then(|radius| self.index.around(key, radius));
+            for read in &block.reads {
+                let (input, life) = match tile.and_then(|tile| self.index.beside(tile, read.step)) {
+                    Some(input) => self.share(input, cone.lane),
+                    None => {
+                        let pos =
+                            ChunkPos::xyz(x + read.offset.x, y + read.offset.y, z + read.offset.z);
+                        if block.flat.is_none()
+                            && !self.site.pipeline.graph().bounds().contains(pos)
+                        {
+                            self.edges.push(Edge::ABSENT);
+                            continue;
+                        }
+                        self.find_or_admit(Key { pos, ..key }, cone)
+                    }
+                };
+                if life == Life::Failed {
+                    failed = Some(input);
+                }
+                self.edges.push(match life {
+                    Life::Done => Edge::published(input),
+                    _ => Edge::pending(input, read.place),
+                });
             }
-            let input = self.find_or_admit(Key { stage: read.stage, pos, ..key }, cone);
-            let life = self.node(input).life;
-            if life == Life::Failed {
-                failed = Some(input);
-            }
-            self.edges.push(match life {
-                Life::Done => Edge::Published(input),
-                _ => Edge::Pending(input, read.place),
-            });
         }
 
+        let key = Key { realm: cone.realm, stage, pos: ChunkPos::xyz(x, y, z) };
         let (slot, extent) = self.create(key, cone.lane);
-        let task =
-            TaskRecord { seed: cone.seed, position: [key.pos.x, key.pos.y, key.pos.z], extent };
+        let task = TaskRecord { seed: cone.seed, position: [x, y, z], extent };
         let status = (key.stage.index(), cone.lane, Flags::empty());
         self.site.board.admit(&mut self.batch, slot, status, &task, &self.edges[first..], self.now);
         self.edges.truncate(first);
@@ -97,7 +164,7 @@ impl Tasks {
     }
 
     /// A new unfinished task, with its own pin and the caller's, and the offset of its output.
-    #[inline]
+    #[inline(always)]
     fn create(&mut self, key: Key, lane: Lane) -> (SlotId, usize) {
         if !(self.space.has_slot() && self.space.has_bytes(key.stage)) {
             self.make_room(key.stage);
@@ -110,6 +177,7 @@ impl Tasks {
             wants: None,
             life: Life::Flying,
             lane,
+            seen_in: self.batch_number,
             indexed: true,
             transient: false,
             queued: false,

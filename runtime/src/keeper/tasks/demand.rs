@@ -73,7 +73,7 @@ impl Tasks {
 
     /// Moves a task to a more urgent lane. Its inputs go first, so that workers find them there.
     pub(super) fn raise(&mut self, slot: SlotId, lane: Lane) {
-        for index in 0..self.reads[self.key(slot).stage.index()].len() {
+        for index in 0..self.places[self.key(slot).stage.index()].len() {
             if let Some(input) = self.flying_input(slot, index)
                 && lane < self.node(input).lane
             {
@@ -109,7 +109,7 @@ impl Tasks {
             self.raise(slot, lane);
         } else if lane > old {
             self.move_to(slot, lane);
-            for index in 0..self.reads[self.key(slot).stage.index()].len() {
+            for index in 0..self.places[self.key(slot).stage.index()].len() {
                 if let Some(input) = self.flying_input(slot, index)
                     && self.node(input).lane == old
                 {
@@ -122,11 +122,11 @@ impl Tasks {
     /// Ends a task that is off the board without having finished, and lets go of its inputs.
     pub(super) fn abandon(&mut self, slot: SlotId, life: Life) {
         self.land(slot, life);
-        let reads = self.reads.clone();
-        for (index, read) in reads[self.key(slot).stage.index()].iter().enumerate() {
+        let stage = self.key(slot).stage.index();
+        for index in 0..self.places[stage].len() {
             let Some(input) = self.board().input(slot, index) else { continue };
             if self.is_flying(input) {
-                self.board().unlink(input, read.place);
+                self.board().unlink(input, self.places[stage][index]);
                 self.reconsider(input);
             }
             self.unpin(input);

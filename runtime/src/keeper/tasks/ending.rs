@@ -86,9 +86,9 @@ impl Tasks {
         self.answered.len()
     }
 
-    fn settle(&mut self, slot: SlotId, len: usize) {
+    pub(super) fn settle(&mut self, slot: SlotId, len: usize) {
         let stage = self.key(slot).stage;
-        for index in 0..self.reads[stage.index()].len() {
+        for index in 0..self.places[stage.index()].len() {
             if let Some(input) = self.board().input(slot, index) {
                 // It must be Done, though another worker's journal may not have said so yet. Its
                 // edges would otherwise outlive this task.

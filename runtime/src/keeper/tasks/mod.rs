@@ -16,11 +16,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use chunkboard_board::{Band, Batch, Board, Edge, Lane, Mapping, SlotId};
-use chunkboard_stepper::{ChunkPos, StageId};
+use chunkboard_stepper::StageId;
+use chunkboard_stepper::exec::StageInfo;
 use chunkboard_worker::Site;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
+use self::admit::Block;
 use super::bitset::SlotSet;
 use super::index::{Index, Key};
 use super::space::{Holding, Space};
@@ -47,6 +49,8 @@ struct Node {
     wants: Option<WantId>,
     life: Life,
     lane: Lane,
+    /// The last batch in which its status was read. A wrong match only costs a link.
+    seen_in: u8,
     /// Whether new requests find it. If not, it is freed with its last pin.
     indexed: bool,
     /// Whether it is freed with its last pin anyway, as part of a scan too large to cache.
@@ -90,21 +94,13 @@ pub(super) struct Answer {
     pub result: Result<SlotId, Failure>,
 }
 
-/// One input of a stage's tasks.
-#[derive(Clone, Copy)]
-struct Read {
-    stage: StageId,
-    offset: ChunkPos,
-    /// Where the input keeps this dependent.
-    place: u32,
-}
-
 pub(super) struct Tasks {
     hub: Arc<Hub>,
     site: Arc<Site>,
     pub sizing: Sizing,
-    /// By stage.
-    reads: Arc<[Vec<Read>]>,
+    /// By stage, what it reads, and where each of its inputs keeps it as a dependent.
+    blocks: Vec<Vec<Block>>,
+    places: Vec<Vec<u32>>,
     nodes: Vec<Node>,
     index: Index,
     space: Space,
@@ -122,6 +118,7 @@ pub(super) struct Tasks {
     pinned: Room,
     eviction_queue: VecDeque<SlotId>,
     batch: Batch,
+    batch_number: u8,
     edges: Vec<Edge>,
     /// The tasks that the last want added.
     pub created: Vec<SlotId>,
@@ -135,19 +132,12 @@ impl Tasks {
     pub fn new(hub: Arc<Hub>, sizing: Sizing) -> Self {
         let site = hub.site.clone();
         let stages = site.pipeline.graph().stages();
-        let reads = stages.iter().map(|stage| {
-            let board = &site.board;
-            let reads = stage.inputs.iter().flat_map(|input| {
-                input.radius.offsets().enumerate().map(move |(index, offset)| {
-                    let place =
-                        board.dependent_place(input.stage.index(), input.first_dependent + index);
-                    Read { stage: input.stage, offset, place }
-                })
-            });
-            reads.collect()
-        });
+        let blocks =
+            |stage: &StageInfo| stage.inputs.iter().map(|it| Block::new(&site, it)).collect();
+        let blocks: Vec<Vec<Block>> = stages.iter().map(blocks).collect();
         Self {
-            reads: reads.collect(),
+            places: blocks.iter().map(|it| it.iter().flat_map(Block::places).collect()).collect(),
+            blocks,
             nodes: Vec::new(),
             index: Index::new(stages.len()),
             space: Space::new(&site, &sizing),
@@ -162,6 +152,7 @@ impl Tasks {
             pinned: Room::default(),
             eviction_queue: VecDeque::new(),
             batch: Batch::default(),
+            batch_number: 0,
             edges: Vec::new(),
             created: Vec::new(),
             settled: 0,
