@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 use crate::exec::{Graph, Input, Kind, StageInfo};
 use crate::output::over_declared_size;
-use crate::pipeline::{Body, Parts, Reference, Run, View};
+use crate::pipeline::{Body, Erase, Parts, Reference, Run, View};
 use crate::{
     Area, ChunkPos, ListWriter, Pipeline, PipelineError, Radius, Stage, StageError, StageId,
     StageRef, Step, Task, Write, WriteList,
@@ -153,7 +153,14 @@ impl StageBuilder<'_> {
             run(task, value)
         });
         let view: View<T> = |payload| bytemuck::try_from_bytes(payload.bytes()?).ok();
-        self.add(Kind::Plain, size_of::<T>(), align_of::<T>(), 1, view, run)
+        self.add(
+            Kind::Plain,
+            size_of::<T>(),
+            align_of::<T>(),
+            1,
+            (view, Erase::Bytes(bytemuck::bytes_of)),
+            run,
+        )
     }
 
     /// The output is up to `max_items` of `T`, written in place.
@@ -221,14 +228,14 @@ impl StageBuilder<'_> {
             if output.len > max_bytes {
                 return Err(over_declared_size(output.len, max_bytes));
             }
-            output.value = Some(Box::new(value));
+            output.value = Some(Arc::new(value));
             Ok(())
         });
         let view: View<T> = |payload| match payload {
             crate::exec::Payload::Value(value) => value.downcast_ref(),
             crate::exec::Payload::Bytes(_) => None,
         };
-        self.add(Kind::Value, max_bytes, 1, 1, view, run)
+        self.add(Kind::Value, max_bytes, 1, 1, (view, Erase::Value(|value| Arc::new(*value))), run)
     }
 
     fn stepped_list<T: Pod>(
@@ -254,7 +261,7 @@ impl StageBuilder<'_> {
             max_items.saturating_mul(size_of::<T>()),
             align_of::<T>(),
             steps,
-            view,
+            (view, Erase::Bytes(bytemuck::cast_slice)),
             run,
         )
     }
@@ -265,11 +272,12 @@ impl StageBuilder<'_> {
         max_len: usize,
         align: usize,
         steps: u8,
-        view: View<T>,
+        (view, erase): (View<T>, Erase<T>),
         run: Run,
     ) -> Stage<T> {
         let Self { pipeline, name, reads } = self;
-        let stage = Stage { id: StageId::new(pipeline.stages.len()), pipeline: pipeline.id, view };
+        let stage =
+            Stage { id: StageId::new(pipeline.stages.len()), pipeline: pipeline.id, view, erase };
         let (inputs, input_count, dependent_count) = (Vec::new(), 0, 0);
         let info =
             StageInfo { name, kind, max_len, align, steps, inputs, input_count, dependent_count };

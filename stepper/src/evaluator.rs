@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::exec::{BoxedValue, Inputs, Job, Kind, Output, Payload, Scratch};
+use crate::exec::{Inputs, Job, Kind, Output, Payload, Scratch, SharedValue};
 use crate::{ChunkPos, EvaluateError, Pipeline, Stage, StageError, StageId};
 
 /// Bytes at a chosen alignment.
@@ -26,7 +26,7 @@ impl Aligned {
 
 enum Kept {
     Bytes(Aligned),
-    Value(BoxedValue),
+    Value(SharedValue),
 }
 
 impl Kept {

@@ -3,6 +3,7 @@
 //! a pipeline on the calling thread and is the reference that the executor is checked against.
 
 mod builder;
+mod edit;
 mod error;
 mod evaluator;
 mod graph;
@@ -13,11 +14,13 @@ mod rng;
 mod scratch;
 mod seeds;
 mod step;
+mod store;
 mod task;
 mod writes;
 
 pub use builder::{PipelineBuilder, StageBuilder};
 pub use bytemuck::{Pod, Zeroable};
+pub use edit::Edit;
 pub use error::{EvaluateError, PipelineError, StageError};
 pub use evaluator::Evaluator;
 pub use output::ListWriter;
@@ -27,14 +30,16 @@ pub use rng::{FeatureRng, RngKind};
 pub use scratch::ScratchGuard;
 pub use seeds::{DecorationSeed, FeatureIndex, parse_seed};
 pub use step::{Grouping, Step};
+pub use store::{StageOutput, Store, Unsaved};
 pub use task::Task;
 pub use writes::{Write, WriteList, merge_writes};
 
 /// What an executor needs to run a pipeline. Not part of the stable API.
 #[doc(hidden)]
 pub mod exec {
+    pub use crate::edit::{Change, EditParts};
     pub use crate::graph::{Graph, Input, Kind, Reach, StageInfo};
-    pub use crate::output::{BoxedValue, Output, Payload};
+    pub use crate::output::{Output, Payload, SharedValue};
     pub use crate::scratch::Scratch;
     pub use crate::task::{Inputs, Job};
 }

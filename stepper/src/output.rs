@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use crate::StageError;
 
 /// The output of a value stage.
-pub type BoxedValue = Box<dyn Any + Send + Sync>;
+pub type SharedValue = std::sync::Arc<dyn Any + Send + Sync>;
 
 /// A published output.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub struct Output<'a> {
     /// Bytes written so far; for a value, the bytes that it occupies.
     pub len: usize,
     /// What a value stage returned.
-    pub value: Option<BoxedValue>,
+    pub value: Option<SharedValue>,
 }
 
 /// An append-only list in its final place, no longer than its stage declared.

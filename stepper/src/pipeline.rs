@@ -4,7 +4,9 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::exec::{Graph, Job, Output, Payload};
+use bytemuck::{Pod, TransparentWrapper};
+
+use crate::exec::{Graph, Job, Output, Payload, SharedValue};
 use crate::{Area, PipelineBuilder, StageError, Task};
 
 /// A stage's number in its pipeline, in the order of declaration.
@@ -27,11 +29,26 @@ impl StageId {
 
 pub(crate) type View<T> = for<'a> fn(Payload<'a>) -> Option<&'a T>;
 
+/// How a `T` that was made outside a stage becomes a payload.
+pub(crate) enum Erase<T: ?Sized> {
+    Bytes(fn(&T) -> &[u8]),
+    Value(fn(Box<T>) -> SharedValue),
+}
+
+impl<T: ?Sized> Clone for Erase<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Erase<T> {}
+
 /// A stage whose output reads as a `T`. It belongs to the pipeline that made it.
 pub struct Stage<T: ?Sized> {
     pub(crate) id: StageId,
     pub(crate) pipeline: u32,
     pub(crate) view: View<T>,
+    pub(crate) erase: Erase<T>,
 }
 
 impl<T: ?Sized> Stage<T> {
@@ -45,6 +62,16 @@ impl<T: ?Sized> Stage<T> {
     #[inline]
     pub fn view(self, payload: Payload<'_>) -> Option<&T> {
         (self.view)(payload)
+    }
+}
+
+impl<T: Pod> Stage<[T]> {
+    /// The same stage, with its list read as a `U` that wraps it.
+    pub fn wrap<U: TransparentWrapper<[T]> + ?Sized>(self) -> Stage<U> {
+        let view: View<U> =
+            |payload| bytemuck::try_cast_slice(payload.bytes()?).ok().map(U::wrap_ref);
+        let erase = Erase::Bytes(|list: &U| bytemuck::cast_slice(U::peel_ref(list)));
+        Stage { id: self.id, pipeline: self.pipeline, view, erase }
     }
 }
 

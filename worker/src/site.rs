@@ -9,12 +9,12 @@ use std::ops::Range;
 
 use chunkboard_board::{Board, Claim, Mapping, SlotId, State};
 use chunkboard_stepper::Pipeline;
-use chunkboard_stepper::exec::{BoxedValue, Inputs, Kind, Output, Payload};
+use chunkboard_stepper::exec::{Inputs, Kind, Output, Payload, SharedValue};
 
 use crate::Plan;
 
 /// The outputs of value stages, by slot.
-struct Values(Box<[UnsafeCell<Option<BoxedValue>>]>);
+struct Values(Box<[UnsafeCell<Option<SharedValue>>]>);
 
 // SAFETY: a cell is accessed under the same rules as its slot's extent, and values are Send + Sync.
 unsafe impl Sync for Values {}
@@ -103,7 +103,7 @@ impl Site {
     /// # Safety
     /// Nobody else may be reading or writing the slot's output.
     #[inline]
-    pub unsafe fn take_value(&self, slot: SlotId) -> Option<BoxedValue> {
+    pub unsafe fn take_value(&self, slot: SlotId) -> Option<SharedValue> {
         // SAFETY: the caller is the cell's only user.
         self.values.0.get(slot.index()).and_then(|cell| unsafe { &mut *cell.get() }.take())
     }

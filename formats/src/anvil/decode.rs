@@ -1,0 +1,234 @@
+//! Reading a chunk that any version from 1.18 on has stored.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use chunkboard_stepper::ChunkPos;
+use chunkboard_voxel::nbt::Value;
+use chunkboard_voxel::{
+    Biome, Block, BlockEntity, Column, ColumnBuf, Digest, Height, Light, LightBuf, LightKind,
+    LightSection, SectionView,
+};
+
+use super::version::{OLDEST_READ, own_block_name};
+use crate::palette::{bits_for, unpack};
+
+/// A finished chunk from a region file.
+#[derive(Debug)]
+pub struct SavedChunk {
+    pos: ChunkPos,
+    pub(super) column: Box<Column>,
+    light: LightBuf,
+    lit: bool,
+    /// The states that 1.21.1 lacks.
+    foreign: BTreeSet<String>,
+    overflowed: bool,
+}
+
+impl SavedChunk {
+    /// Its blocks. Those that 1.21.1 lacks are [foreign](Block::foreign), and such biomes plains.
+    pub fn column(&self) -> &Column {
+        &self.column
+    }
+
+    /// Its light.
+    pub fn light(&self) -> &Light {
+        self.light.as_light()
+    }
+
+    /// Whether the game counts that light as complete.
+    pub fn is_lit(&self) -> bool {
+        self.lit
+    }
+
+    /// Its digest, which also covers the names of foreign blocks.
+    pub fn digest(&self) -> Digest {
+        let digest = Digest::of([self.pos.x, self.pos.z], &self.column, self.light());
+        self.foreign.iter().fold(digest, |digest, state| digest.and(state.as_bytes()))
+    }
+
+    /// What [`column`](Self::column) could not hold, if anything.
+    pub(super) fn loss(&self) -> Option<String> {
+        let foreign =
+            self.foreign.first().map(|it| format!("has {it}, which Java Edition 1.21.1 lacks"));
+        foreign.or(self.overflowed.then(|| "has block entities over the limit of 256 KiB".into()))
+    }
+}
+
+thread_local! {
+    static DRAFT: RefCell<ColumnBuf> = RefCell::new(ColumnBuf::new(Height::OVERWORLD));
+}
+
+fn lacks(what: &str) -> String {
+    format!("is damaged: it lacks valid {what}")
+}
+
+fn plain(name: &str) -> &str {
+    name.strip_prefix("minecraft:").unwrap_or(name)
+}
+
+/// `None` for a chunk that the game has not finished, or has left as void. Without a `height`, it
+/// is that of the stored sections.
+pub(super) fn decode(
+    nbt: &[u8],
+    pos: ChunkPos,
+    height: Option<Height>,
+) -> Result<Option<SavedChunk>, String> {
+    let root = Value::root(nbt).map_err(|error| format!("is damaged: {error}"))?;
+    let [version, status, x, z, lit, sections, entities, ticks] = root.get_all([
+        "DataVersion",
+        "Status",
+        "xPos",
+        "zPos",
+        "isLightOn",
+        "sections",
+        "block_entities",
+        "fluid_ticks",
+    ]);
+    let [version, x, z, lit] = [version, x, z, lit].map(|it| it?.int());
+    if version.is_none_or(|version| version < OLDEST_READ) {
+        let version = version.map_or("none".into(), |it| it.to_string());
+        return Err(format!(
+            "is from before Minecraft 1.18 (data version {version}); opening the world in the game upgrades it"
+        ));
+    }
+    if plain(&status.and_then(Value::text).ok_or_else(|| lacks("Status"))?) != "full" {
+        return Ok(None);
+    }
+    if (x, z) != (Some(pos.x.into()), Some(pos.z.into())) {
+        return Err("is damaged: it names another position".into());
+    }
+    let sections = sections.into_iter().flat_map(Value::items).take(300);
+    let sections: Vec<_> = (sections
+        .map(|it| it.get_all(["Y", "block_states", "biomes", "SkyLight", "BlockLight"])))
+    .filter_map(|[y, rest @ ..]| Some((i32::from(i8::try_from(y?.int()?).ok()?), rest)))
+    .collect();
+    let filled = || sections.iter().filter(|it| it.1[0].is_some()).map(|it| it.0);
+    let stored = || Height::new(16 * filled().min()?, 16 * (filled().max()? + 1 - filled().min()?));
+    let height = height.or_else(stored).ok_or_else(|| lacks("sections"))?;
+
+    DRAFT.with_borrow_mut(|draft| {
+        draft.reset(height);
+        let mut foreign = BTreeSet::new();
+        for &(y, [blocks, biomes, ..]) in &sections {
+            let Some(index) = height.layer(16 * y).map(|layer| layer / 16) else { continue };
+            match blocks.map(|it| container(it, 4, |entry| block(entry, &mut foreign))) {
+                Some(Some(Err(block))) => draft.fill_section(index, block),
+                Some(Some(Ok(blocks))) => draft.set_section(index, &blocks),
+                Some(None) => return Err(lacks("block states")),
+                None => {}
+            }
+            if let Some(biomes) = biomes {
+                let biome = |entry: Value<'_>| {
+                    Some(Biome::named(plain(&entry.text()?)).unwrap_or(Biome::PLAINS))
+                };
+                let biomes = container(biomes, 1, biome).ok_or_else(|| lacks("biomes"))?;
+                draft.set_biomes(index, &biomes.unwrap_or_else(|biome| [biome; 64]));
+            }
+        }
+        let place = |it: Value<'_>| {
+            let [x, y, z] =
+                it.get_all(["x", "y", "z"]).map(|axis| i32::try_from(axis?.int()?).ok());
+            Some([x?, y?, z?])
+        };
+        let mut overflowed = false;
+        for entity in entities.into_iter().flat_map(Value::items) {
+            let (id, at) = entity
+                .get("id")
+                .and_then(Value::text)
+                .zip(place(entity))
+                .ok_or_else(|| lacks("block entities"))?;
+            overflowed |= !draft.add_entity(BlockEntity {
+                at,
+                id: &id,
+                data: &entity.without(&["id", "x", "y", "z"]),
+            });
+        }
+        ticks
+            .into_iter()
+            .flat_map(Value::items)
+            .filter_map(place)
+            .for_each(|at| draft.add_fluid_tick(at));
+
+        let column = draft.to_column();
+        let is_void = |index| {
+            column.section(index) == SectionView::Uniform(Block::AIR)
+                && column.biomes(index)[0].name() == "the_void"
+        };
+        if (0..height.sections()).all(is_void) {
+            return Ok(None);
+        }
+        let light = light(&sections, height).ok_or_else(|| lacks("light"))?;
+        Ok(Some(SavedChunk { pos, column, light, lit: lit == Some(1), foreign, overflowed }))
+    })
+}
+
+/// A paletted container's items, or as the `Err`, its only one.
+fn container<'a, T: Copy, const N: usize>(
+    value: Value<'a>,
+    least_bits: u32,
+    entry: impl FnMut(Value<'a>) -> Option<T>,
+) -> Option<Result<[T; N], T>> {
+    let [palette, data] = value.get_all(["palette", "data"]);
+    let palette: Vec<T> = palette?.items().take(2 * N).map(entry).collect::<Option<_>>()?;
+    let mut items = [*palette.first()?; N];
+    if palette.len() == 1 {
+        return Some(Err(palette[0]));
+    }
+    unpack(data?.long_array()?, bits_for(palette.len()).max(least_bits), &palette, &mut items)?;
+    Some(Ok(items))
+}
+
+fn block(entry: Value<'_>, foreign: &mut BTreeSet<String>) -> Option<Block> {
+    let [name, properties] = entry.get_all(["Name", "Properties"]);
+    let name = name?.text()?;
+    let pairs = || {
+        properties
+            .into_iter()
+            .flat_map(Value::entries)
+            .filter_map(|(key, value)| Some((str::from_utf8(key).ok()?, value.text()?)))
+    };
+    let known = Block::named(own_block_name(plain(&name)));
+    known
+        .and_then(|block| pairs().try_fold(block, |block, (key, value)| block.with(key, &value)))
+        .or_else(|| {
+            let pairs: BTreeSet<_> =
+                pairs().take(32).map(|(key, value)| format!("{key}={value}")).collect();
+            let state = format!("{}[{}]", plain(&name), Vec::from_iter(pairs).join(","));
+            let block = Block::foreign(xxhash_rust::xxh3::xxh3_64(state.as_bytes()) as u16);
+            foreign.insert(state);
+            Some(block)
+        })
+}
+
+/// Where sky light is missing, it is that of the layer above; full above the highest stored.
+fn light(sections: &[(i32, [Option<Value<'_>>; 4])], height: Height) -> Option<LightBuf> {
+    let (mut light, mut above) = (LightBuf::default(), [0xff; 128]);
+    light.reset(height);
+    let lowest = height.min_y() / 16;
+    let mut skies = vec![[0; 2048]; height.sections()];
+    let stored = |y: i32, kind: LightKind| match sections
+        .iter()
+        .find(|it| it.0 == y)
+        .and_then(|it| it.1[2 + kind as usize])
+    {
+        Some(array) => <&[u8; 2048]>::try_from(array.byte_array()?).ok().map(Some),
+        None => Some(None),
+    };
+    for (index, sky) in skies.iter_mut().enumerate().rev() {
+        *sky = stored(lowest + index as i32, LightKind::Sky)?
+            .copied()
+            .unwrap_or_else(|| bytemuck::cast([above; 16]));
+        above.copy_from_slice(&sky[..128]);
+    }
+    for (index, sky) in skies.iter().enumerate() {
+        light.set(LightKind::Sky, index, LightSection::Mixed(sky));
+        let levels = stored(lowest + index as i32, LightKind::Block)?;
+        light.set(
+            LightKind::Block,
+            index,
+            levels.map_or(LightSection::Uniform(0), LightSection::Mixed),
+        );
+    }
+    Some(light)
+}

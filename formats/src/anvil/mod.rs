@@ -1,0 +1,82 @@
+//! Java Edition worlds on disk.
+//!
+//! [`AnvilWorld`] reads any world of 1.18 or later, and writes those that it created.
+//! [`AnvilStore`] makes one the [`Store`](chunkboard_stepper::Store) of a running world.
+
+mod compression;
+mod decode;
+mod encode;
+mod level;
+mod lock;
+mod manifest;
+mod region;
+mod store;
+mod version;
+mod world;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use self::decode::SavedChunk;
+pub use self::encode::{Encoder, add_stage};
+pub use self::manifest::WorldSpec;
+pub use self::store::AnvilStore;
+pub use self::version::GameVersion;
+pub use self::world::{Access, AnvilWorld};
+
+/// Why a world could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The folder is not one that this may use, or not with these settings. Nothing was changed.
+    #[error("{}: {why}", path.display())]
+    #[non_exhaustive]
+    Refused {
+        /// The world.
+        path: PathBuf,
+        /// Why.
+        why: String,
+    },
+    /// A file's contents are not what they should be.
+    #[error("{}: {why}", path.display())]
+    #[non_exhaustive]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// Why.
+        why: String,
+    },
+    /// The system refused, as when the disk is full.
+    #[error("{}: {source}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+}
+
+impl Error {
+    fn refused(path: &Path, why: impl Into<String>) -> Self {
+        Self::Refused { path: path.into(), why: why.into() }
+    }
+
+    fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), source }
+    }
+}
+
+/// Writes a file so that it is there in full or not at all.
+fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let draft = path.with_extension(format!("{}.{DRAFT}", std::process::id()));
+    let written = std::fs::File::create(&draft).and_then(|mut file| {
+        io::Write::write_all(&mut file, bytes)?;
+        file.sync_data()?;
+        std::fs::rename(&draft, path)
+    });
+    written.inspect_err(|_| drop(std::fs::remove_file(&draft))).map_err(Error::io(path))
+}
+
+/// The extension of a file that is being written.
+const DRAFT: &str = "chunkboard-draft";

@@ -1,0 +1,49 @@
+//! Java Edition's heightmaps.
+
+use chunkboard_voxel::nbt::Writer;
+use chunkboard_voxel::{Block, Column, Height};
+
+use crate::palette::{bits_for, pack};
+
+type Counts = fn(Block) -> bool;
+
+/// The first two are those that clients get.
+const KINDS: [(&str, Counts); 4] = [
+    ("WORLD_SURFACE", |block| !block.is_air()),
+    ("MOTION_BLOCKING", |block| block.collides() || block.has_fluid()),
+    ("MOTION_BLOCKING_NO_LEAVES", |block| {
+        (block.collides() || block.has_fluid()) && !block.is_leaves()
+    }),
+    ("OCEAN_FLOOR", Block::collides),
+];
+
+/// Writes the first `kinds` heightmaps as entries, for a dimension of this height.
+pub(crate) fn write(
+    out: &mut Writer,
+    column: &Column,
+    dimension: Height,
+    kinds: usize,
+    longs: &mut Vec<u64>,
+) {
+    let (surface, floor) = (column.heightmap(|block| !block.is_air()), column.height().min_y());
+    let mut maps = [[0; 256]; 4];
+    for (at, &top) in surface.as_flattened().iter().enumerate() {
+        // One walk down the column finds every kind.
+        let mut left = (1 << kinds) - 1;
+        for y in (floor..top.into()).rev() {
+            let block = column.block([at as i32, y, at as i32 >> 4]);
+            for kind in 0..KINDS.len() {
+                if left >> kind & 1 == 1 && KINDS[kind].1(block) {
+                    (maps[kind][at], left) = ((y + 1 - dimension.min_y()) as u16, left ^ 1 << kind);
+                }
+            }
+            if left == 0 {
+                break;
+            }
+        }
+    }
+    for ((name, _), map) in KINDS.iter().zip(&maps).take(kinds) {
+        pack(map, bits_for(16 * dimension.sections() + 1), 64, longs);
+        out.long_array(name, longs);
+    }
+}

@@ -1,0 +1,165 @@
+//! Shaded pictures from above. North is up.
+
+use std::io::{self, Write};
+
+use bytemuck::{Pod, Zeroable};
+use chunkboard_stepper::{Area, ChunkPos};
+use chunkboard_voxel::{Biome, Block, Column};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Spot {
+    /// Red, green, blue and opacity.
+    colour: [u8; 4],
+    y: [u8; 2],
+}
+
+/// One chunk from above.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct MapTile([Spot; 256]);
+
+/// The first entry with a word that a block's name contains gives its colour.
+const COLOURS: [(&str, u32); 24] = [
+    ("water kelp seagrass bubble", 0x4a86d8),
+    ("lava magma fire", 0xe8641b),
+    ("snow", 0xf4f8fb),
+    ("ice", 0xa5c4f5),
+    ("spruce_leaves", 0x2f5a3a),
+    ("birch_leaves", 0x6a9445),
+    ("cherry pink", 0xe8b4cc),
+    ("leaves vine cactus lily", 0x35752a),
+    ("poppy red_ rose", 0xb9433a),
+    ("dandelion yellow gold sunflower", 0xd9c840),
+    ("cornflower blue", 0x5a78c8),
+    ("mossy", 0x6f7f62),
+    ("grass fern moss daisy", 0x7fb356),
+    ("sand", 0xdfd3a2),
+    ("dirt podzol farmland mud", 0x8a6444),
+    ("spruce dark_oak", 0x64452a),
+    ("oak planks log wood chest", 0xa98853),
+    ("stone_brick", 0x8a8a8a),
+    ("terracotta brick copper granite", 0xa2624a),
+    ("nether crimson", 0x74302e),
+    ("amethyst purple mycelium", 0x8f6cc0),
+    ("quartz calcite white diorite", 0xe2e0da),
+    ("bedrock deepslate basalt black obsidian", 0x3f3f44),
+    ("clay gravel", 0x979aa2),
+];
+
+/// Draws tiles. It keeps the colours that it has looked up.
+#[derive(Default)]
+pub struct Painter(FxHashMap<(Block, Biome), [u8; 3]>);
+
+fn colour(block: Block, biome: Biome) -> [u8; 3] {
+    let named = |words: &str| words.split(' ').any(|word| block.name().contains(word));
+    let colour = match COLOURS.iter().find(|it| named(it.0)).map_or(0x7d7d7d, |it| it.1) {
+        0x7fb356 if biome.name().contains("taiga") => 0x6c9c68,
+        0x7fb356 if biome.name().contains("forest") => 0x66a447,
+        colour => colour,
+    };
+    [16, 8, 0].map(|shift| (colour >> shift) as u8)
+}
+
+impl Painter {
+    /// The tile of one chunk.
+    pub fn tile(&mut self, column: &Column) -> MapTile {
+        let tops = column.heightmap(|block| !block.is_air());
+        MapTile(std::array::from_fn(|at| {
+            let [x, y, z] = [at as i32 & 15, i32::from(tops[at / 16][at % 16]) - 1, at as i32 >> 4];
+            let (block, biome) = (column.block([x, y, z]), column.biome([x, y, z]));
+            let depth =
+                (0..20).take_while(|down| column.block([x, y - down, z]) == Block::WATER).count();
+            let [r, g, b] = scaled(
+                *self.0.entry((block, biome)).or_insert_with(|| colour(block, biome)),
+                256 - 6 * depth as i32,
+            );
+            Spot {
+                colour: [r, g, b, if block.is_air() { 0 } else { 255 }],
+                y: (y as i16).to_le_bytes(),
+            }
+        }))
+    }
+}
+
+fn scaled(colour: [u8; 3], by: i32) -> [u8; 3] {
+    colour.map(|channel| (i32::from(channel) * by / 256).min(255) as u8)
+}
+
+/// A picture being put together from tiles. What gets none stays transparent.
+pub struct Map {
+    corner: ChunkPos,
+    /// Each pixel is 2 to this power blocks wide.
+    shift: u32,
+    size: [usize; 2],
+    spots: Vec<Spot>,
+}
+
+impl Map {
+    /// The most pixels on a side. A larger area is drawn at a smaller scale.
+    pub const MAX_SIDE: u64 = 4096;
+
+    /// An empty picture of the box around `area`.
+    pub fn new(area: Area) -> Self {
+        let (min, max) = (area.min(), area.max());
+        let blocks =
+            [max.x.abs_diff(min.x), max.z.abs_diff(min.z)].map(|it| 16 * (u64::from(it) + 1));
+        let shift = blocks[0].max(blocks[1]).div_ceil(Self::MAX_SIDE).next_power_of_two().ilog2();
+        let size = blocks.map(|it| it.div_ceil(1 << shift) as usize);
+        Self { corner: min, shift, size, spots: bytemuck::zeroed_vec(size[0] * size[1]) }
+    }
+
+    /// Draws a chunk, if it is in the picture.
+    pub fn add(&mut self, pos: ChunkPos, tile: &MapTile) {
+        let corner = [(pos.x, self.corner.x), (pos.z, self.corner.z)]
+            .map(|(at, from)| 16 * (i64::from(at) - i64::from(from)));
+        let pixels = |axis: usize| {
+            let blocks = (0..16).map(move |it| (it as usize, corner[axis] + it));
+            let (shift, size) = (self.shift, self.size[axis]);
+            blocks
+                .filter(move |it| it.1.trailing_zeros() >= shift)
+                .map(move |it| (it.0, (it.1 >> shift) as usize))
+                .filter(move |it| it.1 < size)
+        };
+        let (columns, rows) = (pixels(0), pixels(1));
+        for (z, row) in rows {
+            columns.clone().for_each(|(x, column)| {
+                self.spots[row * self.size[0] + column] = tile.0[16 * z + x]
+            });
+        }
+    }
+
+    /// Writes it as a PNG, lit from the north-west.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write_png(&self, out: impl Write) -> io::Result<()> {
+        let [width, height] = self.size;
+        let mut encoder = png::Encoder::new(out, width as u32, height as u32);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+        let mut png = encoder.write_header()?;
+        let (mut stream, mut line) = (png.stream_writer()?, Vec::new());
+        for (z, row) in self.spots.chunks(width).enumerate() {
+            line.clear();
+            for (x, spot) in row.iter().enumerate() {
+                let y = |it: &Spot| {
+                    i32::from(i16::from_le_bytes(if it.colour[3] == 0 { spot.y } else { it.y }))
+                };
+                let rise = 2 * y(spot)
+                    - y(&row[x.saturating_sub(1)])
+                    - y(&self.spots[z.saturating_sub(1) * width + x]);
+                let [r, g, b, opacity] = spot.colour;
+                line.extend(scaled(
+                    [r, g, b],
+                    250 + (18 * rise / (1 << self.shift.min(16))).clamp(-70, 45),
+                ));
+                line.push(opacity);
+            }
+            stream.write_all(&line)?;
+        }
+        stream.finish()?;
+        Ok(png.finish()?)
+    }
+}

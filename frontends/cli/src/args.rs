@@ -1,0 +1,163 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use chunkboard::{Area, ChunkPos};
+use chunkboard_formats::anvil::GameVersion;
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::selection::Shard;
+
+/// Generates Minecraft worlds and maps on every core.
+#[derive(Parser)]
+#[command(name = "chunkboard", version)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Generate an area; save it with --out, draw it with --map
+    Generate(Box<Generate>),
+    /// Write a commented settings file for --config
+    Init {
+        /// It must not exist yet
+        #[arg(default_value = "world.toml")]
+        file: PathBuf,
+    },
+    /// Print the digest of a saved world of 1.18 or later
+    Digest {
+        /// The world's folder
+        world: PathBuf,
+    },
+    /// Draw a saved world of 1.18 or later
+    Map {
+        /// The world's folder
+        world: PathBuf,
+        /// The picture to write
+        #[arg(long, visible_alias = "out", value_name = "FILE.png", default_value = "world.png")]
+        map: PathBuf,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Shape {
+    Square,
+    Circle,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Transport {
+    Threads,
+    Processes,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Grouping {
+    Auto,
+    Each,
+    All,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Simd {
+    Auto,
+    Off,
+}
+
+#[derive(clap::Args)]
+pub struct Generate {
+    /// A 64-bit integer, or any text [default: the settings file's, or 0]
+    #[arg(long, allow_hyphen_values = true, value_parser = seed)]
+    pub seed: Option<i64>,
+    /// In chunks of 16 blocks, not in blocks
+    #[arg(long, value_name = "CHUNKS", default_value_t = 16, allow_negative_numbers = true)]
+    pub radius: u32,
+    /// In chunks
+    #[arg(long, value_name = "X,Z", default_value = "0,0", allow_hyphen_values = true, value_parser = numbers::<2>)]
+    pub center: [i32; 2],
+    /// The shape around the center
+    #[arg(long, default_value = "square")]
+    pub shape: Shape,
+    /// A rectangle of chunks, both corners included
+    #[arg(long, value_name = "X0,Z0,X1,Z1", allow_hyphen_values = true, value_parser = numbers::<4>, conflicts_with_all = ["radius", "center", "shape"])]
+    pub area: Option<[i32; 4]>,
+    /// World settings in TOML; see `chunkboard init`
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Save a Java Edition world there, or resume or extend it
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Of the saved world: 1.21.1 or 1.21.11
+    #[arg(long, value_name = "VERSION", default_value_t)]
+    pub game_version: GameVersion,
+    /// Draw the area from above
+    #[arg(long, value_name = "FILE.png")]
+    pub map: Option<PathBuf>,
+    /// Only the region files of shard I of N, counted from 0
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// [default: the cores that this process may use]
+    #[arg(long, value_name = "N")]
+    pub workers: Option<usize>,
+    /// What the workers are
+    #[arg(long, default_value = "processes")]
+    pub transport: Transport,
+    /// Decoration steps per claim
+    #[arg(long, default_value = "auto")]
+    pub grouping: Grouping,
+    /// Vector instructions; the blocks are the same either way
+    #[arg(long, default_value = "auto")]
+    pub simd: Simd,
+    /// The board's budget, such as 64MiB or 2G
+    #[arg(long, value_name = "SIZE", default_value = "256MiB", value_parser = size)]
+    pub memory: usize,
+    /// Write a timeline that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+}
+
+impl Generate {
+    pub fn area(&self) -> Area {
+        let center = ChunkPos::new(self.center[0], self.center[1]);
+        match self.area {
+            Some([x0, z0, x1, z1]) => Area::between((x0, z0), (x1, z1)),
+            None if self.shape == Shape::Circle => Area::circle(center, self.radius),
+            None => Area::square(center, self.radius),
+        }
+    }
+}
+
+fn seed(text: &str) -> Result<i64, &'static str> {
+    if text.trim().is_empty() {
+        Err("a seed cannot be empty")
+    } else {
+        Ok(chunkboard::parse_seed(text))
+    }
+}
+
+fn numbers<const N: usize>(text: &str) -> Result<[i32; N], String> {
+    let numbers: Option<Vec<i32>> = text.split(',').map(|it| it.trim().parse().ok()).collect();
+    numbers
+        .and_then(|it| it.try_into().ok())
+        .ok_or(format!("expected {N} whole numbers with commas between"))
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_lowercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let power = |letter| "kmgt".find(letter).map(|it| it as i32 + 1);
+    let unit = match unit.trim().chars().collect::<Vec<_>>()[..] {
+        [] | ['b'] => Some(1.0),
+        [letter] | [letter, 'i'] | [letter, 'i', 'b'] => power(letter).map(|it| 1024f64.powi(it)),
+        [letter, 'b'] => power(letter).map(|it| 1000f64.powi(it)),
+        _ => None,
+    };
+    let bytes = number.trim().parse::<f64>().ok().zip(unit).map(|(number, unit)| number * unit);
+    let bytes = bytes.filter(|it| (0.0..=(1u64 << 40) as f64).contains(it));
+    bytes.map(|it| it as usize).ok_or("expected a size of up to 1TiB, such as 256MiB")
+}

@@ -1,0 +1,226 @@
+//! The `generate` command.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{anyhow, bail};
+use chunkboard::{
+    Area, Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Priority, Stage, Ticket,
+    Transport,
+};
+use chunkboard_formats::anvil::{Access, AnvilWorld, WorldSpec};
+use chunkboard_worldgen::{Generator, Settings, Simd};
+use indicatif::{HumanBytes, HumanCount};
+use serde_json::json;
+
+use crate::args::{self, Generate};
+use crate::recipe::{Recipe, Summary};
+use crate::report::{Progress, Totals, print};
+use crate::selection::Selection;
+use crate::{BadInput, interrupted, saved, usage};
+
+/// A kill loses at most this much work.
+const COMMIT_EVERY: Duration = Duration::from_secs(1);
+/// Requests kept ahead of the workers.
+const TICKETS: usize = 256;
+
+struct Job<'a> {
+    options: &'a Generate,
+    seed: i64,
+    generator: Generator,
+    pipeline: Pipeline,
+    encode: Stage<[u8]>,
+    selection: Selection,
+    totals: Totals,
+}
+
+pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
+    let start = Instant::now();
+    let mut job = Job::new(options)?;
+    let pool = job.start_pool()?;
+    let (min, max) = (job.selection.area.min(), job.selection.area.max());
+    let [width, depth] =
+        [max.x - min.x + 1, max.z - min.z + 1].map(|it| HumanCount(16 * it as u64));
+    eprintln!(
+        "Seed {}: {} chunks, {}; {width} by {depth} blocks, x {} to {}, z {} to {}.",
+        job.seed,
+        HumanCount(job.selection.count()),
+        job.selection.area,
+        16 * min.x,
+        16 * max.x + 15,
+        16 * min.z,
+        16 * max.z + 15,
+    );
+    let world = options.out.as_deref().map(|folder| job.open_world(folder)).transpose()?;
+    let found = job.totals.chunks;
+
+    let generated = job.generate(&pool, world.as_ref());
+    let committed = world.as_ref().map_or(Ok(()), AnvilWorld::commit);
+    let hint = if world.is_some() {
+        "; what was saved is whole, and the same command resumes"
+    } else {
+        ""
+    };
+    generated.and(committed.map_err(Into::into)).map_err(|error| anyhow!("{error}{hint}"))?;
+    let peak_rss_bytes = usage::peak_rss_bytes(&pool.stats());
+    let (stats, totals) = (pool.shutdown()?, &job.totals);
+    if interrupted() {
+        eprintln!("Interrupted after {} chunks{hint}.", HumanCount(totals.chunks));
+    } else {
+        totals.write_map()?;
+    }
+
+    let (seconds, generated) = (start.elapsed().as_secs_f64(), totals.chunks - found);
+    if json {
+        let tasks: BTreeMap<_, _> = stats.stages.iter().map(|it| (&it.name, it.tasks)).collect();
+        print(&json!({
+            "digest": (!interrupted()).then(|| totals.digest.to_string()),
+            "chunks": totals.chunks,
+            "generated": generated,
+            "interrupted": interrupted(),
+            "seed": job.seed,
+            "seconds": seconds,
+            "cpu_seconds": usage::cpu_seconds(&stats),
+            "peak_rss_bytes": peak_rss_bytes,
+            "tasks": tasks,
+            "reruns": stats.reruns,
+            "worker_deaths": stats.worker_deaths,
+            "load_average": usage::load_average(),
+            "workers": stats.settings.workers,
+            "transport": stats.settings.transport,
+        }));
+    } else if !interrupted() {
+        let rate = HumanCount((generated as f64 / seconds) as u64);
+        eprintln!("Generated {} chunks in {seconds:.2} s, {rate} a second.", HumanCount(generated));
+        print(&format_args!("{} chunks, digest {}", totals.chunks, totals.digest));
+    }
+    Ok(())
+}
+
+impl<'a> Job<'a> {
+    fn new(options: &'a Generate) -> anyhow::Result<Self> {
+        let mut settings = options
+            .config
+            .as_ref()
+            .map_or_else(|| Ok(Settings::default_preset()), Settings::from_file)?;
+        let seed = options.seed.or(settings.seed.take()).unwrap_or(0);
+        let simd = match options.simd {
+            args::Simd::Auto => Simd::Auto,
+            args::Simd::Off => Simd::Off,
+        };
+        let save = options.out.is_some().then_some(options.game_version);
+        let (generator, pipeline, encode) =
+            Recipe { settings, simd, map: options.map.is_some(), save }.build()?;
+        let (area, limit) = (options.area(), pipeline.limit());
+        if !limit.contains(area.min()) || !limit.contains(area.max()) {
+            bail!(BadInput(format!(
+                "the area {area} is out of range; chunks must lie within {limit}"
+            )));
+        }
+        let (selection, totals) =
+            (Selection::new(area, options.shard), Totals::new(options.map.as_deref(), area)?);
+        Ok(Self { options, seed, generator, pipeline, encode, selection, totals })
+    }
+
+    fn start_pool(&self) -> Result<Pool, chunkboard::Error> {
+        let options = self.options;
+        let mut pool =
+            Pool::builder(self.pipeline.clone()).priority(Priority::Low).memory(options.memory);
+        pool = pool.transport(match options.transport {
+            args::Transport::Threads => Transport::Threads,
+            args::Transport::Processes => Transport::Processes,
+        });
+        pool = pool.grouping(match options.grouping {
+            args::Grouping::Auto => Grouping::Auto,
+            args::Grouping::Each => Grouping::Each,
+            args::Grouping::All => Grouping::All,
+        });
+        pool = options.workers.into_iter().fold(pool, |pool, workers| pool.workers(workers));
+        options.trace.iter().fold(pool, |pool, path| pool.trace(path)).start()
+    }
+
+    /// Opens or creates the world, finds what it already has, and checks that the rest will fit.
+    fn open_world(&mut self, folder: &Path) -> anyhow::Result<AnvilWorld> {
+        let mut spec =
+            WorldSpec::new(self.seed, self.generator.height(), self.generator.settings().clone());
+        spec.game_version = self.options.game_version;
+        let exists = AnvilWorld::check(folder, &spec)?;
+        if !exists {
+            self.check_space(folder)?;
+        }
+        let (min, max) = (self.selection.area.min(), self.selection.area.max());
+        let (middle, within) = (
+            [8 * (min.x + max.x + 1), 8 * (min.z + max.z + 1)],
+            (max.x - min.x).min(max.z - min.z) as u32 / 3,
+        );
+        let spawn = self.generator.spawn_point(self.seed, middle, within)?;
+        let access = if self.options.shard.is_some() { Access::Shared } else { Access::Exclusive };
+        let world = AnvilWorld::create(folder, &spec, access, || spawn)?;
+        if exists {
+            let found = saved::scan(&world, |pos| self.selection.includes(pos), &mut self.totals)?;
+            found.into_iter().for_each(|pos| self.selection.mark_saved(pos));
+            eprintln!("{} of them are already saved.", HumanCount(self.totals.chunks));
+            self.check_space(folder)?;
+        }
+        Ok(world)
+    }
+
+    /// Estimates from one chunk, whose size it rounds up generously.
+    fn check_space(&self, folder: &Path) -> anyhow::Result<()> {
+        let Some(sample) = self.selection.pieces().flat_map(Area::positions).next() else {
+            return Ok(());
+        };
+        let record =
+            Summary::split(Evaluator::new(&self.pipeline, self.seed).get(self.encode, sample)?)
+                .1
+                .len() as u64;
+        let (chunks, each) = (self.selection.count(), (record * 3 / 2).next_multiple_of(4096));
+        let needed = HumanBytes(chunks.saturating_mul(each));
+        let nearest = folder.ancestors().find(|it| it.exists()).unwrap_or(Path::new("."));
+        let free = HumanBytes(fs4::available_space(nearest).unwrap_or(u64::MAX));
+        eprintln!("Expecting to write about {needed} to {}; {free} is free.", folder.display());
+        if needed.0 > free.0 {
+            let chunks = HumanCount(chunks);
+            bail!(BadInput(format!(
+                "{chunks} chunks need about {needed} of disk space, and only {free} is free; a radius counts chunks of 16 blocks, not blocks"
+            )));
+        }
+        Ok(())
+    }
+
+    fn generate(&mut self, pool: &Pool, out: Option<&AnvilWorld>) -> anyhow::Result<()> {
+        let (world, mut progress) = (pool.world(self.seed), Progress::new(self.selection.count()));
+        let (mut pieces, mut tickets) = (self.selection.pieces(), VecDeque::<Ticket>::new());
+        let (mut committed, mut outcome) = (Instant::now(), Ok(()));
+        while !interrupted() && outcome.is_ok() {
+            tickets.retain(|ticket| ticket.remaining() > 0);
+            for piece in pieces.by_ref().take(TICKETS - tickets.len()) {
+                tickets.push_back(world.request(self.encode, piece, Band::Idle)?);
+            }
+            if tickets.is_empty() {
+                break;
+            }
+            pool.wait(Duration::from_millis(50));
+            let handled =
+                pool.drain(DrainBudget::new(Duration::from_millis(50), usize::MAX), |event| {
+                    match event {
+                        Event::Ready(chunk) if outcome.is_ok() => {
+                            let (summary, record) =
+                                Summary::split(chunk.bytes().unwrap_or_default());
+                            self.totals.add(chunk.pos(), summary);
+                            outcome = out.map_or(Ok(()), |out| Ok(out.write(chunk.pos(), record)?));
+                        }
+                        Event::Failed { failure, .. } => outcome = Err(anyhow!(failure)),
+                        _ => {}
+                    }
+                });
+            progress.advance(handled as u64);
+            if let Some(out) = out.filter(|_| committed.elapsed() >= COMMIT_EVERY) {
+                out.commit()?;
+                committed = Instant::now();
+            }
+        }
+        outcome
+    }
+}

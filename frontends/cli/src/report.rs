@@ -1,0 +1,103 @@
+//! What a run shows and leaves behind.
+
+use std::fs::File;
+use std::io::{BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::anyhow;
+use chunkboard::{Area, ChunkPos};
+use chunkboard_formats::map::Map;
+use chunkboard_voxel::Digest;
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressState, ProgressStyle};
+
+use crate::BadInput;
+use crate::recipe::Summary;
+
+/// Prints a result. A reader that has gone is no error.
+pub fn print(result: &impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{result}");
+}
+
+/// The sum of the chunks seen so far.
+#[derive(Default)]
+pub struct Totals {
+    pub chunks: u64,
+    pub digest: Digest,
+    map: Option<(Map, PathBuf)>,
+}
+
+impl Totals {
+    /// Refuses a picture that could not be written, before any work is spent on it.
+    pub fn new(map: Option<&Path>, area: Area) -> Result<Self, BadInput> {
+        let Some(path) = map else { return Ok(Self::default()) };
+        let existed = path.exists();
+        let probe = File::options().append(true).create(true).open(path);
+        probe.map_err(|error| BadInput(format!("cannot write {}: {error}", path.display())))?;
+        if !existed {
+            let _ = std::fs::remove_file(path);
+        }
+        Ok(Self { map: Some((Map::new(area), path.into())), ..Self::default() })
+    }
+
+    pub fn draws(&self) -> bool {
+        self.map.is_some()
+    }
+
+    pub fn add(&mut self, pos: ChunkPos, summary: &Summary) {
+        self.chunks += 1;
+        self.digest += summary.digest;
+        self.map.iter_mut().for_each(|(map, _)| map.add(pos, &summary.tile));
+    }
+
+    pub fn write_map(&self) -> anyhow::Result<()> {
+        let Some((map, path)) = &self.map else { return Ok(()) };
+        let written = File::create(path)
+            .map(BufWriter::new)
+            .and_then(|mut file| map.write_png(&mut file).and_then(|()| file.flush()));
+        written.map_err(|error| anyhow!("cannot write {}: {error}", path.display()))
+    }
+}
+
+/// A bar on a terminal; elsewhere, a line now and then.
+pub struct Progress {
+    bar: ProgressBar,
+    next_line: Option<Instant>,
+}
+
+impl Progress {
+    const LINE_EVERY: Duration = Duration::from_secs(5);
+
+    pub fn new(chunks: u64) -> Self {
+        let style = ProgressStyle::with_template(
+            "{wide_bar} {human_pos}/{human_len} chunks, {rate} a second, {eta} left",
+        );
+        let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            _ = write!(out, "{}", HumanCount(state.per_sec() as u64))
+        };
+        let bar = ProgressBar::new(chunks)
+            .with_style(style.expect("the template is valid").with_key("rate", rate));
+        Self {
+            bar,
+            next_line: (!std::io::stderr().is_terminal())
+                .then(|| Instant::now() + Self::LINE_EVERY),
+        }
+    }
+
+    pub fn advance(&mut self, chunks: u64) {
+        let bar = &self.bar;
+        bar.inc(chunks);
+        if let Some(due) = self.next_line.as_mut().filter(|due| Instant::now() >= **due) {
+            *due += Self::LINE_EVERY;
+            let [done, all, rate] =
+                [bar.position(), bar.length().unwrap_or(0), bar.per_sec() as u64].map(HumanCount);
+            eprintln!("{done}/{all} chunks, {rate} a second, {} left", HumanDuration(bar.eta()));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

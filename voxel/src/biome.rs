@@ -1,0 +1,53 @@
+//! Java Edition's biomes.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::names::rows;
+use crate::{NameError, plain_name};
+
+static NAMES: LazyLock<Vec<&str>> =
+    LazyLock::new(|| rows(include_str!("../data/biomes.tsv")).collect());
+
+/// A biome of Java Edition 1.21.1.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Biome(u8);
+
+impl Biome {
+    /// The biome of a chunk that names none.
+    pub const PLAINS: Biome = Biome(39);
+
+    /// Its place in the game's registry, which is in alphabetical order.
+    pub const fn id(self) -> u8 {
+        self.0
+    }
+
+    /// Its name, without `minecraft:`.
+    pub fn name(self) -> &'static str {
+        NAMES.get(usize::from(self.0)).unwrap_or(&"plains")
+    }
+
+    /// The biome of exactly this name, without `minecraft:`.
+    pub fn named(name: &str) -> Option<Self> {
+        NAMES.binary_search(&name).ok().map(|id| Self(id as u8))
+    }
+}
+
+impl FromStr for Biome {
+    type Err = NameError;
+
+    fn from_str(text: &str) -> Result<Self, NameError> {
+        let name = plain_name(text);
+        Self::named(&name).ok_or_else(|| NameError::unknown("biome", &name, NAMES.iter().copied()))
+    }
+}
+
+impl fmt::Debug for Biome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,273 @@
+//! Light, flooded a row of 48 blocks at a time.
+//!
+//! Light loses one level for each step into a block that is not opaque, so it travels at most 14
+//! blocks, and a chunk's light depends only on the 3×3 chunks around it. Each round grows the lit
+//! set by one step with shifts and ors, for the next lower level, in the layers beside those that
+//! changed in the round before.
+
+use std::array::from_fn;
+
+use crate::{Column, Light, LightBuf, LightKind, LightSection, Mask, SectionView};
+
+/// One y of the neighbourhood: a word per z, with an empty one at each end; bit x.
+type Layer = [u64; 50];
+/// The rows of the middle chunk.
+const MIDDLE: usize = 17;
+
+/// The chunks around one, `z` slowest.
+type Around<'a> = [Option<&'a Column>; 9];
+
+/// Computes light. Reusing one allocates nothing.
+#[derive(Default)]
+pub struct Lighter {
+    // Each has a layer below the world and one above it.
+    lit: Vec<Layer>,
+    open: Vec<Layer>,
+    /// Whether `open` has been read from the chunks yet.
+    known: Vec<bool>,
+    changed: Vec<bool>,
+    /// The middle chunk's levels, as four planes of bits, where `touched` says so.
+    planes: Vec<[[u64; 16]; 4]>,
+    touched: Vec<bool>,
+    /// By level, the layer, row and bit of each block that gives off that much.
+    sources: [Vec<(u16, u8, u8)>; 15],
+    out: LightBuf,
+}
+
+/// One section's bits in each of the nine chunks. A missing chunk counts as solid rock.
+#[inline(always)]
+fn masks<'a>(around: &Around<'a>, section: usize, mask: Mask) -> [&'a [[u16; 16]; 16]; 9] {
+    let rock = if matches!(mask, Mask::Opaque | Mask::Shade) {
+        &[[u16::MAX; 16]; 16]
+    } else {
+        &[[0; 16]; 16]
+    };
+    around.map(|column| column.map_or(rock, |column| column.mask(section, mask)))
+}
+
+#[inline(always)]
+fn gather(masks: &[&[[u16; 16]; 16]; 9], y: usize) -> Layer {
+    let mut layer = [0; 50];
+    for (rows, [west, middle, east]) in layer[1..49].chunks_exact_mut(16).zip(masks.as_chunks().0) {
+        for (z, row) in rows.iter_mut().enumerate() {
+            *row =
+                u64::from(west[y][z]) | u64::from(middle[y][z]) << 16 | u64::from(east[y][z]) << 32;
+        }
+    }
+    layer
+}
+
+#[inline(always)]
+fn any(rows: &[u64]) -> bool {
+    rows.iter().fold(0, |all, row| all | row) != 0
+}
+
+#[inline(always)]
+fn is_clear(mask: &[[u16; 16]; 16]) -> bool {
+    mask.as_flattened().iter().fold(0, |all, row| all | row) == 0
+}
+
+/// Moves the middle chunk's 16 bits of a row four apart.
+#[inline(always)]
+fn spread(row: u64) -> u64 {
+    let steps = [
+        (24, 0xff_0000_00ff),
+        (12, 0xf_000f_000f_000f),
+        (6, 0x303_0303_0303_0303),
+        (3, 0x1111_1111_1111_1111),
+    ];
+    steps.iter().fold(row >> 16 & 0xffff, |bits, (shift, keep)| (bits | bits << shift) & keep)
+}
+
+const ALL: u64 = (1 << 48) - 1;
+
+impl Lighter {
+    /// The light of `around[4]`, given the 3×3 chunks with `z` slowest. Without `sky`, sky light is
+    /// 0 everywhere.
+    ///
+    /// It is always inlined, so that it takes on the vector instructions of its caller.
+    ///
+    /// # Panics
+    /// If the middle chunk is missing, or the chunks differ in height.
+    #[inline(always)]
+    pub fn light(&mut self, around: &[Option<&Column>; 9], sky: bool) -> &Light {
+        let height = around[4].expect("the middle chunk is needed").height();
+        assert!(around.iter().flatten().all(|column| column.height() == height));
+        let layers = 16 * height.sections() + 2;
+        self.lit.resize(layers, [0; 50]);
+        self.open.resize(layers, [0; 50]);
+        self.planes.resize(layers, [[0; 16]; 4]);
+        self.known.clear();
+        self.known.resize(layers, false);
+        self.out.reset(height);
+
+        // From this section up, there is nothing but air.
+        let is_air = |section| {
+            around
+                .iter()
+                .flatten()
+                .all(|it| it.section(section) == SectionView::Uniform(Default::default()))
+        };
+        let filled =
+            (0..height.sections()).rfind(|&section| !is_air(section)).map_or(0, |it| it + 1);
+        for kind in LightKind::ALL.into_iter().skip(usize::from(!sky)) {
+            let sections = height.sections().min(filled + usize::from(kind == LightKind::Block));
+            let layers = 16 * sections + 2;
+            self.lit[..layers].fill([0; 50]);
+            for marks in [&mut self.changed, &mut self.touched] {
+                marks.clear();
+                marks.resize(layers, false);
+            }
+            match kind {
+                LightKind::Sky => self.seed_sky(around, sections),
+                LightKind::Block => self.seed_blocks(around, filled),
+            }
+            for level in (1..15).rev() {
+                self.grow(around, level);
+            }
+            self.write(kind, sections);
+            for section in (sections..height.sections()).filter(|_| kind == LightKind::Sky) {
+                self.out.set(kind, section, LightSection::Uniform(15));
+            }
+        }
+        self.out.as_light()
+    }
+
+    /// Full sky light falls until something shades it.
+    #[inline(always)]
+    fn seed_sky(&mut self, around: &Around<'_>, sections: usize) {
+        let mut sun = [ALL; 50];
+        (sun[0], sun[49]) = (0, 0);
+        self.lit[16 * sections + 1] = sun;
+        self.changed[16 * sections + 1] = true;
+        for section in (0..sections).rev() {
+            let shade = masks(around, section, Mask::Shade);
+            for y in (0..16).rev() {
+                let shade = gather(&shade, y);
+                sun = from_fn(|z| sun[z] & !shade[z]);
+                if !any(&sun) {
+                    return;
+                }
+                self.add(16 * section + y + 1, &sun, 15);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn seed_blocks(&mut self, around: &Around<'_>, sections: usize) {
+        for section in 0..sections {
+            let bright = masks(around, section, Mask::Bright);
+            if !bright.into_iter().all(is_clear) {
+                for y in 0..16 {
+                    let sources = gather(&bright, y);
+                    if any(&sources) {
+                        self.add(16 * section + y + 1, &sources, 15);
+                    }
+                }
+            }
+            for (index, dim) in masks(around, section, Mask::Dim).into_iter().enumerate() {
+                let Some(column) = around[index].filter(|_| !is_clear(dim)) else { continue };
+                for (y, rows) in dim.iter().enumerate().filter(|it| *it.1 != [0; 16]) {
+                    for (z, mut bits) in rows.iter().copied().enumerate() {
+                        while bits != 0 {
+                            let (x, layer) = (bits.trailing_zeros() as usize, 16 * section + y);
+                            bits &= bits - 1;
+                            let at = [x as i32, column.height().min_y() + layer as i32, z as i32];
+                            let level = usize::from(column.block(at).emission());
+                            let (x, z) = (16 * (index % 3) + x, 16 * (index / 3) + z);
+                            let away = |axis: usize| {
+                                16usize.saturating_sub(axis) + axis.saturating_sub(31)
+                            };
+                            if away(x) + away(z) < level {
+                                self.sources[level].push((layer as u16 + 1, z as u8 + 1, x as u8));
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Lights blocks that were dark.
+    #[inline(always)]
+    fn add(&mut self, layer: usize, new: &Layer, level: usize) {
+        self.changed[layer] = true;
+        let lit = &mut self.lit[layer];
+        *lit = from_fn(|z| lit[z] | new[z]);
+        let new: [u64; 16] = from_fn(|z| new[MIDDLE + z] & 0xffff_0000);
+        if any(&new) {
+            let planes = &mut self.planes[layer];
+            if !std::mem::replace(&mut self.touched[layer], true) {
+                *planes = [[0; 16]; 4];
+            }
+            for (_, plane) in planes.iter_mut().enumerate().filter(|it| level >> it.0 & 1 == 1) {
+                *plane = from_fn(|z| plane[z] | new[z]);
+            }
+        }
+    }
+
+    /// One round: lights at `level` what is beside the lit, and the blocks that give off as much.
+    #[inline(always)]
+    fn grow(&mut self, around: &Around<'_>, level: usize) {
+        // What lies further from the middle chunk than its level cannot reach it.
+        let reach = ((1 << (14 + 2 * level)) - 1) << (17 - level);
+        let window: Layer =
+            from_fn(
+                |z| if (MIDDLE + 1 - level..MIDDLE + 15 + level).contains(&z) { reach } else { 0 },
+            );
+        // A layer's new bits wait until the layer above has been grown from its old ones.
+        let (mut waiting, mut held) = ([[0; 50]; 2], false);
+        let last = self.changed.len() - 1;
+        for layer in 1..last + 1 {
+            let mut grew = false;
+            if layer < last && self.changed[layer - 1..layer + 2] != [false; 3] {
+                if !self.known[layer] {
+                    let first = (layer - 1) & !15;
+                    let opaque = masks(around, first / 16, Mask::Opaque);
+                    for y in 0..16 {
+                        let opaque = gather(&opaque, y);
+                        self.open[first + y + 1] = from_fn(|z| !opaque[z]);
+                        self.known[first + y + 1] = true;
+                    }
+                }
+                let [below, lit, above]: &[Layer; 3] =
+                    self.lit[layer - 1..layer + 2].try_into().expect("three");
+                let (open, new, mut all) = (&self.open[layer], &mut waiting[layer & 1], 0);
+                for z in 1..49 {
+                    let beside =
+                        lit[z] << 1 | lit[z] >> 1 | lit[z - 1] | lit[z + 1] | below[z] | above[z];
+                    new[z] = beside & open[z] & window[z] & !lit[z];
+                    all |= new[z];
+                }
+                grew = all != 0;
+            }
+            self.changed[layer - 1] = false;
+            if std::mem::replace(&mut held, grew) {
+                self.add(layer - 1, &waiting[!layer & 1], level);
+            }
+        }
+        self.changed[last] = false;
+        while let Some((layer, z, x)) = self.sources[level].pop() {
+            let (layer, z, mut new) = (usize::from(layer), usize::from(z), [0; 50]);
+            new[z] = 1 << x & !self.lit[layer][z];
+            self.add(layer, &new, level);
+        }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, kind: LightKind, sections: usize) {
+        for section in 0..sections {
+            let layers = 16 * section + 1..16 * section + 17;
+            if !self.touched[layers.clone()].contains(&true) {
+                continue;
+            }
+            let mut levels = [[0u64; 16]; 16];
+            for (rows, layer) in levels.iter_mut().zip(layers).filter(|it| self.touched[it.1]) {
+                for (bit, plane) in self.planes[layer].iter().enumerate() {
+                    *rows = from_fn(|z| rows[z] | spread(plane[z]) << bit);
+                }
+            }
+            self.out.set(kind, section, LightSection::Mixed(bytemuck::cast_ref(&levels)));
+        }
+    }
+}

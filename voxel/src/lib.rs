@@ -1,0 +1,32 @@
+//! What the built-in world is made of: [`Block`] states, the [`Column`] that a chunk is published
+//! as, its [`Light`], and the [`Digest`] of both.
+//!
+//! Columns and light are lists of 64-bit words, so that they can be read in place in shared memory.
+//! [`ColumnBuf`] and [`LightBuf`] build them.
+
+#[cfg(target_endian = "big")]
+compile_error!("chunk layouts and digests are little-endian");
+
+mod biome;
+mod block;
+mod column;
+mod column_buf;
+mod digest;
+mod entity;
+mod flood;
+mod light;
+mod names;
+pub mod nbt;
+mod registry;
+mod transform;
+
+pub use biome::Biome;
+pub use block::Block;
+pub use column::{Column, Height, Mask, SectionView};
+pub use column_buf::ColumnBuf;
+pub use digest::Digest;
+pub use entity::{BlockEntity, group_by_chunk};
+pub use flood::Lighter;
+pub use light::{Light, LightBuf, LightKind, LightSection};
+pub use names::{NameError, plain_name};
+pub use transform::Transform;

@@ -1,0 +1,142 @@
+//! The built-in features. Each has a fixed index in its step, from which it is seeded.
+
+mod cave;
+mod palette;
+mod plants;
+mod rocks;
+mod rooms;
+mod water;
+
+use chunkboard_stepper::{FeatureIndex, StageError, Step};
+
+pub(crate) use self::palette::Palette;
+use crate::decorator::Action;
+use crate::ores::Veins;
+use crate::placement::{Rect, Sites, chunk_rect, number};
+use crate::{Decorator, Settings, When};
+
+type Done = Result<(), StageError>;
+pub(crate) type Run = Box<dyn Fn(&mut Decorator<'_, '_, '_>) -> Done + Send + Sync>;
+
+pub(crate) struct Feature {
+    pub step: Step,
+    pub index: FeatureIndex,
+    pub run: Run,
+}
+
+/// The most that the features other than ores and templates write for one chunk, at the highest
+/// settings.
+pub(crate) const MOST_WRITES: usize = 16_384;
+
+/// Those that `settings` turn on.
+pub(crate) fn built_in(settings: &Settings) -> Vec<Feature> {
+    use Step::*;
+    type Repeated = fn(&mut Decorator<'_, '_, '_>, u32) -> Done;
+    let (it, trees) = (&settings.features, settings.trees.as_ref().map_or(0.0, |it| it.density));
+    let once = |on: bool| f32::from(u8::from(on));
+    let templates = once(!settings.structures.is_empty() || !settings.placements.is_empty());
+    let all: [(Step, u16, f32, Repeated); 19] = [
+        (RawGeneration, 0, it.spires, |d, _| rocks::spire(d)),
+        (Lakes, 0, it.water_lakes, |d, _| water::lake(d, chunkboard_voxel::Block::WATER)),
+        (Lakes, 1, it.lava_lakes, |d, _| water::lake(d, chunkboard_voxel::Block::LAVA)),
+        (LocalModifications, 0, it.boulders, |d, _| rocks::boulder(d)),
+        (LocalModifications, 1, it.geodes, |d, _| rooms::geode(d)),
+        (UndergroundStructures, 0, it.dungeons, |d, _| rooms::dungeon(d)),
+        (UndergroundStructures, 1, templates, |d, _| stamps(d, UndergroundStructures)),
+        (SurfaceStructures, 0, templates, |d, _| stamps(d, SurfaceStructures)),
+        (Strongholds, 0, templates, |d, _| stamps(d, Strongholds)),
+        (UndergroundOres, 0, once(!settings.ores.is_empty()), |d, _| ores(d)),
+        (UndergroundOres, 1, it.discs, water::discs),
+        (UndergroundDecoration, 0, it.dripstone, cave::dripstone),
+        (UndergroundDecoration, 1, it.glow_lichen, cave::lichen),
+        (FluidSprings, 0, it.springs, cave::springs),
+        (VegetalDecoration, 0, trees, plants::trees),
+        (VegetalDecoration, 1, it.grass, plants::grass),
+        (VegetalDecoration, 2, it.flowers, plants::flowers),
+        (VegetalDecoration, 3, it.cacti, plants::cacti),
+        (TopLayerModification, 0, once(it.snow), |d, _| freeze(d)),
+    ];
+    let feature = |(step, index, mean, run): (Step, u16, f32, Repeated)| {
+        let run: Run = Box::new(move |d| match d.tries(mean) {
+            0 => Ok(()),
+            tries => run(d, tries),
+        });
+        (mean > 0.0).then_some(Feature { step, index: FeatureIndex::new(index)?, run })
+    };
+    all.into_iter().filter_map(feature).collect()
+}
+
+/// The merge does the writing, so a template of any size takes one write.
+fn stamps(d: &mut Decorator<'_, '_, '_>, step: Step) -> Done {
+    let (origin, mut sites, mut done) = (d.origin(), d.task.scratch(Sites::default), Ok(()));
+    d.plan.starts(d.seed(), step, chunk_rect(origin, 0), &mut sites, |rule, start| {
+        let ([x, y, z], transform) = (start.position, number(start.transform));
+        let stamp = Action::Stamp { rule, origin: [x - origin[0], z - origin[1]], transform };
+        done = done.clone().and(d.push([0, y, 0], stamp));
+    });
+    done
+}
+
+fn ores(d: &mut Decorator<'_, '_, '_>) -> Done {
+    let (plan, seed, origin, terrain) = (d.plan, d.seed(), d.origin(), d.terrain[4].column());
+    let taken = &mut *d.task.scratch(Vec::new);
+    let found = |at, ore, host| d.push(at, Action::Place(ore, When::Over(host)));
+    plan.simd.run(Veins { plan, seed, origin, terrain, taken, found })
+}
+
+/// Snow must lie on the neighbours' trees too, which only the merge sees.
+fn freeze(d: &mut Decorator<'_, '_, '_>) -> Done {
+    let looks = d.terrain[4].ground().looks.as_flattened();
+    match looks.iter().any(|&row| d.plan.biomes.looks[usize::from(row)].cold) {
+        true => d.push([0, 0, 0], Action::Freeze),
+        false => Ok(()),
+    }
+}
+
+/// The columns of a chunk where the ground is no longer as the terrain left it.
+struct Taken([u16; 16]);
+
+impl Taken {
+    /// Those near a building, and those whose surface an earlier step of this chunk has written to.
+    fn new(d: &Decorator<'_, '_, '_>, margin: i32) -> Self {
+        let (mut taken, origin) = (Self([0; 16]), d.origin());
+        let mut sites = d.task.scratch(Sites::default);
+        d.plan.starts(
+            d.seed(),
+            Step::SurfaceStructures,
+            chunk_rect(origin, margin),
+            &mut sites,
+            |_, start| {
+                let corner = |at: [i32; 3], by| [at[0] - origin[0] + by, at[2] - origin[1] + by];
+                taken.add([corner(start.min, -margin), corner(start.max, margin)]);
+            },
+        );
+        let heights = &d.terrain[4].ground().heights;
+        for write in d.list.earlier().iter().filter(|it| (it.x | it.z) & !15 == 0) {
+            let on_top = write.y >= heights[write.z as usize][write.x as usize];
+            if on_top && matches!(Action::decode(*write), Action::Place(..)) {
+                taken.0[write.z as usize] |= 1 << write.x;
+            }
+        }
+        taken
+    }
+
+    fn add(&mut self, [from, to]: Rect) {
+        let bits = (from[0].max(0)..=to[0].min(15)).fold(0, |bits, x| bits | 1 << x);
+        (from[1].max(0)..=to[1].min(15)).for_each(|z| self.0[z as usize] |= bits);
+    }
+
+    fn has(&self, x: i32, z: i32) -> bool {
+        self.0[z as usize] >> x & 1 == 1
+    }
+}
+
+/// Every `[x, z]` within `radius` on both axes.
+fn square(radius: i32) -> impl Iterator<Item = [i32; 2]> + Clone {
+    (-radius..radius + 1).flat_map(move |z| (-radius..radius + 1).map(move |x| [x, z]))
+}
+
+/// Whether the ground's top block at `at` is still there, with air above it.
+fn is_open_ground(d: &Decorator<'_, '_, '_>, [x, y, z]: [i32; 3]) -> bool {
+    d.block([x, y, z]).is_opaque() && d.block([x, y + 1, z]).is_air()
+}

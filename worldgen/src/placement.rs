@@ -1,0 +1,229 @@
+//! Where templates go. Any chunk can work that out alone, so a template may span any number.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use chunkboard_stepper::Step;
+use chunkboard_voxel::{Block, Transform};
+
+use crate::generator::Plan;
+use crate::noise::{mix, named_seed};
+use crate::relief::Heights;
+use crate::settings::{Mirror, Placement, Replace, Structure, StructureStep};
+use crate::template::Stamp;
+use crate::{Settings, Template, position_hash};
+
+/// The lowest and the highest x and z of a rectangle of blocks.
+pub(crate) type Rect = [[i32; 2]; 2];
+
+/// One template in the world.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Start {
+    /// The structure's id; for a placement by hand, the template's name.
+    pub id: Arc<str>,
+    /// Where its origin is.
+    pub position: [i32; 3],
+    /// How it is turned.
+    pub transform: Transform,
+    /// The lowest corner of the box around it.
+    pub min: [i32; 3],
+    /// The highest.
+    pub max: [i32; 3],
+}
+
+enum Source {
+    Manual(Placement),
+    Grid(Structure),
+}
+
+pub(crate) struct Rule {
+    id: Arc<str>,
+    pub step: Step,
+    pub stamp: Arc<Stamp>,
+    pub only_air: bool,
+    pub foundation: Option<Block>,
+    source: Source,
+}
+
+/// By seed, rule and cell, the y found for a candidate. Finding it may take many chunks' heights.
+#[derive(Default)]
+pub(crate) struct Sites(HashMap<(i64, usize, [i32; 2]), Option<i32>>);
+
+/// A transform as four bits.
+pub(crate) fn number(transform: Transform) -> u32 {
+    u32::from(transform.turns % 4)
+        | u32::from(transform.mirror_x) << 2
+        | u32::from(transform.mirror_z) << 3
+}
+
+pub(crate) fn transform(number: u32) -> Transform {
+    Transform { turns: number as u8 & 3, mirror_x: number & 4 != 0, mirror_z: number & 8 != 0 }
+}
+
+/// The rules in the order in which they write. The settings' structures are sorted by id.
+pub(crate) fn rules(settings: &Settings) -> Vec<Rule> {
+    let mut stamps = BTreeMap::new();
+    let mut stamp = |name: &String| {
+        let preset = || Stamp::new(&Template::preset(name).unwrap_or_default());
+        let new = || Arc::new(settings.templates.get(name).map_or_else(preset, Stamp::new));
+        Arc::clone(stamps.entry(name.clone()).or_insert_with(new))
+    };
+    let mut rules = Vec::new();
+    rules.extend(settings.structures.iter().map(|it| Rule {
+        id: it.id.as_str().into(),
+        step: match it.step {
+            StructureStep::UndergroundStructures => Step::UndergroundStructures,
+            StructureStep::SurfaceStructures => Step::SurfaceStructures,
+            StructureStep::Strongholds => Step::Strongholds,
+        },
+        stamp: stamp(&it.template),
+        only_air: false,
+        foundation: it.foundation.filter(|_| it.y.is_none()),
+        source: Source::Grid(it.clone()),
+    }));
+    rules.extend(settings.placements.iter().map(|it| Rule {
+        id: it.template.as_str().into(),
+        step: Step::SurfaceStructures,
+        stamp: stamp(&it.template),
+        only_air: it.replace == Replace::Air,
+        foundation: None,
+        source: Source::Manual(it.clone()),
+    }));
+    rules
+}
+
+fn overlap(a: Rect, b: Rect) -> Option<Rect> {
+    let both = [[0, 1].map(|it| a[0][it].max(b[0][it])), [0, 1].map(|it| a[1][it].min(b[1][it]))];
+    (both[0][0] <= both[1][0] && both[0][1] <= both[1][1]).then_some(both)
+}
+
+/// The blocks of the chunk at `origin`, and `margin` more on each side.
+pub(crate) fn chunk_rect(origin: [i32; 2], margin: i32) -> Rect {
+    [origin.map(|it| it - margin), origin.map(|it| it + 15 + margin)]
+}
+
+impl Rule {
+    fn reach(&self) -> i32 {
+        self.stamp
+            .footprint(Transform::default())
+            .as_flattened()
+            .iter()
+            .map(|it| it.abs())
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// The most starts that can touch one chunk.
+    pub fn most_starts(&self) -> usize {
+        match &self.source {
+            Source::Manual(_) => 1,
+            Source::Grid(grid) => (((2 * self.reach() + 16) / grid.spacing + 2) as usize).pow(2),
+        }
+    }
+
+    fn footprint(&self, [x, z]: [i32; 2], transform: Transform) -> Rect {
+        self.stamp.footprint(transform).map(|it| [it[0] + x, it[1] + z])
+    }
+
+    fn start(&self, position: [i32; 3], transform: Transform) -> Start {
+        let [low, high] = self.footprint([position[0], position[2]], transform);
+        let min = [low[0], position[1] + self.stamp.min[1], low[1]];
+        let max = [high[0], position[1] + self.stamp.max[1], high[1]];
+        Start { id: self.id.clone(), position, transform, min, max }
+    }
+}
+
+impl Plan {
+    /// Calls `each` with the rule's number and the start, for the starts of `step` that touch `rect`.
+    pub fn starts(
+        &self,
+        seed: i64,
+        step: Step,
+        rect: Rect,
+        sites: &mut Sites,
+        mut each: impl FnMut(usize, Start),
+    ) {
+        for (index, rule) in self.rules.iter().enumerate().filter(|it| it.1.step == step) {
+            match &rule.source {
+                Source::Manual(manual) => {
+                    let [x, _, z] = manual.position;
+                    let mirror_x = matches!(manual.mirror, Mirror::X | Mirror::Xz);
+                    let mirror_z = matches!(manual.mirror, Mirror::Z | Mirror::Xz);
+                    let transform =
+                        Transform { mirror_x, mirror_z, turns: (manual.rotation / 90) as u8 };
+                    let only = manual.chunk.map_or(rect, |it| {
+                        chunk_rect(it.map(|axis| 16 * axis.clamp(-1 << 26, 1 << 26)), 0)
+                    });
+                    if overlap(rect, only)
+                        .and_then(|it| overlap(it, rule.footprint([x, z], transform)))
+                        .is_some()
+                    {
+                        each(index, rule.start(manual.position, transform));
+                    }
+                }
+                Source::Grid(grid) => {
+                    let cells = |axis: usize| {
+                        (rect[0][axis] - rule.reach()).div_euclid(grid.spacing)
+                            ..=(rect[1][axis] + rule.reach()).div_euclid(grid.spacing)
+                    };
+                    for cell in cells(1).flat_map(|z| cells(0).map(move |x| [x, z])) {
+                        let Some((at, transform)) = candidate(grid, seed, cell) else { continue };
+                        let footprint = rule.footprint(at, transform);
+                        if overlap(rect, footprint).is_none() {
+                            continue;
+                        }
+                        if sites.0.len() > 3000 {
+                            sites.0.clear();
+                        }
+                        let site = sites.0.entry((seed, index, cell));
+                        if let Some(y) =
+                            *site.or_insert_with(|| self.site(seed, grid, &rule.stamp, footprint))
+                        {
+                            each(index, rule.start([at[0], y, at[1]], transform));
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// The y of a candidate's origin, unless the place does not suit it.
+    fn site(&self, seed: i64, grid: &Structure, stamp: &Stamp, footprint: Rect) -> Option<i32> {
+        let standing = || {
+            let (mut low, mut high) = (f32::MAX, f32::MIN);
+            let origins = |axis: usize| (footprint[0][axis] & !15..=footprint[1][axis]).step_by(16);
+            for origin in origins(1).flat_map(|z| origins(0).map(move |x| [x, z])) {
+                let heights = self.simd.run(Heights(&self.relief, seed, origin));
+                let [from, to] = overlap(footprint, chunk_rect(origin, 0))?
+                    .map(|it| it.map(|axis| axis as usize & 15));
+                for &height in heights[from[1]..=to[1]].iter().flat_map(|row| &row[from[0]..=to[0]])
+                {
+                    (low, high) = (low.min(height), high.max(height));
+                }
+            }
+            let dry = grid.underwater || low as i32 + 1 >= self.relief.sea_level();
+            let level = grid.max_slope.is_none_or(|most| high - low <= most.into());
+            (dry && level).then_some(high as i32 + 1 - stamp.min[1])
+        };
+        let y = grid.y.or_else(standing)? + grid.offset_y;
+        [stamp.min[1], stamp.max[1]]
+            .iter()
+            .all(|end| self.relief.height.layer(y + end).is_some())
+            .then_some(y)
+    }
+}
+
+fn candidate(grid: &Structure, seed: i64, [x, z]: [i32; 2]) -> Option<([i32; 2], Transform)> {
+    let mut state = position_hash(named_seed(named_seed(seed, "structure"), &grid.id), [x, 0, z]);
+    let mut below = |bound: i32| {
+        state = mix(state);
+        (state % bound as u64) as i32
+    };
+    let tried = (below(1 << 24) as f32) < grid.chance * (1 << 24) as f32;
+    let at = [x, z].map(|cell| cell * grid.spacing + below(grid.spacing - grid.separation));
+    let turns = grid.rotation.map_or(below(4) as u8, |degrees| (degrees / 90) as u8);
+    let far = at.iter().map(|&it| i64::from(it).pow(2) as u64).sum::<u64>()
+        >= u64::from(grid.min_distance_from_origin).pow(2);
+    (tried && far).then_some((at, Transform { turns, ..Transform::default() }))
+}

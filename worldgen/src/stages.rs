@@ -1,0 +1,125 @@
+//! The generator as stages of a pipeline.
+
+use chunkboard_stepper::{
+    ChunkPos, DecorationSeed, PipelineBuilder, RngKind, Stage, StageError, Task, Write,
+    merge_writes,
+};
+use chunkboard_voxel::{Column, ColumnBuf, Light, Lighter};
+
+use crate::lanes::{Kernel, Lanes};
+use crate::merge::Merge;
+use crate::settings::Rng;
+use crate::terrain::Build;
+use crate::{Decorator, Generator, Terrain};
+
+/// The built-in stages, each under the name of its field.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Stages {
+    /// Ground, sea and caves.
+    pub terrain: Stage<Terrain>,
+    /// What the 11 steps write. Reads `terrain` at radius 1.
+    pub decorate: Stage<[Write]>,
+    /// The finished blocks. Reads `terrain`, and `decorate` at radius 1.
+    pub merge: Stage<Column>,
+    /// Sky and block light. Reads `merge` at radius 1.
+    pub light: Stage<Light>,
+}
+
+/// The lowest x and z of a chunk's blocks.
+pub(crate) fn origin(pos: ChunkPos) -> [i32; 2] {
+    [16 * pos.x, 16 * pos.z]
+}
+
+/// The outputs of `stage` in the 3×3 chunks around, `z` slowest.
+fn around<'a, T: ?Sized>(
+    task: &Task<'a>,
+    stage: Stage<T>,
+) -> Result<[Option<&'a T>; 9], StageError> {
+    let mut all = [None; 9];
+    for (at, output) in (0..).zip(&mut all) {
+        *output = task.try_input(stage, (at % 3 - 1, at / 3 - 1))?;
+    }
+    Ok(all)
+}
+
+struct Flood<'a>(&'a mut Lighter, [Option<&'a Column>; 9], bool);
+
+impl<'a> Kernel for Flood<'a> {
+    type Output = &'a Light;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) -> &'a Light {
+        self.0.light(&self.1, self.2)
+    }
+}
+
+impl Generator {
+    /// Declares the four stages, and limits the pipeline to [`LIMIT`](Self::LIMIT). Add stages of
+    /// your own that read them.
+    pub fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stages {
+        let height = self.height();
+        pipeline.limit(Self::LIMIT);
+
+        let plan = self.0.clone();
+        let terrain =
+            pipeline.stage("terrain").list(Terrain::max_words(height), move |task, out| {
+                let chunk = &mut *task.scratch(|| ColumnBuf::new(height));
+                let ground = plan.simd.run(Build {
+                    plan: &plan,
+                    seed: task.seed(),
+                    origin: origin(task.pos()),
+                    chunk,
+                });
+                out.extend_from_slice(bytemuck::cast_slice(&[ground]))?;
+                chunk.pack(|words| out.extend_from_slice(words))
+            });
+        let terrain = terrain.wrap::<Terrain>();
+
+        let plan = self.0.clone();
+        let kind = match plan.settings.rng {
+            Rng::Chacha8 => RngKind::ChaCha8,
+            Rng::JavaLegacy => RngKind::JavaLegacy,
+            Rng::JavaXoroshiro => RngKind::JavaXoroshiro,
+        };
+        let decorate = pipeline.stage("decorate").reads(terrain, 1);
+        let decorate = decorate.decoration(plan.max_writes, move |task, step, list| {
+            let (own, seed) =
+                (task.input(terrain, (0, 0))?, DecorationSeed::new(kind, task.seed(), task.pos()));
+            let terrain = &around(task, terrain)?.map(|it| it.unwrap_or(own));
+            plan.features.iter().filter(|it| it.step == step).try_for_each(|feature| {
+                let rng = seed.feature_rng(step, feature.index);
+                (feature.run)(&mut Decorator { plan: &plan, task, terrain, list, rng })
+            })
+        });
+
+        let plan = self.0.clone();
+        let merge = pipeline.stage("merge").reads(terrain, 0).reads(decorate, 1);
+        let merge = merge.list(Column::max_words(height), move |task, out| {
+            let (terrain, chunk) =
+                (task.input(terrain, (0, 0))?, &mut *task.scratch(|| ColumnBuf::new(height)));
+            chunk.copy_from(terrain.column());
+            let mut merge = Merge { plan: &plan, terrain, chunk, overflowed: false };
+            merge_writes(task, decorate, |_, _, write| merge.apply(write))?;
+            if merge.overflowed {
+                return Err(StageError::new(
+                    "its block entities are over the limit of 256 KiB a chunk",
+                ));
+            }
+            chunk.pack(|words| out.extend_from_slice(words))
+        });
+        let merge = merge.wrap::<Column>();
+
+        let (simd, sky) = (self.0.simd, self.0.settings.sky_light);
+        let light = pipeline.stage("light").reads(merge, 1).list(
+            Light::max_words(height),
+            move |task, out| {
+                let lighter = &mut *task.scratch(Lighter::default);
+                out.extend_from_slice(
+                    simd.run(Flood(lighter, around(task, merge)?, sky)).as_words(),
+                )
+            },
+        );
+        Stages { terrain, decorate, merge, light: light.wrap() }
+    }
+}
