@@ -95,12 +95,15 @@ impl ColumnBuf {
         let (section, traits) = (self.mixed(layer / 16), block.traits());
         let blocks: &mut [[[u16; 16]; 16]; 16] = bytemuck::cast_mut(&mut section.blocks);
         for (ids, &row) in blocks[layer & 15].iter_mut().zip(rows) {
-            let old = *ids;
-            *ids = std::array::from_fn(|x| if row & 1 << x != 0 { block.id() } else { old[x] });
+            for (x, id) in ids.iter_mut().enumerate() {
+                *id ^= (*id ^ block.id()) & if row & 1 << x != 0 { u16::MAX } else { 0 };
+            }
         }
         for (index, mask) in section.masks.iter_mut().enumerate() {
-            let (old, on) = (mask[layer & 15], (traits >> index & 1).wrapping_neg());
-            mask[layer & 15] = std::array::from_fn(|z| old[z] & !rows[z] | rows[z] & on);
+            let on = (traits >> index & 1).wrapping_neg();
+            for (bits, row) in mask[layer & 15].iter_mut().zip(rows) {
+                *bits = *bits & !row | row & on;
+            }
         }
     }
 

@@ -5,8 +5,6 @@
 //! set by one step with shifts and ors, for the next lower level, in the layers beside those that
 //! changed in the round before.
 
-use std::array::from_fn;
-
 use crate::{Column, Light, LightBuf, LightKind, LightSection, Mask, SectionView};
 
 /// One y of the neighbourhood: a word per z, with an empty one at each end; bit x.
@@ -34,6 +32,16 @@ pub struct Lighter {
     out: LightBuf,
 }
 
+/// The standard library's is not always inlined, and would then lack its caller's vectors.
+#[inline(always)]
+fn from_fn<const N: usize>(item: impl Fn(usize) -> u64) -> [u64; N] {
+    let mut all = [0; N];
+    for (at, place) in all.iter_mut().enumerate() {
+        *place = item(at);
+    }
+    all
+}
+
 /// One section's bits in each of the nine chunks. A missing chunk counts as solid rock.
 #[inline(always)]
 fn masks<'a>(around: &Around<'a>, section: usize, mask: Mask) -> [&'a [[u16; 16]; 16]; 9] {
@@ -42,7 +50,11 @@ fn masks<'a>(around: &Around<'a>, section: usize, mask: Mask) -> [&'a [[u16; 16]
     } else {
         &[[0; 16]; 16]
     };
-    around.map(|column| column.map_or(rock, |column| column.mask(section, mask)))
+    let mut masks = [rock; 9];
+    for (bits, column) in masks.iter_mut().zip(around) {
+        *bits = column.map_or(rock, |column| column.mask(section, mask));
+    }
+    masks
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@
 //! same order, with no fused multiply-add, so every width gives the same bits.
 #![allow(unsafe_code)]
 
-use std::ops::{Add, BitAnd, BitXor, Mul, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 
 use bytemuck::cast;
 use wide::{f32x8, i32x8, u32x8};
@@ -30,6 +30,7 @@ pub(crate) trait Lanes:
     + Mul<Output = Self>
     + BitXor<Output = Self>
     + BitAnd<Output = Self>
+    + BitOr<Output = Self>
 {
     const WIDTH: usize;
     fn bits(bits: u32) -> Self;
@@ -49,6 +50,18 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn splat(value: f32) -> Self {
         Self::bits(value.to_bits())
+    }
+
+    /// Sets the bits of a tile's rows, clear until now, where the lanes from `at` on are ones.
+    #[inline(always)]
+    fn mark(self, rows: &mut [u16; 16], at: usize) {
+        let byte = &mut bytemuck::cast_mut::<_, [u8; 32]>(rows)[at / 8 % 32];
+        *byte = if Self::WIDTH == 8 { 0 } else { *byte } | (self.signs() << (at % 8)) as u8;
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        self.above(other).select(self, other)
     }
 
     #[inline(always)]
@@ -145,6 +158,7 @@ lanes!(Scalar, 1, safely, |a, b| {
     Mul mul => a * b,
     BitXor bitxor => a.to_bits() ^ b.to_bits(),
     BitAnd bitand => a.to_bits() & b.to_bits(),
+    BitOr bitor => a.to_bits() | b.to_bits(),
     ;
     wrapping_add(Self) => a.to_bits().wrapping_add(b.0.to_bits()),
     wrapping_mul(Self) => a.to_bits().wrapping_mul(b.0.to_bits()),
@@ -165,6 +179,7 @@ lanes!(Portable, 8, safely, |a, b| {
     Mul mul => a * b,
     BitXor bitxor => a ^ b,
     BitAnd bitand => a & b,
+    BitOr bitor => a | b,
     ;
     wrapping_add(Self) => cast::<_, i32x8>(a) + cast::<_, i32x8>(b.0),
     wrapping_mul(Self) => cast::<_, i32x8>(a) * cast::<_, i32x8>(b.0),
@@ -199,6 +214,7 @@ mod avx2 {
         Mul mul => _mm256_mul_ps(a, b),
         BitXor bitxor => _mm256_xor_ps(a, b),
         BitAnd bitand => _mm256_and_ps(a, b),
+        BitOr bitor => _mm256_or_ps(a, b),
         ;
         wrapping_add(Self) => _mm256_add_epi32(cast(a), cast(b.0)),
         wrapping_mul(Self) => _mm256_mullo_epi32(cast(a), cast(b.0)),
@@ -221,11 +237,8 @@ mod avx2 {
 macro_rules! rows_where {
     ($lanes:ty, |$at:ident| $test:expr) => {{
         let mut rows = [0u16; 16];
-        for (z, row) in rows.iter_mut().enumerate() {
-            for strip in 0..16 / <$lanes>::WIDTH {
-                let $at = 16 * z + strip * <$lanes>::WIDTH;
-                *row |= $test.signs() << (strip * <$lanes>::WIDTH);
-            }
+        for $at in (0..256 / <$lanes>::WIDTH).map(|strip| strip * <$lanes>::WIDTH) {
+            $test.mark(&mut rows, $at);
         }
         rows
     }};

@@ -5,7 +5,7 @@ use chunkboard_voxel::{Block, Column, SectionView};
 
 use crate::Noise;
 use crate::generator::Plan;
-use crate::lanes::{Kernel, Lanes, rows_where, set_bits};
+use crate::lanes::{Kernel, Lanes, set_bits};
 use crate::noise::named_seed;
 
 /// Calls `found` with each block of a chunk's terrain that becomes ore, the ore, and the block that
@@ -36,18 +36,32 @@ impl<F: FnMut([i32; 3], Block, Block) -> Result<(), StageError>> Kernel for Vein
             let seed = named_seed(named_seed(self.seed, "ore"), &ore.id);
             let mut sheet = Noise::new(seed, ore.scale).sheet::<L>(self.origin);
             let (low, high) = (ore.min_y.unwrap_or(i32::MIN), ore.max_y.unwrap_or(i32::MAX));
+            // The columns in which the current cell of the noise may reach the threshold.
+            let (mut strips, mut live, threshold) = ([0u8; 256], 0, L::splat(ore.threshold));
             for section in 0..height.sections() {
-                if matches!(terrain.section(section), SectionView::Uniform(block) if block != host)
-                {
-                    continue;
-                }
+                let blocks = match terrain.section(section) {
+                    SectionView::Uniform(block) if block != host => continue,
+                    SectionView::Uniform(_) => None,
+                    SectionView::Mixed(blocks) => Some(blocks),
+                };
                 let floor = height.min_y() + 16 * section as i32;
                 for y in floor.max(low)..(floor + 15).min(high) + 1 {
                     let layer = sheet.layer::<L>(y);
-                    let rich = rows_where!(L, |at| layer.at(at).above(L::splat(ore.threshold)));
+                    if layer.in_new_cell {
+                        live = 0;
+                        for at in (0..256 / L::WIDTH).map(|strip| strip * L::WIDTH) {
+                            strips[live % 256] = at as u8;
+                            live += usize::from(layer.bound(at).above(threshold).signs() != 0);
+                        }
+                    }
+                    let mut rich = [0; 16];
+                    for &at in &strips[..live] {
+                        layer.at(usize::from(at) & !(L::WIDTH - 1)).above(threshold).mark(&mut rich, at.into());
+                    }
                     let taken = &mut self.taken[(y - height.min_y()) as usize];
-                    for [x, z] in set_bits(std::array::from_fn(|z| rich[z] & !taken[z])) {
-                        if terrain.block([x, y, z]) == host {
+                    for [x, z] in set_bits(rich) {
+ let block = blocks.map_or(host, |it| it[((y & 15) << 8 | z << 4 | x) as usize]);
+ if block == host && taken[z as usize] >> x & 1 == 0 {
                             taken[z as usize] |= 1 << x;
                             (self.found)([x, y, z], ore.block, host)?;
                         }

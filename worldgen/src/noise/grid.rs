@@ -73,6 +73,8 @@ pub(crate) struct Layer<'a, L> {
     shares: [L; 4],
     low: &'a Plane,
     high: &'a Plane,
+    /// Whether it lies between other planes than the layer before.
+    pub in_new_cell: bool,
 }
 
 impl Sheet {
@@ -96,13 +98,15 @@ impl Sheet {
         }
         let at = y as usize & 15;
         let low = usize::from(self.lines[1] == Some(self.ys.line(0, at)));
+        let mut in_new_cell = false;
         for (place, side) in [(low, 0), (1 - low, 1)] {
             let line = self.ys.line(side, at);
             if self.lines[place].replace(line) != Some(line) {
                 self.fill::<L>(place, line);
+ in_new_cell = true;
             }
         }
-        Layer { shares: self.ys.shares(at), low: &self.planes[low], high: &self.planes[1 - low] }
+        Layer { shares: self.ys.shares(at), low: &self.planes[low], high: &self.planes[1 - low], in_new_cell }
     }
 
     #[inline(always)]
@@ -133,6 +137,15 @@ impl Sheet {
 }
 
 impl<L: Lanes> Layer<'_, L> {
+    /// What an octave of weight 1 does not exceed in any layer of this cell. A slope's share is
+    /// under 0.28.
+    #[inline(always)]
+    pub fn bound(&self, at: usize) -> L {
+        let (low, high, zero) = (&self.low.0, &self.high.0, L::splat(0.0));
+        let slopes = L::load(&low[1][at..]).max(zero) + (zero - L::load(&high[1][at..])).max(zero);
+        L::load(&low[0][at..]).max(L::load(&high[0][at..])) + slopes * L::splat(0.28) + L::splat(1e-4)
+    }
+
     /// The noise from column `at` on.
     #[inline(always)]
     pub fn at(&self, at: usize) -> L {
