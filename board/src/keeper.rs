@@ -143,11 +143,25 @@ impl<M: Memory> Board<M> {
         }
     }
 
-    /// Publishes an output that the keeper itself has written, in a free slot.
-    pub fn publish(&self, slot: SlotId, stage: usize, task: &TaskRecord, length: usize) {
+    /// Puts a task without inputs into a free slot, claimed by the keeper, who will
+    /// [`supply`](Self::supply) its output.
+    pub fn reserve(&self, slot: SlotId, stage: usize, lane: Lane, task: &TaskRecord) {
         self.set_task(slot, task);
-        let status = Status::new(State::Done, stage, Lane::LAST, Flags::empty()).published(length);
-        self.memory.store(self.layout.slot(slot), status.0, Release); // Pairs with `status`.
+        let shape = self.layout.shape.stages[stage];
+        for index in 0..shape.inputs + shape.dependents {
+            self.memory.store32(self.layout.edge(slot, index), 0, Relaxed);
+        }
+        let status = Status::new(State::Running, stage, lane, Flags::empty());
+        // Release: pairs with `status`.
+        self.memory.store(self.layout.slot(slot), status.claimed_by(WorkerId::KEEPER).0, Release);
+    }
+
+    /// Publishes the output that the keeper has written for a reserved task.
+    pub fn supply(&self, slot: SlotId, length: usize, now: u32) {
+        let seen = self.status(slot);
+        let _ = self.change_status(slot, seen, |status| Some(status.published(length)));
+        self.memory.fence(); // Pairs with the fence in `put_back`.
+        self.release_dependents(slot, seen.stage(), |slot, seen| self.promote(slot, seen, now));
     }
 
     /// Moves an unfinished task to another lane. Its bit in the old lane goes stale.
@@ -187,8 +201,8 @@ impl<M: Memory> Board<M> {
         self.memory.store32(self.layout.edge(input, place as usize), 0, Relaxed);
     }
 
-    /// Frees a task that nobody else can change: one that is Done and no longer read, Faulted, or
-    /// claimed by a dead worker.
+    /// Frees a task that nobody else can change: one that is Done and no longer read, Faulted,
+    /// reserved, or claimed by a dead worker.
     #[inline]
     pub fn evict(&self, slot: SlotId) {
         // Relaxed: the word has no other writer, and the next `admit` releases.

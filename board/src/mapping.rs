@@ -1,4 +1,4 @@
-//! Mapped memory: anonymous for threads, a sealed memfd for processes.
+//! Mapped memory: anonymous for threads, a sealed memfd for processes. Or the heap.
 #![allow(unsafe_code)]
 
 use std::io;
@@ -14,9 +14,21 @@ use crate::{Memory, futex};
 
 /// Zeroed memory whose pages cost nothing until touched.
 pub struct Mapping {
-    map: MmapRaw,
+    start: *mut u8,
+    len: usize,
+    backing: Backing,
     shared: bool,
 }
+
+enum Backing {
+    Mapped(MmapRaw),
+    Heap(#[expect(dead_code, reason = "it owns what `start` points into")] Vec<u64>),
+}
+
+// SAFETY: it owns its memory, and hands that out only as atomics or under the callers' promises.
+unsafe impl Send for Mapping {}
+// SAFETY: likewise.
+unsafe impl Sync for Mapping {}
 
 impl Mapping {
     /// Memory for this process alone.
@@ -26,7 +38,19 @@ impl Mapping {
         // Extents are sparse: huge pages would make their untouched parts resident.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::NoHugePage);
-        Ok(Self { map, shared: false })
+        Ok(Self::mapped(map, false))
+    }
+
+    /// Memory from the global allocator, for hosts that have no other.
+    pub fn heap(len: usize) -> Self {
+        let mut words = vec![0u64; (len + crate::PAGE).div_ceil(8)];
+        let start = words.as_mut_ptr().cast::<u8>();
+        let start = start.wrapping_add(start.addr().wrapping_neg() % crate::PAGE);
+        Self { start, len: len.next_multiple_of(8), backing: Backing::Heap(words), shared: false }
+    }
+
+    fn mapped(map: MmapRaw, shared: bool) -> Self {
+        Self { start: map.as_mut_ptr(), len: map.len(), backing: Backing::Mapped(map), shared }
     }
 
     /// Memory that children can map through the returned descriptor. It has no name in any file
@@ -47,7 +71,7 @@ impl Mapping {
     pub fn attach(fd: BorrowedFd<'_>) -> io::Result<Self> {
         let map = MmapOptions::new().map_raw(&fd)?;
         let _ = map.advise(memmap2::Advice::NoHugePage);
-        Ok(Self { map, shared: true })
+        Ok(Self::mapped(map, true))
     }
 
     /// The 64-bit word at `at`.
@@ -69,14 +93,14 @@ impl Mapping {
         debug_assert!(at.is_multiple_of(size_of::<T>()));
         // The map ends on a word, so an aligned start within it is enough.
         let at = at & !(size_of::<T>() - 1);
-        assert!(at < self.map.len(), "a word outside the board");
-        self.map.as_mut_ptr().wrapping_add(at).cast()
+        assert!(at < self.len, "a word outside the board");
+        self.start.wrapping_add(at).cast()
     }
 
     #[inline]
     fn span(&self, range: Range<usize>) -> *mut [u8] {
-        assert!(range.start <= range.end && range.end <= self.map.len(), "bytes outside the board");
-        let start = self.map.as_mut_ptr().wrapping_add(range.start);
+        assert!(range.start <= range.end && range.end <= self.len, "bytes outside the board");
+        let start = self.start.wrapping_add(range.start);
         std::ptr::slice_from_raw_parts_mut(start, range.len())
     }
 
@@ -106,6 +130,7 @@ impl Mapping {
     /// # Safety
     /// Nobody may be using them.
     pub unsafe fn discard(&self, range: Range<usize>) {
+        let Backing::Mapped(map) = &self.backing else { return };
         #[cfg(unix)]
         {
             use memmap2::UncheckedAdvice as Advice;
@@ -119,11 +144,11 @@ impl Mapping {
             let (start, end) = (range.start.next_multiple_of(page), range.end / page * page);
             if start < end {
                 // SAFETY: the caller vouches that nobody uses these bytes.
-                let _ = unsafe { self.map.unchecked_advise_range(advice, start, end - start) };
+                let _ = unsafe { map.unchecked_advise_range(advice, start, end - start) };
             }
         }
         #[cfg(not(unix))]
-        let _ = range;
+        let _ = (map, range);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::layout::WORKER_ACTIVITY;
-use crate::{Band, Board, Fault, Flags, Lane, Memory, Role, SlotId, State, Status, WorkerId};
+use crate::{Board, Fault, Flags, Lane, Memory, Role, SlotId, State, Status, WorkerId};
 
 /// Where in the protocol a worker is. It is told to supervision; the protocol never reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -147,13 +147,6 @@ impl<'b, M: Memory> Seat<'b, M> {
             self.cursor = slot;
             self.board.promote(slot, self.board.status(slot), self.now);
         }
-    }
-
-    /// The band of the most urgent work that seems to be waiting.
-    pub fn most_urgent(&self) -> Option<Band> {
-        let released = self.released.map_or(0, |slot| self.board.status(slot).lane().bit());
-        let lanes = self.board.busy_lanes() | released;
-        (lanes != 0).then(|| Lane::from_index(lanes.trailing_zeros()).band())
     }
 
     #[inline]

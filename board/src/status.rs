@@ -7,7 +7,8 @@
 //!
 //! | change | by |
 //! |---|---|
-//! | Free → Waiting, Ready or Done | the keeper, admitting |
+//! | Free → Waiting or Ready | the keeper, admitting |
+//! | Free → Running → Done | the keeper, supplying an output from a store or an edit |
 //! | Waiting → Ready | whoever sees its counter at zero |
 //! | Ready or Waiting → Running | a worker; this is the claim, and it names the owner |
 //! | Running → Done, Faulted, Ready or Waiting | the owner |
@@ -26,6 +27,8 @@ pub struct WorkerId(u16);
 impl WorkerId {
     /// Ids are below this.
     pub const LIMIT: usize = 1 << OWNER.bits;
+    /// The owner of the tasks whose outputs the keeper itself supplies.
+    pub(crate) const KEEPER: WorkerId = WorkerId(Self::LIMIT as u16 - 1);
 
     /// # Panics
     /// From [`LIMIT`](Self::LIMIT) up.
@@ -64,8 +67,6 @@ bitflags::bitflags! {
     pub struct Flags: u8 {
         /// Its finisher rings the keeper's bell.
         const NOTIFY = 1;
-        /// Its output comes from a store, and it has no inputs.
-        const LOAD = 2;
     }
 }
 

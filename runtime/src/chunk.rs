@@ -9,7 +9,8 @@ use chunkboard_board::SlotId;
 use chunkboard_stepper::exec::Payload;
 use chunkboard_stepper::{ChunkPos, Stage, StageId};
 
-use crate::hub::Source;
+use crate::hub::{Command, Request, Source, lock};
+use crate::outbox::Outbox;
 use crate::{TicketId, WorldId};
 
 /// One stage's output at one position, of any type.
@@ -70,7 +71,30 @@ impl AnyChunk {
         stage.id() == self.stage && self.source.hub.site.pipeline.owns(stage)
     }
 
-    fn payload(&self) -> Payload<'_> {
+    /// If an edit has overtaken this answer to a request, asks again and returns true. A view's
+    /// chunks are taken back by the keeper instead.
+    #[inline]
+    pub(crate) fn is_asked_again(&self, mailbox: Option<&Arc<Outbox>>) -> bool {
+        let (source, hub) = (&self.source, &self.source.hub);
+        let overtaken = hub.is_superseded(self.slot) && source.ticket.is_some();
+        if overtaken {
+            let (id, band, mailbox) =
+                (TicketId(hub.new_id()), *lock(&source.band), mailbox.cloned());
+            let request = Request {
+                id,
+                source: source.clone(),
+                stage: self.stage,
+                area: self.pos.into(),
+                band,
+                mailbox,
+                after_edits: 0,
+            };
+            let _ = hub.send(Command::Request(request), true);
+        }
+        overtaken
+    }
+
+    pub(crate) fn payload(&self) -> Payload<'_> {
         // SAFETY: the task is Done, and this chunk's pin keeps the keeper from evicting it.
         unsafe { self.source.hub.site.published(self.slot) }
     }
@@ -99,6 +123,23 @@ impl<T: ?Sized> Chunk<T> {
     /// Where it is.
     pub fn pos(&self) -> ChunkPos {
         self.chunk.pos
+    }
+}
+
+impl<T: Send + Sync + 'static> Chunk<T> {
+    /// The value itself, which no longer counts against the budget.
+    ///
+    /// # Errors
+    /// Gives the chunk back unless its stage is
+    /// [`handed_over`](chunkboard_stepper::StageBuilder::handed_over).
+    pub fn into_value(self) -> Result<T, Self> {
+        let site = &self.chunk.source.hub.site;
+        if !site.pipeline.graph()[self.chunk.stage].unshared {
+            return Err(self);
+        }
+        // SAFETY: a task of such a stage was admitted for this one chunk, which is given up here.
+        let value = unsafe { site.take_value(self.chunk.slot) };
+        Ok(value.and_then(|it| Arc::into_inner(it.downcast().ok()?)).expect("nobody else has it"))
     }
 }
 

@@ -60,6 +60,9 @@ pub enum Error {
     /// A task that the chunk depends on failed.
     #[error(transparent)]
     Failed(#[from] Failure),
+    /// Edited chunks could not be saved. They stay dirty.
+    #[error("cannot save: {0}")]
+    Unsaved(Failure),
     /// A stage tried to wait for a chunk.
     #[error(
         "a stage cannot wait for a chunk, as every worker might; declare the input with reads()"
@@ -92,9 +95,9 @@ impl Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cause {
-    /// The stage returned an error.
+    /// The stage, a store or an edit returned an error.
     Error,
-    /// It panicked, three times.
+    /// It panicked, three times; or once, if it had consumed its input.
     Panic,
     /// It crashed its worker process, three times.
     Crash,

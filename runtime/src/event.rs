@@ -10,7 +10,7 @@ use crate::{AnyChunk, Failure, TicketId, WorldId};
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event {
-    /// A chunk of a ticket, or one that has come into view.
+    /// A chunk of a ticket, one that has come into view, or one in view that an edit has changed.
     Ready(AnyChunk),
     /// A chunk that will not come.
     #[non_exhaustive]
@@ -24,6 +24,22 @@ pub enum Event {
         /// The request; `None` for a view.
         ticket: Option<TicketId>,
         /// The task that failed: this chunk's, or one that it depends on.
+        failure: Failure,
+    },
+    /// An edit was not carried out. The output stays as it was.
+    #[non_exhaustive]
+    EditFailed {
+        /// Its world.
+        world: WorldId,
+        /// Where and why.
+        failure: Failure,
+    },
+    /// Edited chunks could not be saved. They stay dirty, and are tried again.
+    #[non_exhaustive]
+    SaveFailed {
+        /// Their world.
+        world: WorldId,
+        /// The first of them, and why.
         failure: Failure,
     },
     /// A chunk that was delivered for a view is now in none.

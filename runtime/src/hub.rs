@@ -3,15 +3,17 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use chunkboard_board::{Band, SlotId};
 use chunkboard_stepper::{Area, StageId};
 use chunkboard_worker::Site;
 use crossbeam_utils::CachePadded;
 
+use crate::desk::{Clerks, Word};
+use crate::local::Local;
 use crate::outbox::Outbox;
-use crate::stats::Tallies;
+use crate::stats::{Tallies, Tally};
 use crate::viewer::Outlook;
 use crate::{Error, TicketId, WorldId};
 
@@ -28,9 +30,18 @@ pub(crate) struct Epoch {
     pub realm: u32,
     pub seed: i64,
     ended: AtomicBool,
+    /// The calls to `World::edit` that the keeper has carried out.
+    pub edits_applied: Tally,
+    /// What its viewers see.
+    pub viewed: Mutex<Vec<Area>>,
 }
 
 impl Epoch {
+    pub fn new(world: WorldId, realm: u32, seed: i64) -> Arc<Self> {
+        let (ended, edits_applied, viewed) = Default::default();
+        Arc::new(Self { world, realm, seed, ended, edits_applied, viewed })
+    }
+
     pub fn end(&self) {
         self.ended.store(true, Release); // Pairs with `has_ended`.
     }
@@ -49,6 +60,8 @@ pub(crate) struct Source {
     /// Results that the caller has yet to take.
     remaining: AtomicU64,
     cancelled: AtomicBool,
+    /// The request's band, for asking again.
+    pub band: Mutex<Band>,
 }
 
 impl Source {
@@ -58,7 +71,14 @@ impl Source {
         ticket: Option<TicketId>,
         count: u64,
     ) -> Arc<Self> {
-        Arc::new(Self { hub, epoch, ticket, remaining: count.into(), cancelled: false.into() })
+        Arc::new(Self {
+            hub,
+            epoch,
+            ticket,
+            remaining: count.into(),
+            cancelled: false.into(),
+            band: Band::Soon.into(),
+        })
     }
 
     /// Whether its results may still be delivered.
@@ -92,6 +112,8 @@ pub(crate) struct Request {
     pub band: Band,
     /// Where results go, if not to the pool's drain.
     pub mailbox: Option<Arc<Outbox>>,
+    /// It waits until its epoch has had this many edits.
+    pub after_edits: u64,
 }
 
 pub(crate) enum Command {
@@ -103,6 +125,8 @@ pub(crate) enum Command {
     Close(WorldId),
     /// Places, changes or removes a viewer.
     Look(WorldId, u64, Option<Outlook>),
+    /// From a realm's desk.
+    Desk(u32, Word),
     Pause(bool),
     LimitRate(Option<f64>),
 }
@@ -110,6 +134,12 @@ pub(crate) enum Command {
 pub(crate) struct Hub {
     pub site: Arc<Site>,
     pub tallies: Tallies,
+    pub budget: usize,
+    pub clerks: Clerks,
+    /// Set if the callers run the tasks.
+    pub local: OnceLock<Weak<Local>>,
+    /// By slot, whether an edit has made its output out of date.
+    superseded: OnceLock<Box<[AtomicBool]>>,
     /// `None` once the pool stops.
     inbox: CachePadded<Mutex<Option<Vec<Command>>>>,
     /// The slots of dropped chunks.
@@ -121,10 +151,14 @@ pub(crate) struct Hub {
 }
 
 impl Hub {
-    pub fn new(site: Arc<Site>) -> Arc<Self> {
+    pub fn new(site: Arc<Site>, budget: usize) -> Arc<Self> {
         let tasks = site.pipeline.stage_ids().map(|_| Default::default()).collect();
         Arc::new(Self {
             site,
+            budget,
+            clerks: Clerks::default(),
+            local: OnceLock::new(),
+            superseded: OnceLock::new(),
             tallies: Tallies { tasks, ..Tallies::default() },
             inbox: Mutex::new(Some(Vec::new())).into(),
             released: Default::default(),
@@ -139,8 +173,21 @@ impl Hub {
     }
 
     pub fn new_epoch(&self, world: WorldId, seed: i64) -> Arc<Epoch> {
-        let realm = self.next_realm.fetch_add(1, Relaxed);
-        Arc::new(Epoch { world, realm, seed, ended: false.into() })
+        Epoch::new(world, self.next_realm.fetch_add(1, Relaxed), seed)
+    }
+
+    /// Relaxed will do: the keeper sets it before it queues anything newer, under the lock that a
+    /// taker then holds.
+    pub fn set_superseded(&self, slot: SlotId, superseded: bool) {
+        let marks = self
+            .superseded
+            .get_or_init(|| (0..self.site.plan.slots).map(|_| false.into()).collect());
+        marks[slot.index()].store(superseded, Relaxed);
+    }
+
+    #[inline]
+    pub fn is_superseded(&self, slot: SlotId) -> bool {
+        self.superseded.get().is_some_and(|marks| marks[slot.index()].load(Relaxed))
     }
 
     /// Posts a command. Only an `urgent` one costs a system call while the keeper is at work.

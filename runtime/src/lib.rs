@@ -14,18 +14,26 @@
 //! | iterate over an area of any size | [`World::stream`] |
 //! | follow players | [`World::viewer`], then [`Pool::drain`] each tick |
 //! | preload in the background | [`World::request`], then [`Pool::drain`] each tick |
+//! | load, change and save chunks | [`Store`], [`World::edit`] |
+//! | keep features that write in place | [`StageBuilder::ordered`] |
+//! | do without threads | [`Transport::Caller`] and [`Pool::run_for`] |
+//! | find a stage that is not pure | [`PurityCheck`] |
 //! | survive crashes in stages | [`Transport::Processes`] and [`worker_main`] |
 
 mod cgroup;
 mod chunk;
+mod clerk;
+mod desk;
 mod error;
 mod event;
 mod governor;
 mod hub;
 mod keeper;
+mod local;
 mod options;
 mod outbox;
 mod pool;
+mod purity;
 mod sizing;
 mod stats;
 mod stream;
@@ -42,6 +50,7 @@ pub use error::{Cause, Error, Failure};
 pub use event::{DrainBudget, Event};
 pub use options::{PoolBuilder, Priority, Transport};
 pub use pool::Pool;
+pub use purity::{Impurity, PurityCheck};
 pub use stats::{BandStats, BoardStats, Histogram, Settings, StageStats, Stats, WorkerStats};
 pub use stream::{Pending, Stream};
 pub use ticket::{Ticket, TicketId};

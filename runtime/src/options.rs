@@ -20,6 +20,10 @@ pub enum Transport {
     Processes,
     /// Like `Processes`, but children of this program.
     Program(PathBuf),
+    /// No workers and no threads: tasks run in [`Pool::run_for`], and inside any blocking wait, on
+    /// the caller's thread. The board is on the heap, and may reserve the budget once for each stage
+    /// with large outputs. Only stores and edits still start a thread.
+    Caller,
 }
 
 /// How workers share the machine.

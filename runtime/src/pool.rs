@@ -6,25 +6,27 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use chunkboard_stepper::Pipeline;
+use chunkboard_stepper::{Pipeline, Store};
 use chunkboard_worker::Roster;
 
 use crate::hub::{Command, Hub, lock};
 use crate::keeper::{Keeper, refuse_unseen};
+use crate::local::{self, Local};
 use crate::outbox::{Item, Outbox};
-use crate::{DrainBudget, Error, Event, Histogram, PoolBuilder, Settings, Stats, World};
+use crate::{DrainBudget, Error, Event, Histogram, PoolBuilder, Settings, Stats, Transport, World};
 
 const STARTUP_LIMIT: Duration = Duration::from_secs(30);
 
 /// Workers that run one pipeline for any number of [`World`]s. It can be shared between threads.
 ///
-/// Dropping it stops the workers: processes at once, threads after the step that they are in.
+/// Dropping it saves what is dirty, then stops the workers: processes at once, threads after the step that they are in.
 pub struct Pool {
     hub: Arc<Hub>,
     outbox: Arc<Outbox>,
     roster: Arc<Roster>,
     settings: Settings,
     keeper: Option<JoinHandle<Result<(), Error>>>,
+    local: Option<Arc<Local>>,
     ticks: Mutex<Histogram>,
     first_viewer: Arc<OnceLock<Instant>>,
     /// Relaxed: it guards no other data.
@@ -48,6 +50,10 @@ impl Pool {
     pub(crate) fn start(options: PoolBuilder) -> Result<Self, Error> {
         let keeper = Keeper::start(&options)?;
         let mut pool = Self::of(&keeper, &options);
+        if options.transport == Transport::Caller {
+            pool.local = Some(Local::new(keeper));
+            return Ok(pool);
+        }
         let thread = std::thread::Builder::new().name("chunkboard-keeper".into());
         pool.keeper =
             Some(thread.spawn(|| keeper.run()).map_err(Error::system("start the keeper"))?);
@@ -63,6 +69,7 @@ impl Pool {
             roster: keeper.crew.roster().clone(),
             settings,
             keeper: None,
+            local: None,
             ticks: Mutex::default(),
             first_viewer: Arc::default(),
             first_view_done: false.into(),
@@ -79,6 +86,30 @@ impl Pool {
         World::open(self.hub.clone(), seed, self.first_viewer.clone())
     }
 
+    /// Opens a world whose chunks come from `store` where it has them, and whose edits go to it.
+    ///
+    /// # Errors
+    /// If the store saves a stage that this pipeline lacks, the pool has stopped, or no thread can
+    /// be started.
+    pub fn world_with_store(&self, seed: i64, store: impl Store) -> Result<World, Error> {
+        if store
+            .saved_stage()
+            .is_some_and(|stage| self.pipeline().stage_ids().all(|it| it != stage))
+        {
+            return Err(Error::Invalid("the store saves a stage of another pipeline".into()));
+        }
+        self.world(seed).attach(Arc::new(store))
+    }
+
+    /// With [`Transport::Caller`]: runs tasks on this thread, most urgent first, until `budget` has
+    /// passed or none is left, and returns how many claims it ran. A budget of zero runs one. With
+    /// any other transport, it returns 0.
+    pub fn run_for(&self, budget: Duration) -> usize {
+        self.local
+            .as_ref()
+            .map_or(0, |local| local.run(Instant::now().checked_add(budget), || false))
+    }
+
     /// Hands `handle` what is ready for the tickets and viewers of all worlds, most urgent first,
     /// until the budget is spent. Returns the number of events. It never blocks on a worker,
     /// allocates nothing and reads no output.
@@ -92,6 +123,9 @@ impl Pool {
         while handled < count
             && let Ok(Some(item)) = self.outbox.pop(None)
         {
+            if matches!(&item, Item::Ready(chunk) if chunk.is_asked_again(None)) {
+                continue;
+            }
             let live = item.source().is_none_or(|source| {
                 source.count_taken();
                 source.is_live()
@@ -128,7 +162,7 @@ impl Pool {
 
     /// Blocks until there may be something to drain. Returns false if `timeout` passes first.
     pub fn wait(&self, timeout: Duration) -> bool {
-        self.outbox.wait(Instant::now().checked_add(timeout))
+        local::wait(&self.hub, &self.outbox, Instant::now().checked_add(timeout))
     }
 
     /// A descriptor for event loops, readable while there may be something to drain. Only poll it:
@@ -181,15 +215,18 @@ impl Pool {
     /// Stops as dropping does, and returns the final stats.
     ///
     /// # Errors
-    /// If the trace could not be written.
+    /// If edits could not be saved, or the trace could not be written.
     pub fn shutdown(mut self) -> Result<Stats, Error> {
         self.stop()?;
         Ok(self.stats())
     }
 
     fn stop(&mut self) -> Result<(), Error> {
+        let saved = self.hub.clerks.dismiss().map_err(Error::Unsaved);
         refuse_unseen(&self.hub);
-        self.keeper.take().map_or(Ok(()), |keeper| keeper.join().unwrap_or(Err(Error::Stopped)))
+        let joined = self.keeper.take().map(|keeper| keeper.join().unwrap_or(Err(Error::Stopped)));
+        saved
+            .and(joined.or_else(|| self.local.take().map(|local| local.finish())).unwrap_or(Ok(())))
     }
 }
 

@@ -12,8 +12,7 @@ use crate::Error;
 /// An allowance per slot for the keeper's own records: its node, want, index entry and delivery.
 const PRIVATE_BYTES: usize = 192;
 /// An extent is charged at least this fraction of its size, which bounds the address space needed.
-/// Windows commits whatever is mapped, so there nothing is overbooked.
-pub(crate) const OVERBOOKING: usize = if cfg!(windows) { 1 } else { 16 };
+const OVERBOOKING: usize = 16;
 
 /// An amount of the board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +52,7 @@ pub(crate) struct Sizing {
     /// By band: how full the board may be after admitting its work. The rest is kept for more
     /// urgent bands.
     pub ceilings: [Room; 3],
+    pub overbooking: usize,
 }
 
 /// What a task counts as until its real size is known.
@@ -61,8 +61,8 @@ pub(crate) fn max_charge(stage: &StageInfo) -> usize {
 }
 
 impl Sizing {
-    /// Sizes the board, and enters its size in `plan`.
-    pub fn new(graph: &Graph, budget: usize, plan: &mut Plan) -> Result<Self, Error> {
+    /// Sizes the board, and enters its size in `plan`. `lazy` memory costs nothing until touched.
+    pub fn new(graph: &Graph, budget: usize, lazy: bool, plan: &mut Plan) -> Result<Self, Error> {
         let stages = graph.stages();
         let slot_bytes = plan.layout(graph).bytes_per_slot() + PRIVATE_BYTES;
         let cones: Vec<Room> = (0..stages.len()).map(|it| cone(graph, StageId::new(it))).collect();
@@ -94,7 +94,13 @@ impl Sizing {
 
         let soon = total.zip(largest, |total, cone| (total - cone).max(cone));
         let idle = soon.zip(largest, |soon, cone| soon - (soon - cone) / 8);
-        let sizing = Self { total, slot_bytes, cones, ceilings: [total, soon, idle] };
+        let sizing = Self {
+            total,
+            slot_bytes,
+            cones,
+            ceilings: [total, soon, idle],
+            overbooking: if lazy { OVERBOOKING } else { 1 },
+        };
         plan.slots = slots;
         plan.extent_bytes =
             stages.iter().map(|it| sizing.extents(it) * Plan::extent_stride(it)).sum();
@@ -105,7 +111,9 @@ impl Sizing {
     pub fn extents(&self, stage: &StageInfo) -> usize {
         match Plan::extent_stride(stage) {
             0 => 0,
-            stride => (self.total.bytes / (stride / OVERBOOKING).max(PAGE)).min(self.total.slots),
+            stride => {
+                (self.total.bytes / (stride / self.overbooking).max(PAGE)).min(self.total.slots)
+            }
         }
     }
 

@@ -13,7 +13,7 @@ use serde::{Serialize, Serializer};
 /// A number that the keeper writes and anybody reads.
 ///
 /// Relaxed: the keeper counts before it delivers, and the outbox's lock orders the two.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Tally(AtomicU64);
 
 impl Tally {
@@ -39,6 +39,7 @@ pub(crate) struct Tallies {
     pub reruns: Tally,
     pub failures: Tally,
     pub evictions: Tally,
+    pub loads: Tally,
     pub deaths: [Tally; Phase::ALL.len()],
     pub throttled_periods: Tally,
     /// The bits of an `f64`.
@@ -226,6 +227,8 @@ pub struct Stats {
     pub failures: u64,
     /// Outputs dropped to make room.
     pub evictions: u64,
+    /// Outputs that came from a store or an edit, and not from their stage.
+    pub loads: u64,
     /// Worker processes that died.
     pub worker_deaths: u64,
     /// The same, by where in the protocol each was.
@@ -277,6 +280,7 @@ impl Stats {
             reruns: tallies.reruns.get(),
             failures: tallies.failures.get(),
             evictions: tallies.evictions.get(),
+            loads: tallies.loads.get(),
             worker_deaths: deaths_by_phase.values().sum(),
             deaths_by_phase,
             tick_lateness,

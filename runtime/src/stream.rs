@@ -10,9 +10,17 @@ use chunkboard_stepper::Stage;
 
 use crate::outbox::{Item, Outbox};
 use crate::ticket::Lease;
-use crate::{Chunk, Error, Event};
+use crate::{AnyChunk, Chunk, Error, Event, local};
 
-type Next<T> = Option<Result<Chunk<T>, Error>>;
+type Next = Option<Result<AnyChunk, Error>>;
+
+/// A request and its mailbox.
+pub(crate) struct Delivery {
+    pub lease: Lease,
+    pub mailbox: Arc<Outbox>,
+    /// Set by an error after which nothing can come.
+    pub over: bool,
+}
 
 /// The chunks of an area, in the order in which they finish. Dropping it cancels the rest.
 ///
@@ -20,22 +28,20 @@ type Next<T> = Option<Result<Chunk<T>, Error>>;
 /// a quarter of the memory budget.
 #[must_use = "dropping a stream cancels its request"]
 pub struct Stream<T: ?Sized> {
-    pub(crate) lease: Lease,
-    pub(crate) mailbox: Arc<Outbox>,
+    pub(crate) delivery: Delivery,
     pub(crate) stage: Stage<T>,
-    /// Set by an error after which nothing can come.
-    pub(crate) over: bool,
 }
 
 impl<T: ?Sized> Stream<T> {
     /// Raises or lowers the rest of the request.
     pub fn set_band(&self, band: Band) {
-        self.lease.set_band(band);
+        self.delivery.lease.set_band(band);
     }
 
     /// Like `next`, but gives [`Error::TimedOut`] if no chunk comes in time. It can be called again.
     pub fn next_timeout(&mut self, timeout: Duration) -> Option<Result<Chunk<T>, Error>> {
-        self.block(Some(timeout))
+        let next = self.delivery.block(Some(timeout));
+        self.typed(next)
     }
 
     /// The asynchronous `next`, for any executor.
@@ -43,13 +49,20 @@ impl<T: ?Sized> Stream<T> {
         &mut self,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Chunk<T>, Error>>> {
-        if chunkboard_worker::in_stage() {
-            return Poll::Ready(self.end(Error::BlockingInStage));
-        }
-        self.take(Some(context.waker()))
+        let next = match chunkboard_worker::in_stage() {
+            true => Poll::Ready(self.delivery.end(Error::BlockingInStage)),
+            false => self.delivery.take(Some(context.waker())),
+        };
+        next.map(|next| self.typed(next))
     }
 
-    fn block(&mut self, timeout: Option<Duration>) -> Next<T> {
+    fn typed(&self, next: Next) -> Option<Result<Chunk<T>, Error>> {
+        Some(next?.map(|chunk| chunk.typed(self.stage).expect("it was requested")))
+    }
+}
+
+impl Delivery {
+    pub fn block(&mut self, timeout: Option<Duration>) -> Next {
         if chunkboard_worker::in_stage() {
             return self.end(Error::BlockingInStage);
         }
@@ -59,13 +72,13 @@ impl<T: ?Sized> Stream<T> {
                 return next;
             }
             let deadline = deadline.get_or_insert_with(|| Instant::now().checked_add(timeout?));
-            if !self.mailbox.wait(*deadline) {
+            if !local::wait(&self.lease.source.hub, &self.mailbox, *deadline) {
                 return Some(Err(Error::TimedOut));
             }
         }
     }
 
-    fn take(&mut self, waker: Option<&Waker>) -> Poll<Next<T>> {
+    fn take(&mut self, waker: Option<&Waker>) -> Poll<Next> {
         let source = &self.lease.source;
         if self.over || source.remaining() == 0 {
             return Poll::Ready(None);
@@ -80,7 +93,10 @@ impl<T: ?Sized> Stream<T> {
                 source.hub.site.board.note();
                 return Poll::Pending;
             }
-            Ok(Some(Item::Ready(chunk))) => Ok(chunk.typed(self.stage).expect("it was requested")),
+            Ok(Some(Item::Ready(chunk))) if chunk.is_asked_again(Some(&self.mailbox)) => {
+                return self.take(waker);
+            }
+            Ok(Some(Item::Ready(chunk))) => Ok(chunk),
             Ok(Some(Item::Other(_, Event::Failed { failure, .. }))) => Err(failure.into()),
             Ok(Some(_)) => unreachable!("a mailbox gets only chunks and failures"),
         };
@@ -88,7 +104,7 @@ impl<T: ?Sized> Stream<T> {
         Poll::Ready(Some(next))
     }
 
-    fn end(&mut self, error: Error) -> Next<T> {
+    fn end(&mut self, error: Error) -> Next {
         (!std::mem::replace(&mut self.over, true)).then_some(Err(error))
     }
 }
@@ -97,7 +113,8 @@ impl<T: ?Sized> Iterator for Stream<T> {
     type Item = Result<Chunk<T>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.block(None)
+        let next = self.delivery.block(None);
+        self.typed(next)
     }
 }
 
@@ -135,6 +152,6 @@ impl<T: ?Sized> Future for Pending<T> {
     }
 }
 
-fn once<T: ?Sized>(next: Next<T>) -> Result<Chunk<T>, Error> {
+fn once<T: ?Sized>(next: Option<Result<Chunk<T>, Error>>) -> Result<Chunk<T>, Error> {
     next.unwrap_or_else(|| Err(Error::Invalid("this request has already been answered".into())))
 }

@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use chunkboard_board::Band;
 
-use crate::World;
-use crate::hub::{Command, Source};
+use chunkboard_stepper::{Area, StageId};
+
+use crate::hub::{Command, Epoch, Hub, Request, Source, lock};
+use crate::outbox::Outbox;
+use crate::{Error, World};
 
 /// Tells requests apart. Later requests have greater ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,11 +19,27 @@ pub struct TicketId(pub(crate) u64);
 pub(crate) struct Lease {
     pub id: TicketId,
     pub source: Arc<Source>,
-    pub _world: World,
+    pub _world: Option<World>,
 }
 
 impl Lease {
+    /// Posts a request, which waits until its epoch has had `after_edits`.
+    pub fn post(
+        (hub, epoch, after_edits): (&Arc<Hub>, Arc<Epoch>, u64),
+        (stage, area, band): (StageId, Area, Band),
+        mailbox: Option<Arc<Outbox>>,
+    ) -> Result<Self, Error> {
+        let id = TicketId(hub.new_id());
+        let source = Source::new(hub.clone(), epoch, Some(id), area.count());
+        *lock(&source.band) = band;
+        let request =
+            Request { id, source: source.clone(), stage, area, band, mailbox, after_edits };
+        hub.send(Command::Request(request), band == Band::Immediate)?;
+        Ok(Self { id, source, _world: None })
+    }
+
     pub fn set_band(&self, band: Band) {
+        *lock(&self.source.band) = band;
         // A stopped pool has nothing left to reorder.
         let _ = self.source.hub.send(Command::SetBand(self.id, band), band == Band::Immediate);
     }

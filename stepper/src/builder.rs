@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use bytemuck::Pod;
 
-use crate::exec::{Graph, Input, Kind, StageInfo};
+use crate::exec::{Access, Graph, Input, Kind, StageInfo};
 use crate::output::over_declared_size;
 use crate::pipeline::{Body, Erase, Parts, Reference, Run, View};
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 
 struct Declared {
     info: StageInfo,
-    reads: Vec<(StageRef, Radius)>,
+    reads: Vec<(StageRef, Radius, Access)>,
     body: Body,
 }
 
@@ -79,7 +79,7 @@ impl PipelineBuilder {
 
     /// Starts a stage.
     pub fn stage(&mut self, name: impl Into<String>) -> StageBuilder<'_> {
-        StageBuilder { pipeline: self, name: name.into(), reads: Vec::new() }
+        StageBuilder { pipeline: self, name: name.into(), reads: Vec::new(), unshared: false }
     }
 
     /// Checks the declarations.
@@ -90,14 +90,26 @@ impl PipelineBuilder {
         let mut infos = Vec::new();
         for stage in &self.stages {
             let mut info = stage.info.clone();
-            for (read, radius) in &stage.reads {
+            for &(ref read, radius, access) in &stage.reads {
                 let stage = self.resolve(read).ok_or_else(|| PipelineError::Stage {
                     stage: info.name.clone(),
                     problem: format!("reads {read}, which is not in this pipeline"),
                 })?;
-                info.inputs.push(Input { stage, radius: *radius, first: 0, first_dependent: 0 });
+                info.inputs.push(Input { stage, radius, first: 0, first_dependent: 0, access });
             }
             infos.push(info);
+        }
+        for input in infos
+            .clone()
+            .iter()
+            .flat_map(|it| &it.inputs)
+            .filter(|it| it.access == Access::Consumed)
+        {
+            infos[input.stage.index()].unshared = true;
+        }
+        if let Some(stage) = infos.iter().find(|it| it.unshared && it.kind != Kind::Value) {
+            let problem = "makes plain data, which is read in place and cannot be moved".into();
+            return Err(PipelineError::Stage { stage: stage.name.clone(), problem });
         }
         let clamp = |axis: i32| axis.clamp(-self.limit, self.limit);
         let corner = |pos: ChunkPos| (clamp(pos.x), clamp(pos.y), clamp(pos.z));
@@ -123,18 +135,44 @@ impl PipelineBuilder {
 }
 
 /// A stage being declared: say what it [`reads`](Self::reads), then what it makes.
-#[must_use = "a stage is added by plain(), list(), bytes(), value() or decoration()"]
+#[must_use = "a stage is added by the method that says what it makes"]
 pub struct StageBuilder<'a> {
-    pipeline: &'a mut PipelineBuilder,
-    name: String,
-    reads: Vec<(StageRef, Radius)>,
+    pub(crate) pipeline: &'a mut PipelineBuilder,
+    pub(crate) name: String,
+    pub(crate) reads: Vec<(StageRef, Radius, Access)>,
+    pub(crate) unshared: bool,
 }
 
 impl StageBuilder<'_> {
     /// Makes the outputs of `stage` within `radius` inputs of this stage.
     pub fn reads(mut self, stage: impl Into<StageRef>, radius: impl Into<Radius>) -> Self {
-        self.reads.push((stage.into(), radius.into()));
+        self.reads.push((stage.into(), radius.into(), Access::Shared));
         self
+    }
+
+    /// Lets the game take this stage's values out of the chunks that it is given. Each request then
+    /// runs the stage anew, and no other stage may read it.
+    pub fn handed_over(self) -> Self {
+        Self { unshared: true, ..self }
+    }
+
+    /// Like [`measured_value`](Self::measured_value), but `run` gets the value that `previous` made
+    /// at this position, moved and not copied. It need not be `Clone`.
+    ///
+    /// No other stage may read `previous`, and its outputs are never cached or edited: a request
+    /// for it runs it anew. A panic here fails the chunk at once, since its input is gone.
+    pub fn consume<P: Send + Sync + 'static, T: Send + Sync + 'static>(
+        mut self,
+        previous: Stage<P>,
+        max_bytes: usize,
+        measure: impl Fn(&T) -> usize + Send + Sync + 'static,
+        run: impl Fn(&Task<'_>, P) -> Result<T, StageError> + Send + Sync + 'static,
+    ) -> Stage<T> {
+        self.reads.insert(0, (previous.into(), Radius::default(), Access::Consumed));
+        self.measured_value(max_bytes, measure, move |task| {
+            let value = task.job.inputs.take(0).and_then(|it| Arc::into_inner(it.downcast().ok()?));
+            run(task, value.ok_or_else(|| StageError::new("the value that it consumes is gone"))?)
+        })
     }
 
     /// The output is one `T`, written in place. `run` gets it zeroed.
@@ -275,12 +313,21 @@ impl StageBuilder<'_> {
         (view, erase): (View<T>, Erase<T>),
         run: Run,
     ) -> Stage<T> {
-        let Self { pipeline, name, reads } = self;
+        let Self { pipeline, name, reads, unshared } = self;
         let stage =
             Stage { id: StageId::new(pipeline.stages.len()), pipeline: pipeline.id, view, erase };
         let (inputs, input_count, dependent_count) = (Vec::new(), 0, 0);
-        let info =
-            StageInfo { name, kind, max_len, align, steps, inputs, input_count, dependent_count };
+        let info = StageInfo {
+            name,
+            kind,
+            max_len,
+            align,
+            steps,
+            inputs,
+            input_count,
+            dependent_count,
+            unshared,
+        };
         pipeline.stages.push(Declared { info, reads, body: Body { run, handle: Box::new(stage) } });
         stage
     }

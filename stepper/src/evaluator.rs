@@ -1,9 +1,10 @@
 //! The plain reference: recursion and a map, on the calling thread.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::exec::{Inputs, Job, Kind, Output, Payload, Scratch, SharedValue};
+use crate::exec::{Access, Inputs, Job, Kind, Output, Payload, Scratch, SharedValue};
 use crate::{ChunkPos, EvaluateError, Pipeline, Stage, StageError, StageId};
 
 /// Bytes at a chosen alignment.
@@ -38,9 +39,18 @@ impl Kept {
     }
 }
 
-impl Inputs for Vec<Option<&Kept>> {
+struct Gathered<'a> {
+    shared: Vec<Option<&'a Kept>>,
+    consumed: Cell<Option<SharedValue>>,
+}
+
+impl Inputs for Gathered<'_> {
     fn get(&self, index: usize) -> Option<Payload<'_>> {
-        self[index].map(Kept::payload)
+        self.shared[index].map(Kept::payload)
+    }
+
+    fn take(&self, _: usize) -> Option<SharedValue> {
+        self.consumed.take()
     }
 }
 
@@ -108,14 +118,20 @@ impl Evaluator {
         let mut keys = Vec::with_capacity(info.input_count);
         for input in &info.inputs {
             for at in input.radius.offsets().map(|offset| pos.offset(offset)) {
-                let exists = pipeline.graph().bounds().contains(at);
+                let exists = pipeline.graph().bounds().contains(at) && input.reaches(pos, at);
                 if exists {
                     self.evaluate(input.stage, at)?;
                 }
                 keys.push(exists.then_some((input.stage, at)));
             }
         }
-        let inputs: Vec<_> = keys.iter().map(|key| key.map(|key| &self.outputs[&key])).collect();
+        let consumed = info.inputs.iter().find(|it| it.access == Access::Consumed);
+        let consumed = consumed.and_then(|it| match self.outputs.remove(&(it.stage, pos))? {
+            Kept::Value(value) => Some(value),
+            Kept::Bytes(_) => None,
+        });
+        let shared = keys.iter().map(|key| self.outputs.get(key.as_ref()?)).collect();
+        let inputs = Gathered { shared, consumed: Cell::new(consumed) };
         let job = Job { stage, seed: self.seed, pos, inputs: &inputs, scratch: &self.scratch };
         let room = if info.kind == Kind::Value { 0 } else { info.max_len };
         let mut output = Output { bytes: self.buffer.reset(room, info.align), len: 0, value: None };

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::ops::Index;
 
+use crate::rank::{rank_in_tiles, reach_of_ranks};
 use crate::{Area, ChunkPos, PipelineError, Radius, StageId};
 
 const MAX_STAGES: usize = 256;
@@ -33,6 +34,29 @@ pub struct Input {
     pub first: usize,
     /// Where this read starts among the dependents of the stage read.
     pub first_dependent: usize,
+    /// How it is read.
+    pub access: Access,
+}
+
+/// How an input is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// In place, at every offset.
+    Shared,
+    /// Likewise, but only where the [rank](crate::rank()) is lower than the reader's. The radius is
+    /// twice the write radius.
+    Ranked,
+    /// By value.
+    Consumed,
+}
+
+impl Input {
+    /// Whether the task at `reader` reads the one at `pos`, which is within the radius.
+    #[inline]
+    pub fn reaches(&self, reader: ChunkPos, pos: ChunkPos) -> bool {
+        self.access != Access::Ranked
+            || rank_in_tiles(self.radius, pos) < rank_in_tiles(self.radius, reader)
+    }
 }
 
 /// One stage's declaration.
@@ -54,6 +78,8 @@ pub struct StageInfo {
     pub input_count: usize,
     /// How many tasks may read one of its tasks.
     pub dependent_count: usize,
+    /// Whether each of its tasks has only one taker, and so is never shared or cached.
+    pub unshared: bool,
 }
 
 /// One stage's part in the dependency cone of a request.
@@ -66,6 +92,8 @@ pub struct Reach {
     /// When chunks are requested in rows, the last request to add a reader of the task at `p` is
     /// the one at `p + last_reader`.
     pub last_reader: ChunkPos,
+    /// Like `far`, but needed whatever the ranks.
+    sure: ChunkPos,
 }
 
 /// The stages of a valid pipeline.
@@ -93,6 +121,19 @@ impl Graph {
             }
             check(&stages, at)?;
         }
+        for (at, stage) in stages.iter().enumerate().filter(|it| it.1.unshared) {
+            let reads = stages.iter().flat_map(|it| it.inputs.iter().map(move |input| (it, input)));
+            let mut readers = reads.filter(|it| it.1.stage.index() == at).enumerate();
+            if let Some((_, (reader, _))) =
+                readers.find(|(nth, it)| *nth > 0 || it.1.access != Access::Consumed)
+            {
+                let problem = format!(
+                    "gives each output to one taker, so \"{}\" cannot also read it",
+                    reader.name
+                );
+                return Err(PipelineError::Stage { stage: stage.name.clone(), problem });
+            }
+        }
         let mut order = Vec::new();
         for at in 0..stages.len() {
             sort(&stages, StageId::new(at), &mut Vec::new(), &mut order)?;
@@ -105,6 +146,11 @@ impl Graph {
         &self.stages
     }
 
+    /// The stages, each after those that it reads.
+    pub fn order(&self) -> &[StageId] {
+        &self.order
+    }
+
     /// The positions at which tasks exist.
     #[inline]
     pub fn bounds(&self) -> &Area {
@@ -115,18 +161,31 @@ impl Graph {
     pub fn cone(&self, target: StageId) -> Vec<Reach> {
         let mut reaches: Vec<Option<Reach>> = vec![None; self.stages.len()];
         let origin = ChunkPos::default();
-        reaches[target.index()] = Some(Reach { stage: target, far: origin, last_reader: origin });
+        reaches[target.index()] =
+            Some(Reach { stage: target, far: origin, last_reader: origin, sure: origin });
         let mut cone = Vec::new();
         for &reader in self.order.iter().rev() {
-            let Some(from) = reaches[reader.index()] else { continue };
+            let Some(mut from) = reaches[reader.index()] else { continue };
+            let back = (-from.sure.x, -from.sure.y, -from.sure.z);
+            let (own, others): (Vec<&Input>, _) =
+                self[reader].inputs.iter().partition(|it| it.access == Access::Ranked);
+            for input in own {
+                from.far = from.far.offset(reach_of_ranks(input.radius));
+                from.last_reader = furthest(from.last_reader, input.radius.corner().offset(back));
+            }
             cone.push(from);
-            for &Input { stage, radius, .. } in &self[reader].inputs {
-                let radius = ChunkPos::xyz(radius.x.into(), radius.y.into(), radius.z.into());
-                let far = from.far.offset(radius);
-                let last_reader = radius.offset((-from.far.x, -from.far.y, -from.far.z));
-                let reach = reaches[stage.index()].get_or_insert(Reach { stage, far, last_reader });
-                reach.far = furthest(reach.far, far);
-                reach.last_reader = furthest(reach.last_reader, last_reader);
+            for &Input { stage, radius, .. } in others {
+                let radius = radius.corner();
+                let new = Reach {
+                    stage,
+                    far: from.far.offset(radius),
+                    last_reader: radius.offset(back),
+                    sure: from.sure.offset(radius),
+                };
+                let reach = reaches[stage.index()].get_or_insert(new);
+                reach.far = furthest(reach.far, new.far);
+                reach.last_reader = furthest(reach.last_reader, new.last_reader);
+                reach.sure = furthest(reach.sure, new.sure);
             }
         }
         cone
@@ -138,7 +197,11 @@ impl Graph {
         for StageInfo { name, kind, max_len, align, steps, inputs, .. } in &self.stages {
             let _ = write!(text, "\n{name}: {kind:?}, {max_len} bytes at {align}, {steps} steps");
             for input in inputs {
-                let _ = write!(text, ", reads {} at {}", self[input.stage].name, input.radius);
+                let _ = write!(
+                    text,
+                    ", reads {} at {}, {:?}",
+                    self[input.stage].name, input.radius, input.access
+                );
             }
         }
         text
@@ -194,7 +257,7 @@ fn sort(
     }
     if !order.contains(&stage) {
         path.push(stage);
-        for input in &stages[stage.index()].inputs {
+        for input in stages[stage.index()].inputs.iter().filter(|it| it.access != Access::Ranked) {
             sort(stages, input.stage, path, order)?;
         }
         path.pop();

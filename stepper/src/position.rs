@@ -100,6 +100,11 @@ impl Radius {
         })
     }
 
+    /// The offset that is highest on every axis.
+    pub(crate) fn corner(self) -> ChunkPos {
+        ChunkPos::xyz(self.x.into(), self.y.into(), self.z.into())
+    }
+
     /// The place of `offset` among [`offsets`](Self::offsets).
     #[inline]
     pub(crate) fn index(self, offset: ChunkPos) -> Option<usize> {

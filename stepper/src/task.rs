@@ -2,13 +2,15 @@
 
 use std::any::Any;
 
-use crate::exec::{Input, Payload, Scratch};
+use crate::exec::{Access, Input, Payload, Scratch, SharedValue};
 use crate::{ChunkPos, Pipeline, ScratchGuard, Stage, StageError, StageId};
 
 /// A task's published inputs, in the order of its stage's declared reads.
 pub trait Inputs {
     /// `None` for a position outside the pipeline's bounds.
     fn get(&self, index: usize) -> Option<Payload<'_>>;
+    /// Moves out an input that is [consumed](Access::Consumed). `get` is never called for one.
+    fn take(&self, index: usize) -> Option<SharedValue>;
 }
 
 /// One task, as an executor describes it.
@@ -97,8 +99,12 @@ impl<'a> Task<'a> {
     }
 
     #[inline(always)]
-    fn payload(&self, stage: StageId, offset: ChunkPos) -> Result<Option<Payload<'a>>, StageError> {
-        let input = self.reads.iter().find(|input| input.stage == stage);
+    pub(crate) fn payload(
+        &self,
+        stage: StageId,
+        offset: ChunkPos,
+    ) -> Result<Option<Payload<'a>>, StageError> {
+        let input = self.reads.iter().find(|it| it.stage == stage && it.access != Access::Consumed);
         match input.and_then(|input| Some(input.first + input.radius.index(offset)?)) {
             Some(index) => Ok(self.job.inputs.get(index)),
             None => Err(self.undeclared(stage, offset.x, offset.y, offset.z)),
@@ -112,6 +118,9 @@ impl<'a> Task<'a> {
         let graph = self.pipeline.graph();
         let name = &graph[stage].name;
         StageError::new(match self.reads.iter().find(|it| it.stage == stage) {
+            Some(input) if input.access == Access::Consumed => {
+                format!("it read \"{name}\", which it consumes")
+            }
             Some(input) => format!(
                 "it read \"{name}\" at offset {offset}, outside its declared radius {}",
                 input.radius

@@ -132,6 +132,7 @@ impl Crew {
         let (mapping, spawner, fallback) = match shared {
             Some(Ok((mapping, spawner))) => (mapping, Some(spawner), None),
             Some(Err(error)) => (Mapping::private(len)?, None, Some(error.to_string())),
+            None if matches!(options.launch, Launch::Nobody) => (Mapping::heap(len), None, None),
             None => (Mapping::private(len)?, None, None),
         };
         let board = Board::create(mapping, layout, Plan::fingerprint(pipeline.graph()));
@@ -292,7 +293,8 @@ impl Crew {
     fn reap(&mut self, worker: WorkerId, now: Duration) -> Death {
         self.roster.leave(worker);
         let member = &mut self.members[worker.index()];
-        let vacancy = Holder::Vacant(now + backoff(member.early_ends));
+        // Kills from outside, however early, say nothing against starting another soon.
+ let vacancy = Holder::Vacant(now + backoff(member.early_ends.min(6 + member.failed_starts)));
         let ending = match std::mem::replace(&mut member.holder, vacancy) {
             Holder::Process(child) => child.reap(),
             _ => unreachable!("only a process's watcher reports an end, once"),

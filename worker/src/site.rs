@@ -8,8 +8,8 @@ use std::cell::UnsafeCell;
 use std::ops::Range;
 
 use chunkboard_board::{Board, Claim, Mapping, SlotId, State};
-use chunkboard_stepper::Pipeline;
 use chunkboard_stepper::exec::{Inputs, Kind, Output, Payload, SharedValue};
+use chunkboard_stepper::{Pipeline, StageOutput};
 
 use crate::Plan;
 
@@ -43,6 +43,11 @@ impl Inputs for ClaimInputs<'_> {
         // SAFETY: the claim checked that every input is Done, and the keeper keeps them until the
         // claim has ended, which `run` does not let `self` outlive.
         Some(unsafe { self.site.published(input) })
+    }
+
+    fn take(&self, index: usize) -> Option<SharedValue> {
+        // SAFETY: the keeper gives a consumed task to this one alone, which never reads it in place.
+        unsafe { self.site.take_value(self.site.board.input(self.slot, index)?) }
     }
 }
 
@@ -96,6 +101,22 @@ impl Site {
         let start = self.board.extent(slot);
         // SAFETY: nobody writes the extent of a Done task.
         Payload::Bytes(unsafe { self.board.memory().bytes(start..start + status.length()) })
+    }
+
+    /// Writes the output of a reserved task.
+    ///
+    /// # Safety
+    /// The caller must be the keeper, who has reserved `slot` and not yet supplied it.
+    pub unsafe fn put(&self, slot: SlotId, stage: usize, output: &StageOutput) {
+        match output.payload().bytes() {
+            Some(bytes) => {
+                // SAFETY: the reservation makes the keeper the extent's only user.
+                let room = unsafe { self.board.memory().bytes_mut(self.room(slot, stage)) };
+                room[..bytes.len()].copy_from_slice(bytes);
+            }
+            // SAFETY: and the cell's.
+            None => unsafe { *self.values.0[slot.index()].get() = output.value() },
+        }
     }
 
     /// Takes the value out of a slot, if it has one.

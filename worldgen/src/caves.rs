@@ -93,12 +93,20 @@ pub(crate) fn carve<L: Lanes>(
         let (chambers, roughness) = (chambers.layer::<L>(top), roughness.layer::<L>(top));
         let mut rows = [[0; 16]; SLAB as usize];
         for at in (0..256 / L::WIDTH).map(|strip| strip * L::WIDTH) {
-            let from = [L::load(&samples[0][at..]), L::load(&samples[1][at..]), L::load(&samples[2][at..])];
-            let to = [first.at(at), second.at(at), chambers.at(at) + roughness.at(at) * L::splat(0.16)];
-            for field in 0..3 { to[field].store(&mut samples[field][at..]); }
+            let from = [
+                L::load(&samples[0][at..]),
+                L::load(&samples[1][at..]),
+                L::load(&samples[2][at..]),
+            ];
+            let to =
+                [first.at(at), second.at(at), chambers.at(at) + roughness.at(at) * L::splat(0.16)];
+            for field in 0..3 {
+                to[field].store(&mut samples[field][at..]);
+            }
             // Between its ends, an interpolated value is nowhere more extreme than they are.
             let apart = clear_of_zero(from[0], to[0], reach) | clear_of_zero(from[1], to[1], reach);
-            let possible = (apart ^ L::bits(!0)) | from[2].above(threshold) | to[2].above(threshold);
+            let possible =
+                (apart ^ L::bits(!0)) | from[2].above(threshold) | to[2].above(threshold);
             if slab < first_slab || possible.signs() == 0 {
                 continue;
             }
@@ -114,7 +122,15 @@ pub(crate) fn carve<L: Lanes>(
             }
         }
         for (y, rows) in (SLAB * slab..).zip(&rows).filter(|it| (low..=high).contains(&it.0)) {
-            chunk.paint(y, rows, if caves.lava_level.is_some_and(|level| y <= level) { Block::LAVA } else { Block::AIR });
+            chunk.paint(
+                y,
+                rows,
+                if caves.lava_level.is_some_and(|level| y <= level) {
+                    Block::LAVA
+                } else {
+                    Block::AIR
+                },
+            );
         }
     }
 }

@@ -56,12 +56,16 @@ impl<F: FnMut([i32; 3], Block, Block) -> Result<(), StageError>> Kernel for Vein
                     }
                     let mut rich = [0; 16];
                     for &at in &strips[..live] {
-                        layer.at(usize::from(at) & !(L::WIDTH - 1)).above(threshold).mark(&mut rich, at.into());
+                        layer
+                            .at(usize::from(at) & !(L::WIDTH - 1))
+                            .above(threshold)
+                            .mark(&mut rich, at.into());
                     }
                     let taken = &mut self.taken[(y - height.min_y()) as usize];
                     for [x, z] in set_bits(rich) {
- let block = blocks.map_or(host, |it| it[((y & 15) << 8 | z << 4 | x) as usize]);
- if block == host && taken[z as usize] >> x & 1 == 0 {
+                        let block =
+                            blocks.map_or(host, |it| it[((y & 15) << 8 | z << 4 | x) as usize]);
+                        if block == host && taken[z as usize] >> x & 1 == 0 {
                             taken[z as usize] |= 1 << x;
                             (self.found)([x, y, z], ore.block, host)?;
                         }

@@ -94,7 +94,7 @@ fn priority(plant: Option<Plant>) {
         rig.run(rig.board.seat(WorkerId::new(2)).claim().unwrap());
         rig.source(1, SLOTS[2], idle());
         rig.source(2, SLOTS[3], idle());
-        let other = rig.worker(0, |_, seat| drop(seat.claim()));
+        let other = rig.worker(0, |_, seat| seat.claim().is_some());
         rig.source(3, SLOTS[1], immediate());
         let claimed = rig.board.seat(WorkerId::new(2)).claim().unwrap().slot();
         let taken = rig.board.status(SLOTS[1]).owner().is_some();

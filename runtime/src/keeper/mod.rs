@@ -5,7 +5,9 @@
 
 mod admission;
 mod bitset;
+mod edits;
 mod index;
+mod loader;
 mod orders;
 mod pace;
 mod post;
@@ -25,6 +27,7 @@ use chunkboard_worker::sys::clock;
 use rustc_hash::FxHashMap;
 
 use self::admission::Gate;
+use self::loader::Loader;
 use self::orders::Orders;
 use self::pace::Pace;
 use self::post::Post;
@@ -47,6 +50,7 @@ pub(crate) struct Keeper {
     pub crew: Crew,
     tasks: Tasks,
     orders: Orders,
+    loader: Loader,
     worlds: FxHashMap<WorldId, Views>,
     gate: Gate,
     pace: Pace,
@@ -81,14 +85,14 @@ impl Keeper {
         self.finish()
     }
 
-    fn finish(mut self) -> Result<(), Error> {
+    pub fn finish(mut self) -> Result<(), Error> {
         let (site, trace) = (self.hub.site.clone(), self.trace.take());
         drop(self);
         trace.map_or(Ok(()), |trace| trace.finish(&site).map_err(Error::system("write the trace")))
     }
 
     /// Does everything that is due, and says how to rest; `None` once the pool stops.
-    fn turn(&mut self) -> Option<Rest> {
+    pub fn turn(&mut self) -> Option<Rest> {
         let nanos = clock::now();
         (self.now, self.tasks.now) = (Duration::from_nanos(nanos), clock::stamp(nanos));
         if self.tasks.flying() == 0 {
@@ -103,6 +107,7 @@ impl Keeper {
         self.commands = commands;
         self.worlds.values_mut().for_each(|views| views.update(&mut self.tasks, &mut self.post));
 
+        self.take_loads();
         let missed = self.collect();
         let replacement = self.supervise(missed);
         let background = self.tasks.flying() > self.tasks.flying_in(Band::Immediate);
@@ -112,6 +117,7 @@ impl Keeper {
         self.admit(&[Band::Immediate]);
         self.deliver();
         self.admit(&[Band::Soon, Band::Idle]);
+        self.load();
         // Cached chunks are answered as they are admitted, and more may be waiting behind them.
         let cached = self.tasks.answers() > 0;
         self.deliver();
@@ -154,13 +160,15 @@ impl Keeper {
             Command::Look(world, viewer, outlook) => {
                 self.worlds.entry(world).and_modify(|views| views.look(viewer, outlook));
             }
+            Command::Desk(realm, word) => self.heed(realm, word),
             Command::Pause(paused) => self.pace.paused = paused,
             Command::LimitRate(rate) => self.gate.allowance = self.pace.limit_rate(rate, self.now),
         }
     }
 
     fn end_epoch(&mut self, realm: u32) {
-        let ended = |request: &Request| request.source.epoch.realm == realm;
+        // Its clerk goes on, with an epoch of its own, until all is saved.
+        let ended = |request: &Request| request.source.epoch.has_ended();
         self.orders.cancel_all(&mut self.tasks, Closed::WorldGone, ended);
         self.tasks.forget_realm(realm);
         self.post.has_litter = true;

@@ -52,7 +52,7 @@ impl Order {
         let total = tasks.sizing.total;
         let fitting =
             total.bytes.checked_div(tasks.typical(self.request.stage)).unwrap_or(usize::MAX);
-        let taken = self.chunks - self.request.source.remaining();
+        let taken = self.chunks.saturating_sub(self.request.source.remaining());
         let untaken = self.wants.len() as u64 + self.answered.saturating_sub(taken);
         ((fitting.min(total.slots) / 4).max(1) as u64).saturating_sub(untaken)
     }
@@ -61,6 +61,9 @@ impl Order {
     fn admit(&mut self, tasks: &mut Tasks, gate: &mut Gate) -> Result<bool, Refusal> {
         let Request { id, stage, band, .. } = self.request;
         let (epoch, lane) = (&self.request.source.epoch, self.lane());
+        if self.request.after_edits > epoch.edits_applied.get() {
+            return Ok(false);
+        }
         if self.chunks > 1 {
             self.scan.measure(tasks, self.chunks);
         }

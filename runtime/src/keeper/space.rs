@@ -11,11 +11,12 @@ use chunkboard_stepper::StageId;
 use chunkboard_worker::{Plan, Site};
 
 use super::bitset::SlotSet;
-use crate::sizing::{OVERBOOKING, Room, Sizing, max_charge};
+use crate::sizing::{Room, Sizing, max_charge};
 
 struct Class {
     /// Zero for outputs that lie in their slot or on the heap.
     stride: usize,
+    min_charge: usize,
     max_charge: usize,
     start: usize,
     /// By extent, the bytes ever touched.
@@ -63,6 +64,7 @@ impl Space {
             let (touched, warm, cold) = Default::default();
             Class {
                 stride,
+                min_charge: (stride / sizing.overbooking).max(PAGE),
                 max_charge: max_charge(stage),
                 start,
                 touched,
@@ -155,7 +157,7 @@ impl Space {
         let class = &mut self.classes[stage.index()];
         let charge = match class.stride {
             0 => len.min(class.max_charge),
-            stride => class.touched[holding.extent as usize].max(stride / OVERBOOKING).max(PAGE),
+            _ => class.touched[holding.extent as usize].max(class.min_charge),
         };
         class.typical = Some(class.typical.map_or(charge, |mean| (15 * mean + charge) / 16));
         self.resident -= holding.charge() - charge;

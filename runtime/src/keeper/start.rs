@@ -6,7 +6,7 @@ use chunkboard_board::{Phase, WorkerId};
 use chunkboard_stepper::exec::Kind;
 use chunkboard_worker::{Crew, CrewOptions, Deadlines, Launch, Plan, StartError};
 
-use super::{Gate, Keeper, Orders, Pace, Post, Tasks};
+use super::{Gate, Keeper, Loader, Orders, Pace, Post, Tasks};
 use crate::hub::Hub;
 use crate::sizing::Sizing;
 use crate::trace::Trace;
@@ -17,6 +17,7 @@ const YIELD_EVERY: Duration = Duration::from_micros(100);
 fn launch(options: &PoolBuilder) -> Result<Launch, Error> {
     let program = match &options.transport {
         Transport::Threads => return Ok(Launch::Threads),
+        Transport::Caller => return Ok(Launch::Nobody),
         Transport::Processes => None,
         Transport::Program(program) => Some(program.clone()),
     };
@@ -43,10 +44,11 @@ impl Keeper {
             return Err(Error::Invalid(format!("a pool needs 1 to {most} workers, not {workers}")));
         }
         let launch = launch(options)?;
-        let beside_game = options.priority == Priority::BesideGame;
+        let alone = options.transport == Transport::Caller;
+        let beside_game = options.priority == Priority::BesideGame && !alone;
         let mut plan = Plan {
             slots: 1,
-            workers: options.workers + usize::from(beside_game),
+            workers: if alone { 1 } else { options.workers + usize::from(beside_game) },
             express: beside_game.into(),
             extent_bytes: 0,
             cuts: options.grouping.cuts(),
@@ -55,7 +57,8 @@ impl Keeper {
             trace: options.trace.is_some(),
         };
         let graph = options.pipeline.graph();
-        let sizing = Sizing::new(graph, options.memory, &mut plan)?;
+        // Windows commits whatever is mapped.
+        let sizing = Sizing::new(graph, options.memory, !alone && !cfg!(windows), &mut plan)?;
         let trace = options.trace.as_ref().map(|path| {
             Trace::create(path, plan.workers)
                 .map_err(Error::system(format!("create {}", path.display())))
@@ -70,7 +73,7 @@ impl Keeper {
                 Error::system("map the board and start its workers")(error)
             }
         })?;
-        let hub = Hub::new(crew.site().clone());
+        let hub = Hub::new(crew.site().clone(), options.memory);
         let workers: Vec<_> = crew.background().collect();
         hub.tallies.deaths[Phase::Starting as usize].set(crew.early_deaths());
         hub.tallies.worker_limit.set((workers.len() as f64).to_bits());
@@ -79,6 +82,7 @@ impl Keeper {
             orders: Orders::new(graph),
             worlds: Default::default(),
             post: Post::default(),
+            loader: Loader::default(),
             gate: Gate::new(workers.len()),
             pace: Pace::new(workers, options.late_tick),
             rescue_after: options.rescue_after.filter(|_| beside_game),
@@ -97,10 +101,14 @@ impl Keeper {
 
     pub fn settings(&self, options: &PoolBuilder) -> Settings {
         let fallback = self.crew.fallback().map(String::from);
-        let threads = options.transport == Transport::Threads || fallback.is_some();
+        let transport = match options.transport {
+            Transport::Caller => "caller",
+            Transport::Processes | Transport::Program(_) if fallback.is_none() => "processes",
+            _ => "threads",
+        };
         Settings {
             workers: self.crew.background().count(),
-            transport: if threads { "threads" } else { "processes" },
+            transport,
             fallback,
             priority: format!("{:?}", options.priority),
             grouping: format!("{:?}", options.grouping),

@@ -12,7 +12,7 @@ use super::index::Key;
 use super::post::Post;
 use super::tasks::{Answer, Owner, Tasks, WantId};
 use crate::Event;
-use crate::hub::Source;
+use crate::hub::{Source, lock};
 use crate::outbox::{Item, Receipt};
 use crate::viewer::{Outlook, Urgency};
 
@@ -74,6 +74,10 @@ impl Views {
     pub fn update(&mut self, tasks: &mut Tasks, post: &mut Post) {
         let limit = self.source.hub.site.pipeline.limit();
         let viewers = std::mem::take(&mut self.viewers);
+        if !self.moved.is_empty() {
+            *lock(&self.source.epoch.viewed) =
+                viewers.values().flat_map(|it| &it.areas).map(|it| it.1).collect();
+        }
         for (viewer, old) in std::mem::take(&mut self.moved) {
             let new = viewers.get(&viewer).map_or(&[][..], |outlook| &outlook.areas);
             // New areas first: what they share with the old ones is then never without demand.

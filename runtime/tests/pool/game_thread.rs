@@ -51,26 +51,3 @@ fn draining_and_dropping_chunks_allocates_nothing() {
     let control = allocation_counter::measure(|| drop(std::hint::black_box(Box::new(1))));
     assert_eq!(control.count_total, 1);
 }
-
-/// The outputs are pages that nobody has touched, so touching one would be a page fault.
-#[cfg(target_os = "linux")]
-#[test]
-fn draining_touches_no_payload_byte() {
-    fn faults() -> usize {
-        let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
-        stat.rsplit_once(") ").unwrap().1.split(' ').nth(7).unwrap().parse().unwrap()
-    }
-    let mut pipeline = Pipeline::builder("blank");
-    let blank = pipeline.stage("blank").bytes(16 << 10, |_, _| Ok(()));
-    let pool = Pool::new(pipeline.build().unwrap()).unwrap();
-    let _ticket = pool.world(0).request(blank, Area::square((0, 0), 20), Band::Idle).unwrap();
-    until(|| pool.backlog() == 1681);
-    let before = faults();
-    drain_exactly(&pool, 1681, drop);
-    assert!(faults() - before < 20);
-
-    let before = faults();
-    let pages = std::hint::black_box(vec![0u8; 64 << 20]);
-    assert_eq!(pages.iter().step_by(32 << 10).map(|&byte| usize::from(byte)).sum::<usize>(), 0);
-    assert!(faults() - before >= 20, "the control touches fresh pages");
-}

@@ -1,10 +1,13 @@
 //! The pool on threads, through its public API.
 
 mod common;
+mod edits;
 mod errors;
 mod game_thread;
 mod memory;
+mod ordered;
 mod priorities;
 mod requests;
 mod stats;
 mod viewers;
+mod workers;

@@ -103,10 +103,15 @@ impl Sheet {
             let line = self.ys.line(side, at);
             if self.lines[place].replace(line) != Some(line) {
                 self.fill::<L>(place, line);
- in_new_cell = true;
+                in_new_cell = true;
             }
         }
-        Layer { shares: self.ys.shares(at), low: &self.planes[low], high: &self.planes[1 - low], in_new_cell }
+        Layer {
+            shares: self.ys.shares(at),
+            low: &self.planes[low],
+            high: &self.planes[1 - low],
+            in_new_cell,
+        }
     }
 
     #[inline(always)]
@@ -143,7 +148,9 @@ impl<L: Lanes> Layer<'_, L> {
     pub fn bound(&self, at: usize) -> L {
         let (low, high, zero) = (&self.low.0, &self.high.0, L::splat(0.0));
         let slopes = L::load(&low[1][at..]).max(zero) + (zero - L::load(&high[1][at..])).max(zero);
-        L::load(&low[0][at..]).max(L::load(&high[0][at..])) + slopes * L::splat(0.28) + L::splat(1e-4)
+        L::load(&low[0][at..]).max(L::load(&high[0][at..]))
+            + slopes * L::splat(0.28)
+            + L::splat(1e-4)
     }
 
     /// The noise from column `at` on.

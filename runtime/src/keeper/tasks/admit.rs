@@ -3,10 +3,10 @@
 use chunkboard_board::{Band, Edge, Flags, Lane, SlotId, State, TaskRecord};
 use chunkboard_stepper::{ChunkPos, StageId};
 
-use chunkboard_stepper::exec::Input;
+use chunkboard_stepper::exec::{Access, Input};
 use chunkboard_worker::Site;
 
-use super::{Index, Key, Life, Node, Owner, Tasks, Want, WantId};
+use super::{Index, Key, Ledger, Life, Node, Owner, Tasks, Want, WantId};
 
 /// One input of a stage's tasks.
 struct Read {
@@ -19,8 +19,8 @@ struct Read {
 
 /// The inputs that a stage's tasks take from one other stage.
 pub(super) struct Block {
-    stage: StageId,
-    /// Its horizontal radius, if it has no other and no bounds can cut it off.
+    input: Input,
+    /// Its horizontal radius, if it has no other and every task within it is read.
     flat: Option<u8>,
     reads: Vec<Read>,
 }
@@ -35,8 +35,9 @@ impl Block {
                 site.board.dependent_place(input.stage.index(), input.first_dependent + index);
             Read { offset, step: Index::step(offset), place }
         };
-        let flat = (endless && radius.y == 0).then_some(radius.x.max(radius.z));
-        Self { stage: input.stage, flat, reads: radius.offsets().enumerate().map(read).collect() }
+        let flat = (endless && radius.y == 0 && input.access != Access::Ranked)
+            .then_some(radius.x.max(radius.z));
+        Self { input: *input, flat, reads: radius.offsets().enumerate().map(read).collect() }
     }
 
     pub fn places(&self) -> impl Iterator<Item = u32> {
@@ -47,6 +48,7 @@ impl Block {
 /// What every task of one cone shares.
 struct Cone<'a> {
     blocks: &'a [Vec<Block>],
+    ledger: Option<&'a Ledger>,
     realm: u32,
     seed: i64,
     lane: Lane,
@@ -56,10 +58,12 @@ impl Tasks {
     /// Admits whatever `key` needs, which must [fit](Self::fits). Follow with [`commit`](Self::commit).
     pub fn want(&mut self, key: Key, seed: i64, lane: Lane, owner: Owner) -> WantId {
         self.created.clear();
-        let blocks = std::mem::take(&mut self.blocks);
-        let (slot, _) =
-            self.find_or_admit(key, &Cone { blocks: &blocks, realm: key.realm, seed, lane });
-        self.blocks = blocks;
+        let (blocks, ledgers) =
+            (std::mem::take(&mut self.blocks), std::mem::take(&mut self.ledgers));
+        let ledger = ledgers.get(&key.realm);
+        let (slot, _) = self
+            .find_or_admit(key, &Cone { blocks: &blocks, ledger, realm: key.realm, seed, lane });
+        (self.blocks, self.ledgers) = (blocks, ledgers);
         let index = self.wants.insert(Want { slot, lane, next: None, owner: Some(owner) });
         let want = WantId((index as u32 + 1).try_into().expect("wants are fewer than 2^32"));
         if self.is_flying(slot) {
@@ -120,9 +124,19 @@ impl Tasks {
 
     #[inline(never)]
     fn admit(&mut self, stage: StageId, x: i32, y: i32, z: i32, cone: &Cone<'_>) -> SlotId {
+        let key = Key { realm: cone.realm, stage, pos: ChunkPos::xyz(x, y, z) };
+        if cone.ledger.is_some_and(|ledger| ledger.supplies(key)) {
+            let (slot, extent) = self.create(key, cone.lane);
+            let task = TaskRecord { seed: cone.seed, position: [x, y, z], extent };
+            self.board().reserve(slot, stage.index(), cone.lane, &task);
+            self.reserved.push(slot);
+            self.created.push(slot);
+            return slot;
+        }
         let (first, mut failed) = (self.edges.len(), None);
         for block in &cone.blocks[stage.index()] {
-            let key = Key { realm: cone.realm, stage: block.stage, pos: ChunkPos::xyz(x, y, z) };
+            let key =
+                Key { realm: cone.realm, stage: block.input.stage, pos: ChunkPos::xyz(x, y, z) };
             // Most neighbourhoods lie within one tile, which is then looked up once.
             let tile = block.flat.and_then(|radius| self.index.around(key, radius));
             for read in &block.reads {
@@ -131,9 +145,11 @@ impl Tasks {
                     None => {
                         let pos =
                             ChunkPos::xyz(x + read.offset.x, y + read.offset.y, z + read.offset.z);
-                        if block.flat.is_none()
-                            && !self.site.pipeline.graph().bounds().contains(pos)
-                        {
+                        let is_read = || {
+                            self.site.pipeline.graph().bounds().contains(pos)
+                                && block.input.reaches(key.pos, pos)
+                        };
+                        if block.flat.is_none() && !is_read() {
                             self.edges.push(Edge::ABSENT);
                             continue;
                         }
@@ -150,7 +166,6 @@ impl Tasks {
             }
         }
 
-        let key = Key { realm: cone.realm, stage, pos: ChunkPos::xyz(x, y, z) };
         let (slot, extent) = self.create(key, cone.lane);
         let task = TaskRecord { seed: cone.seed, position: [x, y, z], extent };
         let status = (key.stage.index(), cone.lane, Flags::empty());
@@ -178,7 +193,8 @@ impl Tasks {
             life: Life::Flying,
             lane,
             seen_in: self.batch_number,
-            indexed: true,
+            indexed: !self.site.pipeline.graph()[key.stage].unshared,
+            superseded: false,
             transient: false,
             queued: false,
             reused: false,
@@ -187,7 +203,9 @@ impl Tasks {
             Some(old) => *old = Node { queued: old.queued, ..node },
             None => self.nodes.push(node),
         }
-        self.index.insert(key, slot);
+        if node.indexed {
+            self.index.insert(key, slot);
+        }
         self.flying.insert(slot);
         self.flying_by_band[lane.band() as usize] += 1;
         self.pinned.slots += 1;

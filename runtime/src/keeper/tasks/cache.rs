@@ -107,6 +107,9 @@ impl Tasks {
         if std::mem::take(&mut node.indexed) {
             self.index.remove(node.key);
         }
+        if std::mem::take(&mut node.superseded) {
+            self.hub.set_superseded(slot, false);
+        }
         self.space.free(slot, node.key.stage, node.holding);
         if std::mem::replace(&mut node.life, Life::Gone) == Life::Failed {
             self.failures.remove(&slot);

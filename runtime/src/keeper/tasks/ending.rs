@@ -2,6 +2,8 @@
 
 use chunkboard_board::{Cancel, Fault, Lane, SlotId, State, WorkerId};
 
+use chunkboard_stepper::exec::Access;
+
 use super::{Answer, Life, Tasks};
 use crate::{Cause, Failure};
 
@@ -48,7 +50,11 @@ impl Tasks {
         let stage = self.site.pipeline.stage_name(key.stage);
         let strikes = &mut self.strikes.entry(slot).or_default()[kind];
         *strikes += 1;
-        if cause != Cause::Error && *strikes < STRIKES[kind] {
+        let lost_input = self.site.pipeline.graph()[key.stage]
+            .inputs
+            .iter()
+            .any(|it| it.access == Access::Consumed);
+        if cause != Cause::Error && !lost_input && *strikes < STRIKES[kind] {
             tracing::debug!(stage, pos = %key.pos, "a task is retried: {message}");
             self.hub.tallies.reruns.add(1);
             // First in its band: it has waited its turn once, and others may be waiting for it.
@@ -86,7 +92,14 @@ impl Tasks {
         self.answered.len()
     }
 
+    #[inline]
     pub(super) fn settle(&mut self, slot: SlotId, len: usize) {
+        self.hub.tallies.tasks[self.key(slot).stage.index()].add(1);
+        self.keep(slot, len);
+    }
+
+    /// Enters a published output.
+    pub(super) fn keep(&mut self, slot: SlotId, len: usize) {
         let stage = self.key(slot).stage;
         for index in 0..self.places[stage.index()].len() {
             if let Some(input) = self.board().input(slot, index) {
@@ -102,7 +115,6 @@ impl Tasks {
         self.pinned.bytes -= holding.charge();
         self.space.shrink(stage, holding, len);
         self.pinned.bytes += holding.charge();
-        self.hub.tallies.tasks[stage.index()].add(1);
         self.settled += 1;
         self.land(slot, Life::Done);
         self.unpin(slot);

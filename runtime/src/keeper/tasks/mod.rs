@@ -11,6 +11,7 @@ mod admit;
 mod cache;
 mod demand;
 mod ending;
+mod supply;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use self::admit::Block;
+pub(super) use self::supply::Ledger;
 use super::bitset::SlotSet;
 use super::index::{Index, Key};
 use super::space::{Holding, Space};
@@ -55,6 +57,8 @@ struct Node {
     indexed: bool,
     /// Whether it is freed with its last pin anyway, as part of a scan too large to cache.
     transient: bool,
+    /// Whether an edit has made it out of date.
+    superseded: bool,
     /// Whether its slot is in the eviction queue, and whether it was used again since.
     queued: bool,
     reused: bool,
@@ -113,6 +117,10 @@ pub(super) struct Tasks {
     strikes: FxHashMap<SlotId, [u8; 2]>,
     /// Tasks that were running when their last demand went.
     orphans: Vec<SlotId>,
+    /// By realm, for the worlds that have a store or an edit.
+    pub ledgers: FxHashMap<u32, Ledger>,
+    /// Reserved tasks whose outputs are yet to be fetched.
+    pub reserved: Vec<SlotId>,
     flying: SlotSet,
     flying_by_band: [usize; 3],
     pinned: Room,
@@ -147,6 +155,8 @@ impl Tasks {
             doomed: FxHashMap::default(),
             strikes: FxHashMap::default(),
             orphans: Vec::new(),
+            ledgers: FxHashMap::default(),
+            reserved: Vec::new(),
             flying: SlotSet::default(),
             flying_by_band: [0; 3],
             pinned: Room::default(),

@@ -1,0 +1,7 @@
+//! Formats, against readers and files that others wrote.
+
+mod common;
+mod edits;
+mod game_files;
+mod readers;
+mod regions;

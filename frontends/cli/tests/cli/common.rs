@@ -1,0 +1,61 @@
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+
+/// The command, to be run in `folder`.
+pub fn command(folder: &Path, args: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_chunkboard"));
+    command
+        .current_dir(folder)
+        .args(args.split_whitespace())
+        .arg("--json")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    command
+}
+
+#[track_caller]
+pub fn result(output: Output) -> Value {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+pub struct Shell(pub tempfile::TempDir);
+
+impl Shell {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
+    #[track_caller]
+    pub fn run(&self, args: &str) -> Value {
+        result(command(self.0.path(), args).output().unwrap())
+    }
+
+    #[track_caller]
+    pub fn fails(&self, args: &str, code: i32, words: &str) {
+        let output = command(self.0.path(), args).output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(code) && stderr.contains(words),
+            "{args}: {}: {stderr}",
+            output.status
+        );
+    }
+
+    /// Every file beneath a folder, with its bytes.
+    pub fn snapshot(&self, name: &str) -> std::collections::BTreeMap<std::path::PathBuf, Vec<u8>> {
+        let files = [name, &format!("{name}/region")]
+            .map(|it| std::fs::read_dir(self.path(it)))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flatten();
+        files.filter_map(|file| Some((file.path(), std::fs::read(file.path()).ok()?))).collect()
+    }
+}

@@ -1,0 +1,7 @@
+//! The command, as an operator runs it.
+
+mod common;
+mod generate;
+mod saving;
+#[cfg(target_os = "linux")]
+mod signals;

@@ -1,0 +1,100 @@
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::common::*;
+
+fn signal(pid: u32, signal: Signal) {
+    let _ = kill_process(Pid::from_raw(pid as i32).unwrap(), signal);
+}
+
+fn workers(parent: &Child) -> Vec<u32> {
+    let tasks =
+        std::fs::read_dir(format!("/proc/{}/task", parent.id())).into_iter().flatten().flatten();
+    let lists: String = tasks
+        .filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok())
+        .collect();
+    lists.split_whitespace().map(|pid| pid.parse().unwrap()).collect()
+}
+
+#[track_caller]
+fn until(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn is_gone(pid: u32) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+}
+
+#[test]
+fn killing_workers_changes_only_the_deaths_and_reruns() {
+    let shell = Shell::new();
+    let (calm, mut run) = (
+        shell.run("generate --radius 24"),
+        command(shell.0.path(), "generate --radius 24").spawn().unwrap(),
+    );
+    while run.try_wait().unwrap().is_none() {
+        workers(&run).first().inspect(|&&pid| signal(pid, Signal::KILL));
+        std::thread::sleep(Duration::from_millis(80));
+    }
+    let rough = result(run.wait_with_output().unwrap());
+    assert!(["digest", "chunks", "tasks"].iter().all(|it| rough[it] == calm[it]), "{rough}");
+    assert!(
+        rough["worker_deaths"].as_u64() > Some(0)
+            && rough["reruns"].as_u64() <= rough["worker_deaths"].as_u64()
+    );
+}
+
+#[test]
+fn an_interrupt_stops_cleanly_and_no_worker_outlives_its_parent() {
+    for (how, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
+        let shell = Shell::new();
+        let run =
+            command(shell.0.path(), "generate --radius 300 --workers 2 --out w").spawn().unwrap();
+        until(|| shell.snapshot("w").len() > 3);
+        let pids = workers(&run);
+        signal(run.id(), how);
+        let output = run.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), pids.len()), (code, 2));
+        until(|| pids.iter().all(|&pid| is_gone(pid)));
+        if code.is_some() {
+            let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+            assert_eq!(
+                (&report["interrupted"], &report["chunks"]),
+                (&true.into(), &shell.run("digest w")["chunks"])
+            );
+        }
+    }
+}
+
+/// `CHUNKBOARD_KILLS` sets how many.
+#[test]
+fn kills_of_the_whole_program_each_followed_by_a_resume_end_in_the_unbroken_digest() {
+    let (goal, mut kills) =
+        (std::env::var("CHUNKBOARD_KILLS").map_or(20, |it| it.parse().unwrap()), 0);
+    let (args, mut rng) =
+        ("generate --seed 8 --area -30,-30,40,40 --out w", fastrand::Rng::with_seed(1));
+    let (start, unbroken) = (Instant::now(), Shell::new().run(args));
+    let whole_run = start.elapsed();
+    while kills < goal {
+        let shell = Shell::new();
+        for attempt in 0.. {
+            let mut run = command(shell.0.path(), args).spawn().unwrap();
+            // Early ones aim at the creation of the world.
+            std::thread::sleep(whole_run.mul_f64(rng.f64() * if attempt < 4 { 0.04 } else { 1.1 }));
+            run.kill().unwrap();
+            let output = run.wait_with_output().unwrap();
+            if output.status.code().is_some() {
+                assert_eq!(result(output)["digest"], unbroken["digest"]);
+                break;
+            }
+            kills += 1;
+        }
+        assert_eq!(shell.run("digest w")["digest"], unbroken["digest"]);
+    }
+}

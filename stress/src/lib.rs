@@ -1,0 +1,7 @@
+//! The generators and the means of violence that the stress runs and the process tests share.
+
+pub mod chaos;
+pub mod counts;
+pub mod features;
+pub mod recipe;
+pub mod tiny;

@@ -1,0 +1,74 @@
+//! Short, seeded versions of every run, and the planted faults that they must catch.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+fn stress(args: &str, plant: &str) -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_chunkboard-stress"));
+    let output = command
+        .args(args.split(' '))
+        .arg("--json")
+        .env("CHUNKBOARD_PLANT", plant)
+        .output()
+        .unwrap();
+    eprintln!("{}", String::from_utf8_lossy(&output.stderr));
+    let outcome: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(outcome["ok"], output.status.success());
+    outcome
+}
+
+#[track_caller]
+fn passes(args: &str) -> impl Fn(&str) -> u64 + use<> {
+    let outcome = stress(&format!("{args} --seconds 0"), "");
+    assert_eq!(outcome["ok"], true, "{outcome}");
+    assert_eq!(outcome["digest"], outcome["reference_digest"]);
+    assert_eq!([&outcome["lost"], &outcome["duplicated"], &outcome["early"]], [0; 3]);
+    move |name| outcome[name].as_u64().unwrap()
+}
+
+#[test]
+fn every_task_runs_exactly_once() {
+    assert!(passes("exactly-once --seed 1")("tasks") > 1_000_000);
+    assert!(passes("exactly-once --seed 2 --workers 3 --transport processes")("tasks") > 100_000);
+}
+
+#[test]
+fn kills_change_nothing_on_either_transport() {
+    for transport in
+        ["processes", "threads"].into_iter().skip(usize::from(!cfg!(target_os = "linux")))
+    {
+        let count = passes(&format!("kill --seed 3 --kills 200 --transport {transport}"));
+        assert!(count("kills") >= 200 && count("flips") > 0 && count("evictions") > 0);
+    }
+}
+
+#[test]
+fn flips_change_nothing() {
+    assert!(passes("flip --seed 4 --flips 20000")("flips") >= 20_000);
+}
+
+#[test]
+fn ordered_features_equal_a_serial_loop() {
+    let count = passes("ordered --seed 5 --rounds 40");
+    assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);
+}
+
+#[test]
+fn roaming_viewers_get_the_reference_chunks() {
+    assert!(passes("viewers --seed 6 --chunks 1500")("chunks") >= 1500);
+}
+
+#[cfg(all(feature = "planted-faults", target_os = "linux"))]
+#[test]
+fn planted_faults_fail_the_runs() {
+    for (plant, run) in [
+        ("stored-claim", "exactly-once --workers 8"),
+        ("no-sweep", "kill"),
+        ("counting-decrement", "kill"),
+    ] {
+        // A run ends at its first failure; the time only bounds one that finds none.
+        let outcome = stress(&format!("{run} --seconds 200 --patience 3"), plant);
+        assert_eq!(outcome["ok"], false, "{plant} went unnoticed");
+    }
+}

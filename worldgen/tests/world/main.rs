@@ -1,0 +1,8 @@
+//! The built-in generator, row by row.
+
+mod common;
+mod determinism;
+mod features;
+mod settings;
+mod templates;
+mod terrain;
