@@ -1,10 +1,20 @@
 //! Side-by-side benchmarks. Every suite measures its subjects in turn, in one run.
 
+mod cgroup;
+mod formats;
+mod game;
 mod graph;
+mod latency;
+mod luanti;
+mod noise;
 mod peers;
 mod report;
 mod schedulers;
 mod stall;
+mod tick;
+mod vanilla;
+mod world;
+mod worldgen;
 
 use std::process::ExitCode;
 
@@ -18,6 +28,20 @@ enum Suite {
     Schedulers,
     /// What an unavailable requesting thread costs
     Stall,
+    /// What a preload costs a game loop
+    Tick,
+    /// How long urgent work waits
+    Latency,
+    /// The built-in generator, beside Luanti and the fastest noise crate
+    Worldgen,
+    /// Saving, compressors and batches
+    Formats,
+    /// Keeps a core busy until standard input closes
+    #[value(hide = true)]
+    Spin,
+    /// The part of `tick` that runs in a cgroup
+    #[value(hide = true)]
+    Confined,
 }
 
 /// Measures chunkboard beside its peers.
@@ -40,10 +64,17 @@ struct Options {
 }
 
 fn main() -> ExitCode {
+    chunkboard::worker_main(chunkboard_stress::recipe::Recipe::from_settings);
     let options = Options::parse();
     let mut report = Report::new(options.quick, options.case, options.subject);
     let result = match options.suite {
-        Suite::Schedulers => schedulers::run(&mut report),
+        Suite::Schedulers => schedulers::run(&mut report).and_then(|()| vanilla::run(&mut report)),
+        Suite::Tick => tick::run(&mut report),
+        Suite::Latency => latency::run(&mut report),
+        Suite::Worldgen => worldgen::run(&mut report).and_then(|()| noise::run(&mut report)),
+        Suite::Formats => formats::run(&mut report),
+        Suite::Spin => latency::spin(),
+        Suite::Confined => return ExitCode::from(u8::from(tick::confined(&report).is_err())),
         Suite::Stall => stall::run(&mut report),
     };
     if let Err(error) = result {

@@ -94,6 +94,19 @@ impl Report {
         self.rows.push(Row { case, subject, metric, median, min, max });
     }
 
+    /// Samples the subjects in turn, and adds a row for each.
+    pub fn compare(
+        &mut self,
+        (case, metric): (&str, &str),
+        rounds: usize,
+        subjects: Vec<Subject<'_, f64>>,
+    ) -> anyhow::Result<()> {
+        for (subject, taken) in self.alternate(rounds, subjects)? {
+            self.add(case, subject, metric, taken);
+        }
+        Ok(())
+    }
+
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }
@@ -110,4 +123,19 @@ impl Report {
         println!("\n{} cores, load average {load} at the start.", self.cores);
         self.notes.iter().for_each(|note| println!("{note}"));
     }
+}
+
+/// The CPU time of this process.
+pub fn cpu_time() -> std::time::Duration {
+    #[cfg(target_os = "linux")]
+    return rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime)
+        .try_into()
+        .unwrap_or_default();
+    #[cfg(not(target_os = "linux"))]
+    std::time::Duration::ZERO
+}
+
+/// Milliseconds since `start`.
+pub fn millis(start: std::time::Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
 }

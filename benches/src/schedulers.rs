@@ -66,9 +66,9 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     let cases = [
         ("0us", even(0), 256, 384),
         ("1us", even(1), 160, 256),
-        ("10us", even(10), 64, 112),
-        ("100us", even(100), 20, 36),
-        ("uneven", Work::uneven(), 44, 80),
+        ("10us", even(10), 56, 112),
+        ("100us", even(100), 16, 36),
+        ("uneven", Work::uneven(), 36, 80),
     ];
     for (case, work, quick_side, side) in cases {
         if !report.wants(case) {
@@ -90,7 +90,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
             ("mutex-heap", Box::new(|| Ok(mutex_heap::run(job, cores)))),
             ("coordinator", Box::new(|| Ok(coordinator::run(job, cores, || {})))),
         ];
-        let samples = report.alternate(report.size(5, 15), subjects)?;
+        let samples = report.alternate(report.size(5, 11), subjects)?;
         let tasks = job.keys().count() as f64;
         let nanos = |outcome: &Outcome| outcome.0.as_nanos() as f64 / tasks;
         let ideals = samples.iter().find(|(name, _)| *name == "ideal").map(|(_, taken)| taken);

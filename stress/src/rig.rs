@@ -68,7 +68,15 @@ impl Rig {
     ) -> anyhow::Result<Self> {
         let pool = builder.grouping(Grouping::Each).start()?;
         let patience = Duration::try_from_secs_f64(options.patience)?;
-        Ok(Self { before: pool.stats(), pool, last, patience, flips: false, kills: false, leisure: 1 })
+        Ok(Self {
+            before: pool.stats(),
+            pool,
+            last,
+            patience,
+            flips: false,
+            kills: false,
+            leisure: 1,
+        })
     }
 
     /// Asks a new world for `pieces`, in shuffled order and bands, and checks every chunk against
@@ -172,7 +180,11 @@ impl Rig {
                 }
                 outcome.flips += 1;
             }
-            self.pool.wait(Duration::from_micros(if self.flips { 300 * self.leisure.pow(2) } else { 100_000 }));
+            self.pool.wait(Duration::from_micros(if self.flips {
+                300 * self.leisure.pow(2)
+            } else {
+                100_000
+            }));
             let count = delivered.len();
             self.pool.drain(DrainBudget::UNLIMITED, |event| match event {
                 Event::Ready(chunk) => {

@@ -14,12 +14,12 @@ pub const STAGES: [(&str, i32); 4] = [("terrain", 3), ("decorate", 2), ("merge",
 /// Requests lie within this many chunks of the origin.
 pub const REACH: i32 = 96;
 const SIDE: usize = 2 * (REACH as usize + 3) + 1;
-/// Three counters for each task: starts, ends, and inputs found unfinished.
-pub const COUNTERS: usize = 3 * STAGES.len() * SIDE * SIDE;
+/// Four counters for each task: starts, ends, inputs found unfinished, and panics.
+pub const COUNTERS: usize = 4 * STAGES.len() * SIDE * SIDE;
 
 /// Where a task's counters start.
 pub fn place(stage: usize, pos: ChunkPos) -> usize {
-    3 * ((stage * SIDE + (pos.z + REACH + 3) as usize) * SIDE + (pos.x + REACH + 3) as usize)
+    4 * ((stage * SIDE + (pos.z + REACH + 3) as usize) * SIDE + (pos.x + REACH + 3) as usize)
 }
 
 /// Mixes a word into a hash.
@@ -32,7 +32,8 @@ pub fn seeded(seed: i64, pos: ChunkPos) -> u64 {
     mix(mix(seed as u64, pos.x as u64), pos.z as u64)
 }
 
-/// Declares the stages, and returns the last. With `panics`, one first run in 64 panics.
+/// Declares the stages, and returns the last. With `panics`, one task in 64 panics once
+/// before it starts.
 pub fn add_stages(
     pipeline: &mut PipelineBuilder,
     counts: Option<Arc<Counts>>,
@@ -50,12 +51,10 @@ pub fn add_stages(
             // Relaxed throughout: only the board may order one task before another.
             let counter =
                 |stage, pos, nth: usize| counts.as_ref().map(|it| &it[place(stage, pos) + nth]);
-            if counter(number, task.pos(), 0).is_some_and(|it| it.fetch_add(1, Relaxed) == 0)
-                && panics
-                && *hash >> 58 == 0
-            {
+            if panics && *hash >> 58 == 0 && counter(number, task.pos(), 3).is_some_and(|it| it.swap(1, Relaxed) == 0) {
                 std::panic::resume_unwind(Box::new("planted"));
             }
+            counter(number, task.pos(), 0).map(|it| it.fetch_add(1, Relaxed));
             for &((stage, input), radius) in &reads {
                 for offset in Radius::from(radius).offsets() {
                     if counter(stage, task.pos().offset(offset), 1)

@@ -106,7 +106,8 @@ impl LightBuf {
         self.0.resize(1 + 2 * height.sections(), 0);
     }
 
-    /// Sets a section that is still dark. The same calls in the same order give the same words.
+    /// Sets a section that is still dark. To compare equal to computed light, set all
+    /// sky light and then all block light, each from the bottom up.
     ///
     /// # Panics
     /// If there is no such section.

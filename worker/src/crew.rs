@@ -294,7 +294,8 @@ impl Crew {
         self.roster.leave(worker);
         let member = &mut self.members[worker.index()];
         // Kills from outside, however early, say nothing against starting another soon.
- let vacancy = Holder::Vacant(now + backoff(member.early_ends.min(6 + member.failed_starts)));
+        let vacancy =
+            Holder::Vacant(now + backoff(member.early_ends.min(6 + member.failed_starts)));
         let ending = match std::mem::replace(&mut member.holder, vacancy) {
             Holder::Process(child) => child.reap(),
             _ => unreachable!("only a process's watcher reports an end, once"),

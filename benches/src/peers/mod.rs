@@ -5,6 +5,7 @@
 
 pub mod coordinator;
 pub mod mutex_heap;
+pub mod neighbourhood_locks;
 pub mod rayon_keyed;
 pub mod rayon_prebuilt;
 mod table;

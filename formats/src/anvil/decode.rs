@@ -223,6 +223,8 @@ fn light(sections: &[(i32, [Option<Value<'_>>; 4])], height: Height) -> Option<L
     }
     for (index, sky) in skies.iter().enumerate() {
         light.set(LightKind::Sky, index, LightSection::Mixed(sky));
+    }
+    for index in 0..height.sections() {
         let levels = stored(lowest + index as i32, LightKind::Block)?;
         light.set(
             LightKind::Block,

@@ -20,7 +20,7 @@ use crate::report::{Progress, Totals, print};
 use crate::selection::Selection;
 use crate::{BadInput, interrupted, saved, usage};
 
-/// A kill loses at most this much work.
+/// A kill loses at most this much work, and at most half of what the run has done.
 const COMMIT_EVERY: Duration = Duration::from_secs(1);
 /// Requests kept ahead of the workers.
 const TICKETS: usize = 256;
@@ -192,7 +192,8 @@ impl<'a> Job<'a> {
     fn generate(&mut self, pool: &Pool, out: Option<&AnvilWorld>) -> anyhow::Result<()> {
         let (world, mut progress) = (pool.world(self.seed), Progress::new(self.selection.count()));
         let (mut pieces, mut tickets) = (self.selection.pieces(), VecDeque::<Ticket>::new());
-        let (mut committed, mut outcome) = (Instant::now(), Ok(()));
+        let (start, mut committed, mut outcome) =
+            (Instant::now(), Duration::from_millis(50), Ok(()));
         while !interrupted() && outcome.is_ok() {
             tickets.retain(|ticket| ticket.remaining() > 0);
             for piece in pieces.by_ref().take(TICKETS - tickets.len()) {
@@ -216,9 +217,11 @@ impl<'a> Job<'a> {
                     }
                 });
             progress.advance(handled as u64);
-            if let Some(out) = out.filter(|_| committed.elapsed() >= COMMIT_EVERY) {
+            if let Some(out) =
+                out.filter(|_| start.elapsed() >= committed + committed.min(COMMIT_EVERY))
+            {
                 out.commit()?;
-                committed = Instant::now();
+                committed = start.elapsed();
             }
         }
         outcome

@@ -31,9 +31,9 @@ fn on_board(land: &Land, pool: &Pool, positions: &[ChunkPos]) -> Digest {
 #[test]
 fn presets_keep_their_digests_on_every_instruction_set() {
     let presets = [
-        (Settings::default_preset(), "PIN0"),
-        (Settings::flat_preset(), "PIN1"),
-        (Settings::default(), "PIN2"),
+        (Settings::default_preset(), "18575ec284c6df67257d863df9d618d1"),
+        (Settings::flat_preset(), "35fbb408c6d5ebc5c3e62107793c61fb"),
+        (Settings::default(), "f0f6af729bbc9d9ef00be84ed967304c"),
     ];
     for simd in [Simd::Auto, Simd::Portable, Simd::Off] {
         let digests = presets.clone().map(|(settings, _)| {

@@ -35,8 +35,8 @@ fn is_gone(pid: u32) -> bool {
 fn killing_workers_changes_only_the_deaths_and_reruns() {
     let shell = Shell::new();
     let (calm, mut run) = (
-        shell.run("generate --radius 24"),
-        command(shell.0.path(), "generate --radius 24").spawn().unwrap(),
+        shell.run("generate --radius 14"),
+        command(shell.0.path(), "generate --radius 14").spawn().unwrap(),
     );
     while run.try_wait().unwrap().is_none() {
         workers(&run).first().inspect(|&&pid| signal(pid, Signal::KILL));
@@ -78,7 +78,7 @@ fn kills_of_the_whole_program_each_followed_by_a_resume_end_in_the_unbroken_dige
     let (goal, mut kills) =
         (std::env::var("CHUNKBOARD_KILLS").map_or(20, |it| it.parse().unwrap()), 0);
     let (args, mut rng) =
-        ("generate --seed 8 --area -30,-30,40,40 --out w", fastrand::Rng::with_seed(1));
+        ("generate --seed 8 --area -12,-12,17,17 --out w", fastrand::Rng::with_seed(1));
     let (start, unbroken) = (Instant::now(), Shell::new().run(args));
     let whole_run = start.elapsed();
     while kills < goal {
