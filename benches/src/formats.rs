@@ -35,9 +35,14 @@ fn saving(report: &mut Report, pipeline: &Pipeline) -> anyhow::Result<()> {
             Access::Exclusive,
             || [0; 3],
         )?;
+        let mut committed = start;
         generate(&pool, "anvil", radius, |event| {
             if let (Event::Ready(chunk), true) = (event, written.is_ok()) {
                 written = world.write(chunk.pos(), chunk.bytes().unwrap_or_default());
+                // As the command line does.
+                if written.is_ok() && millis(committed) > 1000.0 {
+                    (written, committed) = (world.commit(), Instant::now());
+                }
             }
         })?;
         written.and(world.commit())?;

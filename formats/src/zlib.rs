@@ -1,26 +1,27 @@
-//! Compression, at the level that `chunkboard-bench formats` shows to be the best trade.
+//! Compression, with the library and level that `chunkboard-bench formats` shows to be the best
+//! trade: level 1 is twice as fast, but pushes most chunks into a second sector.
 
-use libdeflater::{CompressionLvl, Compressor};
+use flate2::{Compress, Compression, FlushCompress};
 
-pub(crate) struct Zlib(Compressor);
+const LEVEL: Compression = Compression::new(2);
+
+pub(crate) struct Zlib(Compress);
 
 impl Default for Zlib {
     fn default() -> Self {
-        Self(Compressor::new(CompressionLvl::new(1).expect("it is a level")))
+        Self(Compress::new(LEVEL, true))
     }
 }
 
 impl Zlib {
-    pub fn append(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
-        let start = out.len();
-        out.resize(start + self.0.zlib_compress_bound(bytes.len()), 0);
-        let len = self.0.zlib_compress(bytes, &mut out[start..]).expect("the bound is enough");
-        out.truncate(start + len);
+    pub fn gzip() -> Self {
+        Self(Compress::new_gzip(LEVEL, 15))
     }
 
-    pub fn gzip(&mut self, bytes: &[u8]) -> Vec<u8> {
-        let mut out = vec![0; self.0.gzip_compress_bound(bytes.len())];
-        let len = self.0.gzip_compress(bytes, &mut out).expect("the bound is enough");
-        out[..len].into()
+    pub fn append(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
+        // What does not compress grows by far less than this.
+        out.reserve(bytes.len() + bytes.len() / 4 + 128);
+        self.0.compress_vec(bytes, out, FlushCompress::Finish).expect("the stream is new");
+        self.0.reset();
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, TransparentWrapper};
 
 use crate::exec::{Access, Graph, Input, Kind, StageInfo};
 use crate::output::over_declared_size;
@@ -210,7 +210,22 @@ impl StageBuilder<'_> {
         + Sync
         + 'static,
     ) -> Stage<[T]> {
-        self.stepped_list(max_items, 1, move |task, _, list| run(task, list))
+        self.stepped_list(max_items, 1, slice(), move |task, _, list| run(task, list))
+    }
+
+    /// Like [`list`](Self::list), but the output is read as a `U` that wraps the slice.
+    pub fn wrapped_list<U: TransparentWrapper<[T]> + ?Sized + 'static, T: Pod>(
+        self,
+        max_items: usize,
+        run: impl Fn(&Task<'_>, &mut ListWriter<'_, T>) -> Result<(), StageError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Stage<U> {
+        let view: View<U> =
+            |payload| bytemuck::try_cast_slice(payload.bytes()?).ok().map(U::wrap_ref);
+        let erase = Erase::Bytes(|list: &U| bytemuck::cast_slice(U::peel_ref(list)));
+        self.stepped_list(max_items, 1, (view, erase), move |task, _, list| run(task, list))
     }
 
     /// The output is up to `max_len` bytes, written in place.
@@ -235,7 +250,7 @@ impl StageBuilder<'_> {
         + Sync
         + 'static,
     ) -> Stage<[Write]> {
-        self.stepped_list(max_writes, Step::ALL.len() as u8, move |task, step, list| {
+        self.stepped_list(max_writes, Step::ALL.len() as u8, slice(), move |task, step, list| {
             let step = Step::ALL[usize::from(step)];
             run(task, step, &mut WriteList { list, step })
         })
@@ -276,15 +291,16 @@ impl StageBuilder<'_> {
         self.add(Kind::Value, max_bytes, 1, 1, (view, Erase::Value(|value| Arc::new(*value))), run)
     }
 
-    fn stepped_list<T: Pod>(
+    fn stepped_list<U: ?Sized + 'static, T: Pod>(
         self,
         max_items: usize,
         steps: u8,
+        reading: (View<U>, Erase<U>),
         run: impl Fn(&Task<'_>, u8, &mut ListWriter<'_, T>) -> Result<(), StageError>
         + Send
         + Sync
         + 'static,
-    ) -> Stage<[T]> {
+    ) -> Stage<U> {
         const { assert!(size_of::<T>() > 0, "the items of a list cannot be zero-sized") };
         let run: Run = Box::new(move |task, step, output| {
             let items = bytemuck::cast_slice_mut(output.bytes);
@@ -293,13 +309,12 @@ impl StageBuilder<'_> {
             output.len = list.len * size_of::<T>();
             list.overflow.map_or(Ok(()), Err)
         });
-        let view: View<[T]> = |payload| bytemuck::try_cast_slice(payload.bytes()?).ok();
         self.add(
             Kind::List,
             max_items.saturating_mul(size_of::<T>()),
             align_of::<T>(),
             steps,
-            (view, Erase::Bytes(bytemuck::cast_slice)),
+            reading,
             run,
         )
     }
@@ -331,4 +346,8 @@ impl StageBuilder<'_> {
         pipeline.stages.push(Declared { info, reads, body: Body { run, handle: Box::new(stage) } });
         stage
     }
+}
+
+fn slice<T: Pod>() -> (View<[T]>, Erase<[T]>) {
+    (|payload| bytemuck::try_cast_slice(payload.bytes()?).ok(), Erase::Bytes(bytemuck::cast_slice))
 }

@@ -4,8 +4,6 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use bytemuck::{Pod, TransparentWrapper};
-
 use crate::exec::{Graph, Job, Output, Payload, SharedValue};
 use crate::{Area, PipelineBuilder, StageError, Task};
 
@@ -62,16 +60,6 @@ impl<T: ?Sized> Stage<T> {
     #[inline]
     pub fn view(self, payload: Payload<'_>) -> Option<&T> {
         (self.view)(payload)
-    }
-}
-
-impl<T: Pod> Stage<[T]> {
-    /// The same stage, with its list read as a `U` that wraps it.
-    pub fn wrap<U: TransparentWrapper<[T]> + ?Sized>(self) -> Stage<U> {
-        let view: View<U> =
-            |payload| bytemuck::try_cast_slice(payload.bytes()?).ok().map(U::wrap_ref);
-        let erase = Erase::Bytes(|list: &U| bytemuck::cast_slice(U::peel_ref(list)));
-        Stage { id: self.id, pipeline: self.pipeline, view, erase }
     }
 }
 

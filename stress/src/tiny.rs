@@ -51,7 +51,10 @@ pub fn add_stages(
             // Relaxed throughout: only the board may order one task before another.
             let counter =
                 |stage, pos, nth: usize| counts.as_ref().map(|it| &it[place(stage, pos) + nth]);
-            if panics && *hash >> 58 == 0 && counter(number, task.pos(), 3).is_some_and(|it| it.swap(1, Relaxed) == 0) {
+            if panics
+                && *hash >> 58 == 0
+                && counter(number, task.pos(), 3).is_some_and(|it| it.swap(1, Relaxed) == 0)
+            {
                 std::panic::resume_unwind(Box::new("planted"));
             }
             counter(number, task.pos(), 0).map(|it| it.fetch_add(1, Relaxed));

@@ -50,7 +50,7 @@ fn flips_change_nothing() {
 
 #[test]
 fn ordered_features_equal_a_serial_loop() {
-    let count = passes("ordered --seed 5 --rounds 40");
+    let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);
 }
 

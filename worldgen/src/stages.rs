@@ -62,8 +62,9 @@ impl Generator {
         pipeline.limit(Self::LIMIT);
 
         let plan = self.0.clone();
-        let terrain =
-            pipeline.stage("terrain").list(Terrain::max_words(height), move |task, out| {
+        let terrain = pipeline.stage("terrain").wrapped_list::<Terrain, _>(
+            Terrain::max_words(height),
+            move |task, out| {
                 let chunk = &mut *task.scratch(|| ColumnBuf::new(height));
                 let ground = plan.simd.run(Build {
                     plan: &plan,
@@ -73,8 +74,8 @@ impl Generator {
                 });
                 out.extend_from_slice(bytemuck::cast_slice(&[ground]))?;
                 chunk.pack(|words| out.extend_from_slice(words))
-            });
-        let terrain = terrain.wrap::<Terrain>();
+            },
+        );
 
         let plan = self.0.clone();
         let kind = match plan.settings.rng {
@@ -95,7 +96,7 @@ impl Generator {
 
         let plan = self.0.clone();
         let merge = pipeline.stage("merge").reads(terrain, 0).reads(decorate, 1);
-        let merge = merge.list(Column::max_words(height), move |task, out| {
+        let merge = merge.wrapped_list::<Column, _>(Column::max_words(height), move |task, out| {
             let (terrain, chunk) =
                 (task.input(terrain, (0, 0))?, &mut *task.scratch(|| ColumnBuf::new(height)));
             chunk.copy_from(terrain.column());
@@ -108,10 +109,9 @@ impl Generator {
             }
             chunk.pack(|words| out.extend_from_slice(words))
         });
-        let merge = merge.wrap::<Column>();
 
         let (simd, sky) = (self.0.simd, self.0.settings.sky_light);
-        let light = pipeline.stage("light").reads(merge, 1).list(
+        let light = pipeline.stage("light").reads(merge, 1).wrapped_list(
             Light::max_words(height),
             move |task, out| {
                 let lighter = &mut *task.scratch(Lighter::default);
@@ -120,6 +120,6 @@ impl Generator {
                 )
             },
         );
-        Stages { terrain, decorate, merge, light: light.wrap() }
+        Stages { terrain, decorate, merge, light }
     }
 }

@@ -1,6 +1,6 @@
 //! The four ways in which the game stores a chunk's NBT.
 
-use libdeflater::{DecompressionError, Decompressor};
+use flate2::{Decompress, FlushDecompress, Status};
 
 /// The most bytes of one chunk, packed or unpacked.
 pub(super) const MAX_CHUNK: usize = 16 << 20;
@@ -10,8 +10,8 @@ const TOO_LARGE: &str = "unpacks to over the limit of 16 MiB";
 /// The NBT in a record: a byte for the compression, then the data.
 pub(super) fn unpack(record: &[u8]) -> Result<Vec<u8>, String> {
     match record.split_first().ok_or("is empty")? {
-        (1, data) => inflate(data, Decompressor::gzip_decompress),
-        (&ZLIB, data) => inflate(data, Decompressor::zlib_decompress),
+        (1, data) => inflate(data, Decompress::new_gzip(15)),
+        (&ZLIB, data) => inflate(data, Decompress::new(true)),
         (3, data) => Ok(data.into()),
         (4, data) => lz4_blocks(data),
         (127, _) => Err("uses a custom compression; gzip, zlib, LZ4 and none can be read".into()),
@@ -19,21 +19,18 @@ pub(super) fn unpack(record: &[u8]) -> Result<Vec<u8>, String> {
     }
 }
 
-type Inflate = fn(&mut Decompressor, &[u8], &mut [u8]) -> Result<usize, DecompressionError>;
-
-fn inflate(data: &[u8], with: Inflate) -> Result<Vec<u8>, String> {
-    let mut decompressor = Decompressor::new();
+fn inflate(data: &[u8], mut stream: Decompress) -> Result<Vec<u8>, String> {
+    let mut out = Vec::new();
     for room in [128 << 10, 1 << 20, MAX_CHUNK] {
-        let mut out = vec![0; room];
-        match with(&mut decompressor, data, &mut out) {
-            Ok(len) => {
-                out.truncate(len);
-                return Ok(out);
-            }
-            Err(DecompressionError::BadData) => {
-                return Err("is damaged: it does not decompress".into());
-            }
-            Err(DecompressionError::InsufficientSpace) => {}
+        out.reserve_exact(room - out.len());
+        match stream.decompress_vec(
+            &data[stream.total_in() as usize..],
+            &mut out,
+            FlushDecompress::None,
+        ) {
+            Ok(Status::StreamEnd) => return Ok(out),
+            Ok(_) if out.len() >= room => {}
+            _ => return Err("is damaged: it does not decompress".into()),
         }
     }
     Err(TOO_LARGE.into())

@@ -69,7 +69,9 @@ pub(super) fn level_dat(
         .string("type", "minecraft:noise")
         .string("settings", "minecraft:end");
     out.compound("biome_source").string("type", "minecraft:the_end").end().end().end();
-    Zlib::default().gzip(&out.end().end().end().end().0)
+    let mut file = Vec::new();
+    Zlib::gzip().append(&out.end().end().end().end().0, &mut file);
+    file
 }
 
 /// Opens a dimension and its generator.

@@ -75,7 +75,8 @@ impl Audit {
         let (mut repeated, mut odd) = (0, Vec::new());
         for (stage, (name, margin)) in tiny::STAGES.into_iter().enumerate() {
             for pos in Area::square((0, 0), (radius + margin) as u32).positions() {
-                let [starts, _, early, _] = [0, 1, 2, 3].map(|nth| self.counts[tiny::place(stage, pos) + nth].swap(0, Relaxed));
+                let [starts, _, early, _] = [0, 1, 2, 3]
+                    .map(|nth| self.counts[tiny::place(stage, pos) + nth].swap(0, Relaxed));
                 repeated += u64::from(starts.saturating_sub(1));
                 outcome.lost += u64::from(starts == 0);
                 outcome.early += u64::from(early > 0);
@@ -152,7 +153,7 @@ pub fn disturbed(options: &Options, outcome: &mut Outcome, kills: bool) -> anyho
                 rig.round(seed, &pieces(radius, rng.i32(2..6)), reference, &mut rng, outcome)?;
             if !real {
                 let repeats = if rig.kills { account.reruns } else { 0 };
- audit.check(radius, if cramped { u64::MAX } else { repeats }, outcome)?;
+                audit.check(radius, if cramped { u64::MAX } else { repeats }, outcome)?;
             }
             let margins = tiny::STAGES.iter().map(|it| it.1).chain(real.then_some(0));
             let tasks: u64 =

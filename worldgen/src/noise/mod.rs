@@ -191,20 +191,25 @@ impl Kernel for Fill3<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let Self(noise, [x, y, z], tiles) = self;
-        for (number, octave) in (1..).zip(noise.each_octave()) {
-            let mut sheet = Sheet::new::<L>(octave, [x, z]);
-            for (y, tile) in (y..).zip(&mut *tiles) {
-                let (layer, values) = (sheet.layer::<L>(y), tile.as_flattened_mut());
-                for at in (0..256 / L::WIDTH).map(|it| it * L::WIDTH) {
-                    let sum = if number == 1 {
-                        layer.at(at)
-                    } else {
-                        L::load(&values[at..]) + layer.at(at)
-                    };
-                    (if number == noise.octaves { sum.clamp(-1.0, 1.0) } else { sum })
-                        .store(&mut values[at..]);
+        let mut sheets = [const { None }; Noise::MAX_OCTAVES as usize];
+        for (sheet, octave) in sheets.iter_mut().zip(noise.each_octave()) {
+            *sheet = Some(Sheet::new::<L>(octave, [x, z]));
+        }
+        for (y, tile) in (y..).zip(tiles) {
+            let mut sum = Sum([0.0; 256]);
+            for sheet in sheets[..noise.octaves as usize].iter_mut().flatten() {
+                let layer = sheet.layer::<L>(y);
+                for strip in 0..256 / L::WIDTH {
+                    let at = strip * L::WIDTH;
+                    (L::load(&sum.0[at..]) + layer.at(at)).store(&mut sum.0[at..]);
                 }
+            }
+            for (out, sum) in tile.as_flattened_mut().iter_mut().zip(&sum.0) {
+                *out = sum.clamp(-1.0, 1.0);
             }
         }
     }
 }
+
+#[repr(align(64))]
+struct Sum([f32; 256]);

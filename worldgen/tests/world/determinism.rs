@@ -124,6 +124,7 @@ fn a_chunk_alone_equals_the_chunk_in_a_region() {
 #[test]
 fn eight_by_eight_merges_cost_144_terrain_tasks_and_100_decorations() {
     let land = Land::preset(42);
+    assert!(land.pipeline.stage::<chunkboard_voxel::Column>("merge").is_some());
     let pool = pool(&land).start().unwrap();
     let world = pool.world(42);
     let areas = [
