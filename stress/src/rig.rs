@@ -46,9 +46,9 @@ pub fn builder(
         Transport::Threads => chunkboard::Transport::Threads,
         Transport::Processes => chunkboard::Transport::Processes,
     };
-    // Low: the kills and flips come from this process, which must not wait behind the workers.
+    // Lowered workers would starve behind the flips, which keep this process and its keeper busy.
     Ok((
-        Pool::builder(pipeline).transport(transport).workers(workers).priority(Priority::Low),
+        Pool::builder(pipeline).transport(transport).workers(workers).priority(Priority::Normal),
         last,
     ))
 }
@@ -181,7 +181,7 @@ impl Rig {
                 outcome.flips += 1;
             }
             self.pool.wait(Duration::from_micros(if self.flips {
-                300 * self.leisure.pow(2)
+                600 * self.leisure.pow(2)
             } else {
                 100_000
             }));
