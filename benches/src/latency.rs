@@ -11,7 +11,6 @@ use chunkboard::{
 };
 use chunkboard_stress::chaos::{Signal, signal};
 use chunkboard_stress::recipe::Recipe;
-use chunkboard_voxel::Light;
 use chunkboard_worldgen::{Generator, Settings};
 
 use crate::graph::{self, Job, Work, rounds_for};
@@ -140,7 +139,11 @@ fn real_world(report: &mut Report) -> anyhow::Result<()> {
                 Ok(())
             })?;
             let hog = |_| {
-                Command::new(std::env::current_exe()?).arg("spin").stdin(Stdio::piped()).spawn()
+                Command::new(std::env::current_exe()?)
+                    .arg("spin")
+                    .stdin(Stdio::piped())
+                    .stdout(Stdio::null())
+                    .spawn()
             };
             let mut hogs = (0..report.cores).map(hog).collect::<Result<Vec<Child>, _>>()?;
             slowdowns[1].push(ratio(&chunk()?, &idle));
@@ -246,10 +249,9 @@ fn game_thread(report: &mut Report) -> anyhow::Result<()> {
 /// 40 blocks a second with a view distance of 8, beside a preload.
 fn walk(report: &mut Report) -> anyhow::Result<()> {
     let pool = Pool::new(world::pipeline()?)?;
-    let (world, light) =
-        (pool.world(7), pool.pipeline().stage::<Light>("light").expect("the world has light"));
+    let world = pool.world(7);
     let (mut viewer, _ticket) =
-        (world.viewer((0, 0), [View::new(light, 8)])?, world::preload(&pool)?);
+        (world.viewer((0, 0), [View::new("light", 8)])?, world::preload(&pool)?);
     let (mut held, mut walked, mut missing, ticks) = (HashSet::new(), 0, 0, report.size(100, 1200));
     viewer.set_velocity([2.5, 0.0, 0.0]);
     game::run(|_, lateness| {

@@ -1,5 +1,5 @@
-//! Fractal gradient noise over chunks, beside quick-noise's grids: by its own figures five times as
-//! fast as FastNoise2, and the fastest Rust crate found.
+//! Fractal gradient noise over chunks, beside quick-noise's grids, which by that crate's own
+//! figures are five times as fast as the next, FastNoise2.
 
 use std::hint::black_box;
 use std::time::Instant;

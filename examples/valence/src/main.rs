@@ -1,7 +1,9 @@
 //! Workers build Valence's own `UnloadedChunk`, with trees that cross borders in place. The game
 //! takes each by value, ready for `ChunkLayer::insert_chunk`.
 
-use chunkboard::{DecorationSeed, DrainBudget, Event, FeatureIndex, Pipeline, Pool, RngKind, Step, View};
+use chunkboard::{
+    DecorationSeed, DrainBudget, Event, FeatureIndex, Pipeline, Pool, RngKind, Step, View,
+};
 use valence_server::BlockState;
 use valence_server::layer::chunk::{Chunk, UnloadedChunk};
 
@@ -17,20 +19,31 @@ fn main() -> Result<(), chunkboard::Error> {
         chunk.fill_block_state_section(0, BlockState::GRASS_BLOCK);
         Ok(chunk)
     });
-    let trees = pipeline.stage("trees").handed_over().ordered_values(ground, 1, SIZE, |_| SIZE, |task, around| {
-        let seed = DecorationSeed::new(RngKind::ChaCha8, task.seed(), task.pos());
-        let mut rng = seed.feature_rng(Step::VegetalDecoration, FeatureIndex::new(0).expect("it is below 10,000"));
-        let (x, z) = (rng.next_int(16), rng.next_int(16));
-        let trunk = (0..5).map(|up| ([x, z], up, BlockState::OAK_LOG));
-        let canopy = (0..25).map(|at| ([x + at % 5 - 2, z + at / 5 - 2], 4, BlockState::OAK_LEAVES));
-        for ([x, z], up, block) in trunk.chain(canopy) {
-            let (chunk, [x, z]) = (around.get_mut((x >> 4, z >> 4))?, [x, z].map(|it| it as u32 & 15));
-            if block == BlockState::OAK_LOG || chunk.block_state(x, GROUND + up, z).is_air() {
-                chunk.set_block_state(x, GROUND + up, z, block);
+    let trees = pipeline.stage("trees").handed_over().ordered_values(
+        ground,
+        1,
+        SIZE,
+        |_| SIZE,
+        |task, around| {
+            let seed = DecorationSeed::new(RngKind::ChaCha8, task.seed(), task.pos());
+            let mut rng = seed.feature_rng(
+                Step::VegetalDecoration,
+                FeatureIndex::new(0).expect("it is below 10,000"),
+            );
+            let (x, z) = (rng.next_int(16), rng.next_int(16));
+            let trunk = (0..5).map(|up| ([x, z], up, BlockState::OAK_LOG));
+            let canopy =
+                (0..25).map(|at| ([x + at % 5 - 2, z + at / 5 - 2], 4, BlockState::OAK_LEAVES));
+            for ([x, z], up, block) in trunk.chain(canopy) {
+                let (chunk, [x, z]) =
+                    (around.get_mut((x >> 4, z >> 4))?, [x, z].map(|it| it as u32 & 15));
+                if block == BlockState::OAK_LOG || chunk.block_state(x, GROUND + up, z).is_air() {
+                    chunk.set_block_state(x, GROUND + up, z, block);
+                }
             }
-        }
-        Ok(())
-    });
+            Ok(())
+        },
+    );
 
     let pool = Pool::new(pipeline.build()?)?;
     let _player = pool.world(42).viewer((0, 0), [View::new(trees, 4)])?;
@@ -46,7 +59,11 @@ fn main() -> Result<(), chunkboard::Error> {
             }
         });
     }
-    let trunks = |chunk: &UnloadedChunk| (0..256).filter(|at| chunk.block_state(at % 16, GROUND, at / 16) == BlockState::OAK_LOG).count();
+    let trunks = |chunk: &UnloadedChunk| {
+        (0..256)
+            .filter(|at| chunk.block_state(at % 16, GROUND, at / 16) == BlockState::OAK_LOG)
+            .count()
+    };
     assert_eq!(layer.values().map(trunks).sum::<usize>(), 81);
     println!("Valence has {} chunks, each with its tree", layer.len());
     Ok(())

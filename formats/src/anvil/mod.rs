@@ -73,7 +73,10 @@ fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let written = std::fs::File::create(&draft).and_then(|mut file| {
         io::Write::write_all(&mut file, bytes)?;
         file.sync_data()?;
-        std::fs::rename(&draft, path)
+        std::fs::rename(&draft, path)?;
+        // Not every system can sync a folder.
+        let _ = path.parent().map(|folder| std::fs::File::open(folder)?.sync_all());
+        Ok(())
     });
     written.inspect_err(|_| drop(std::fs::remove_file(&draft))).map_err(Error::io(path))
 }

@@ -43,7 +43,7 @@ fn is_bad_input(error: &anyhow::Error) -> bool {
         )
 }
 
-fn init(path: &Path) -> anyhow::Result<()> {
+fn init(path: &Path, json: bool) -> anyhow::Result<()> {
     let preset = chunkboard_worldgen::settings::DEFAULT_PRESET;
     let written =
         std::fs::File::create_new(path).and_then(|mut file| file.write_all(preset.as_bytes()));
@@ -52,6 +52,9 @@ fn init(path: &Path) -> anyhow::Result<()> {
         "Wrote {0}. Edit it, then run: chunkboard generate --config {0} --map world.png",
         path.display()
     );
+    if json {
+        report::print(&serde_json::json!({ "file": path.to_string_lossy() }));
+    }
     Ok(())
 }
 
@@ -68,7 +71,7 @@ fn main() -> ExitCode {
     });
     let result = match args.command {
         Command::Generate(options) => generate::run(&options, args.json),
-        Command::Init { file } => init(&file),
+        Command::Init { file } => init(&file, args.json),
         Command::Digest { world } => saved::inspect(&world, None, args.json),
         Command::Map { world, map } => saved::inspect(&world, Some(&map), args.json),
     };

@@ -24,21 +24,18 @@ pub fn cpu_seconds(stats: &Stats) -> f64 {
     workers
 }
 
-/// The peaks of this process and of its living workers, with the board that they share counted once.
+/// With worker processes, the board's peak counted once, plus what each process has beside it now.
+/// Their own peaks would each count the board again.
 pub fn peak_rss_bytes(stats: &Stats) -> Option<u64> {
-    let private = |process: String| {
+    let bytes = |process: &str, field: &str| {
         let status = read(format!("/proc/{process}/status"));
-        let field = |name| {
-            status.lines().find_map(|line| {
-                line.strip_prefix(name)?.trim_end_matches("kB").trim().parse::<u64>().ok()
-            })
-        };
-        Some(1024 * field("VmHWM:")?.saturating_sub(field("RssShmem:")?))
+        let kilobytes = status.lines().find_map(|line| line.strip_prefix(field))?;
+        Some(1024 * kilobytes.trim_end_matches("kB").trim().parse::<u64>().ok()?)
     };
-    let workers: u64 = stats.workers.iter().filter_map(|it| private(it.pid?.to_string())).sum();
-    Some(
-        private("self".into())?
-            + workers
-            + if stats.settings.transport == "threads" { 0 } else { stats.board.peak_bytes },
-    )
+    if stats.settings.transport == "threads" {
+        return bytes("self", "VmHWM:");
+    }
+    let own = |process: &str| Some(bytes(process, "RssAnon:")? + bytes(process, "RssFile:")?);
+    let workers: u64 = stats.workers.iter().filter_map(|it| own(&it.pid?.to_string())).sum();
+    Some(own("self")? + workers + stats.board.peak_bytes)
 }

@@ -14,8 +14,7 @@ fn every_way_of_running_gives_one_digest() {
             && first["reruns"] == 0
             && first["worker_deaths"] == 0
     );
-    let init = command(shell.0.path(), "init").output().unwrap();
-    assert!(init.status.success());
+    assert_eq!(shell.run("init")["file"], "world.toml");
     std::fs::write(
         shell.path("seeded.toml"),
         format!(
