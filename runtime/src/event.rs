@@ -77,6 +77,11 @@ impl DrainBudget {
     pub const fn at_startup(self, time: Duration, count: usize) -> Self {
         Self { startup: (time, count), ..self }
     }
+
+    /// The same times, with `count` events at most, at start-up too.
+    pub const fn at_most(self, count: usize) -> Self {
+        Self { normal: (self.normal.0, count), startup: (self.startup.0, count) }
+    }
 }
 
 impl Default for DrainBudget {

@@ -15,6 +15,13 @@ use crate::{Error, World};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TicketId(pub(crate) u64);
 
+impl TicketId {
+    /// As a number, which is never 0.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
+
 /// A request's life, and its world's with it.
 pub(crate) struct Lease {
     pub id: TicketId,

@@ -18,6 +18,13 @@ use crate::{Chunk, Error, Pending, Stream, Ticket, View, Viewer};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct WorldId(u64);
 
+impl WorldId {
+    /// As a number, which is never 0.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
+
 struct Inner {
     id: WorldId,
     hub: Arc<Hub>,

@@ -1,0 +1,173 @@
+//! The built-in world as the front ends offer it: one pipeline with every payload as bytes, and
+//! worlds that load from and save to a folder.
+//!
+//! | stage | its bytes |
+//! |---|---|
+//! | `blocks` | a little-endian 16-bit state id of Java 1.21.1 for each block: y slowest, from the bottom up, then z, then x |
+//! | `light_levels` | a byte for each block in that order: 16 × sky light + block light |
+//! | `digest` | the chunk's 16 bytes of the world's digest |
+//! | `java`, `java_compressed`, `bedrock` | network packets |
+//! | `anvil` | the chunk's record in a region file |
+
+mod error;
+mod payloads;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use chunkboard::{Pipeline, PipelineBuilder, Pool, Stage, World};
+use chunkboard_formats::anvil::{self, Access, AnvilStore, AnvilWorld, GameVersion, WorldSpec};
+use chunkboard_formats::java::Framing;
+use chunkboard_formats::{bedrock, java};
+use chunkboard_voxel::Block;
+use chunkboard_worldgen::{BlockEdits, Generator, Settings, Stages};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+pub use error::{Code, Error};
+
+/// A world that has just been closed lets go of its folder on another thread.
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+/// In chunks.
+const SPAWN_SEARCH: u32 = 64;
+
+/// Everything that a worker process needs to build the same stages.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Recipe {
+    /// The generator's.
+    pub settings: Settings,
+    /// Of saved worlds.
+    pub game_version: GameVersion,
+}
+
+/// The built-in stages in one pipeline.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Builtin {
+    /// What makes the blocks.
+    pub generator: Generator,
+    /// Its stages.
+    pub stages: Stages,
+    records: Stage<[u8]>,
+    game_version: GameVersion,
+    seed: Option<i64>,
+}
+
+impl Recipe {
+    /// These settings, saved for the default version of the game.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, game_version: GameVersion::default() }
+    }
+
+    /// From a settings file and a version's name; each has its default.
+    ///
+    /// # Errors
+    /// Here and below: for the first setting that is wrong.
+    pub fn read(config: Option<&Path>, game_version: Option<&str>) -> Result<Self, Error> {
+        let settings =
+            config.map_or_else(|| Ok(Settings::default_preset()), Settings::from_file)?;
+        let version = game_version.map(str::parse).transpose().map_err(Error::invalid)?;
+        Ok(Self { settings, game_version: version.unwrap_or_default() })
+    }
+
+    /// Declares the stages in a pipeline that may have more.
+    pub fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Result<Builtin, Error> {
+        let (mut settings, game_version) = (self.settings.clone(), self.game_version);
+        let seed = settings.seed.take();
+        let generator = Generator::new(settings)?;
+        let (stages, height) = (generator.add_stages(pipeline), generator.height());
+        payloads::add_stages(pipeline, stages, height);
+        for framing in [Framing::Plain, Framing::Compressed] {
+            java::add_stage(pipeline, stages.merge, stages.light, height, framing);
+        }
+        bedrock::add_stage(pipeline, stages.merge);
+        let records = anvil::add_stage(pipeline, stages.merge, stages.light, game_version);
+        Ok(Builtin { generator, stages, records, game_version, seed })
+    }
+
+    /// A pipeline of these stages alone, which `chunkboard-builtin-worker` can run.
+    pub fn pipeline(&self) -> Result<(Pipeline, Builtin), Error> {
+        let mut pipeline = Pipeline::builder("builtin");
+        let settings = serde_json::to_vec(self).map_err(Error::invalid)?;
+        let builtin =
+            self.add_stages(pipeline.version(env!("CARGO_PKG_VERSION")).settings(settings))?;
+        Ok((pipeline.build()?, builtin))
+    }
+
+    /// That pipeline again, from its settings. For [`chunkboard::worker_main`].
+    pub fn worker_pipeline(settings: &[u8]) -> Result<Pipeline, Error> {
+        Ok(serde_json::from_slice::<Self>(settings).map_err(Error::invalid)?.pipeline()?.0)
+    }
+}
+
+impl Builtin {
+    /// Opens a world. With a `folder`, chunks come from there where it has them and edits go there;
+    /// it is created if need be, and may be one that `chunkboard generate` wrote. Without a `seed`,
+    /// it has the folder's, or else the settings', or else 0.
+    ///
+    /// # Errors
+    /// If the folder is locked, is not a world of chunkboard's, or has another seed or settings.
+    pub fn open_world(
+        &self,
+        pool: &Pool,
+        seed: Option<i64>,
+        folder: Option<&Path>,
+    ) -> Result<World, Error> {
+        let Some(folder) = folder else { return Ok(pool.world(seed.or(self.seed).unwrap_or(0))) };
+        let stored = || WorldSpec::<IgnoredAny>::read(folder).ok().flatten().map(|it| it.seed);
+        let seed = seed.or_else(stored).or(self.seed).unwrap_or(0);
+        let mut spec =
+            WorldSpec::new(seed, self.generator.height(), self.generator.settings().clone());
+        spec.game_version = self.game_version;
+        AnvilWorld::check(folder, &spec)?;
+        let (spawn, start) = (self.spawn_point(seed)?, Instant::now());
+        let files = loop {
+            match AnvilWorld::create(folder, &spec, Access::Exclusive, || spawn) {
+                Err(anvil::Error::Refused { .. }) if start.elapsed() < LOCK_PATIENCE => {
+                    std::thread::sleep(LOCK_PATIENCE / 100);
+                }
+                opened => break opened?,
+            }
+        };
+        let store = AnvilStore::new(files, self.stages.merge, self.stages.light);
+        Ok(pool.world_with_store(seed, store.saving(self.records))?)
+    }
+
+    /// Where a player can stand, near the origin. It generates up to 16 chunks on this thread.
+    ///
+    /// # Errors
+    /// If one of them fails.
+    pub fn spawn_point(&self, seed: i64) -> Result<[i32; 3], Error> {
+        let found = self.generator.spawn_point(seed, [0, 0], SPAWN_SEARCH);
+        found.map_err(|error| Error::new(Code::Failed, error))
+    }
+
+    /// Sets one block. It returns at once; see [`World::edit`].
+    ///
+    /// # Errors
+    /// If the place is outside the world, or the pool has stopped.
+    pub fn set_block(&self, world: &World, at: [i32; 3], block: Block) -> Result<(), Error> {
+        let height = self.generator.height();
+        if height.layer(at[1]).is_none() {
+            let (y, low, high) = (at[1], height.min_y(), height.max_y());
+            let message = format!("y = {y} is outside the world, which runs from {low} to {high}");
+            return Err(Error::new(Code::OutOfRange, message));
+        }
+        let mut edits = BlockEdits::new();
+        edits.set_block(at, block);
+        Ok(world.edit(edits.into_edits(self.stages.merge))?)
+    }
+}
+
+/// The stage called `name`, whose output is bytes.
+///
+/// # Errors
+/// If there is none. The message lists those that there are.
+pub fn byte_stage(pipeline: &Pipeline, name: &str) -> Result<Stage<[u8]>, Error> {
+    pipeline.stage(name).ok_or_else(|| {
+        let names = pipeline.stage_ids().map(|id| pipeline.stage_name(id));
+        let names: Vec<_> = names.filter(|it| pipeline.stage::<[u8]>(it).is_some()).collect();
+        Error::invalid(format_args!("\"{name}\" is not one of: {}", names.join(", ")))
+    })
+}

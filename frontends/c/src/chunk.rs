@@ -1,0 +1,139 @@
+//! Results: chunks, and the events of a drain.
+
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::time::Duration;
+
+use chunkboard::{AnyChunk, DrainBudget, Failure, StageId, TicketId, WorldId};
+
+use crate::ffi::{self, Pos, Status, given};
+use crate::pool::Pool;
+
+/// One output, read in place. It counts against the memory budget until it is released.
+pub struct Chunk(pub(crate) AnyChunk);
+
+/// A chunk of a ticket, one that has come into view, or one in view that an edit has changed.
+pub const CHUNKBOARD_EVENT_READY: u32 = 0;
+/// A chunk that was delivered for a view is now in none.
+pub const CHUNKBOARD_EVENT_LEFT: u32 = 1;
+/// A chunk will not come.
+pub const CHUNKBOARD_EVENT_FAILED: u32 = 2;
+/// An edit was not carried out.
+pub const CHUNKBOARD_EVENT_EDIT_FAILED: u32 = 3;
+/// Edited chunks could not be saved. They are tried again.
+pub const CHUNKBOARD_EVENT_SAVE_FAILED: u32 = 4;
+
+/// Valid during its callback. Later releases may add kinds, and fields at the end.
+#[repr(C)]
+pub struct Event {
+    /// One of `CHUNKBOARD_EVENT_*`.
+    pub kind: u32,
+    pub pos: Pos,
+    /// As from `chunkboard_world_id`.
+    pub world: u64,
+    /// As from `chunkboard_ticket_id`; 0 if it answers none.
+    pub ticket: u64,
+    /// NULL for a failed edit or save.
+    pub stage: *const c_char,
+    /// A ready chunk's bytes, aligned to 16; otherwise NULL.
+    pub data: *const c_void,
+    pub len: usize,
+    /// Why it failed; otherwise NULL.
+    pub message: *const c_char,
+    /// For `chunkboard_event_keep`.
+    pub reserved: *mut c_void,
+}
+
+pub type Handle = Option<unsafe extern "C" fn(event: &Event, user: *mut c_void)>;
+
+fn tell(pool: &Pool, event: chunkboard::Event, handle: impl FnOnce(&Event)) {
+    use chunkboard::Event::*;
+    let mut kept = None;
+    type Parts = (u32, WorldId, Option<StageId>, Pos, Option<TicketId>, Option<Failure>);
+    let (kind, world, stage, pos, ticket, failure): Parts = match event {
+        Ready(chunk) => {
+            let chunk = kept.insert(chunk);
+            let (stage, pos) = (Some(chunk.stage()), chunk.pos().into());
+            (CHUNKBOARD_EVENT_READY, chunk.world(), stage, pos, chunk.ticket(), None)
+        }
+        Left { world, stage, pos, .. } => {
+            (CHUNKBOARD_EVENT_LEFT, world, Some(stage), pos.into(), None, None)
+        }
+        Failed { world, stage, pos, ticket, failure, .. } => {
+            (CHUNKBOARD_EVENT_FAILED, world, Some(stage), pos.into(), ticket, Some(failure))
+        }
+        EditFailed { world, failure, .. } => {
+            (CHUNKBOARD_EVENT_EDIT_FAILED, world, None, failure.pos().into(), None, Some(failure))
+        }
+        SaveFailed { world, failure, .. } => {
+            (CHUNKBOARD_EVENT_SAVE_FAILED, world, None, failure.pos().into(), None, Some(failure))
+        }
+        _ => return,
+    };
+    let message = failure.map(|failure| ffi::c_string(&failure.to_string()));
+    let bytes = kept.as_ref().and_then(AnyChunk::bytes);
+    let (data, len) = bytes.map_or((ptr::null(), 0), |it| (it.as_ptr().cast(), it.len()));
+    handle(&Event {
+        kind,
+        pos,
+        world: world.get(),
+        ticket: ticket.map_or(0, TicketId::get),
+        stage: stage.map_or(ptr::null(), |stage| pool.names[stage.index()].as_ptr()),
+        data,
+        len,
+        message: message.as_ref().map_or(ptr::null(), |it| it.as_ptr()),
+        reserved: (&raw mut kept).cast(),
+    });
+}
+
+/// Calls `handle` with what is ready for all tickets and viewers, most urgent first, until
+/// `max_events` have been handled or `budget_us` has passed. 0 events means any number; 0 µs means
+/// 2 ms, and 14 ms until the first view is complete. It never blocks on a worker.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pool_drain(
+    pool: Option<&Pool>,
+    budget_us: u32,
+    max_events: usize,
+    handle: Handle,
+    user: *mut c_void,
+) -> Status {
+    ffi::status(|| {
+        let (pool, handle) = (given(pool, "pool")?, given(handle, "callback")?);
+        let count = if max_events == 0 { usize::MAX } else { max_events };
+        let budget = match budget_us {
+            0 => DrainBudget::default().at_most(count),
+            micros => DrainBudget::new(Duration::from_micros(micros.into()), count),
+        };
+        // SAFETY: the event is valid for the call.
+        pool.pool.drain(budget, |event| tell(pool, event, |event| unsafe { handle(event, user) }));
+        Ok(())
+    })
+}
+
+/// Keeps a ready event's chunk past its callback, with no copy. It works once for each event.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_event_keep(event: Option<&Event>) -> Option<Box<Chunk>> {
+    ffi::boxed(|| {
+        // SAFETY: `tell` pointed it at such a value, which it leaves alone during the callback.
+        let kept = unsafe { &mut *given(event, "event")?.reserved.cast::<Option<AnyChunk>>() };
+        given(kept.take().map(Chunk), "event's chunk")
+    })
+}
+
+/// Its bytes, aligned to 16. Their number goes to `len`, unless that is NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_chunk_data(
+    chunk: Option<&Chunk>,
+    len: Option<&mut MaybeUninit<usize>>,
+) -> *const c_void {
+    let bytes = chunk.and_then(|chunk| chunk.0.bytes());
+    len.map(|len| len.write(bytes.map_or(0, <[u8]>::len)));
+    bytes.map_or(ptr::null(), |bytes| bytes.as_ptr().cast())
+}
+
+/// NULL is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_chunk_free(chunk: Option<Box<Chunk>>) {
+    ffi::release(chunk);
+}

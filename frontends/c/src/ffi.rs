@@ -1,0 +1,177 @@
+//! The boundary: statuses, caught panics, text and positions.
+
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use chunkboard::ChunkPos;
+use chunkboard_builtin::{Code, Error};
+
+/// `CHUNKBOARD_OK`, or what went wrong. Later releases may add codes.
+pub type Status = i32;
+
+pub const CHUNKBOARD_OK: Status = 0;
+/// An argument, a setting or the pipeline is not valid.
+pub const CHUNKBOARD_INVALID: Status = 1;
+/// A position lies outside the world.
+pub const CHUNKBOARD_OUT_OF_RANGE: Status = 2;
+/// The memory budget is too small, or taken up by chunks that are held.
+pub const CHUNKBOARD_BUDGET: Status = 3;
+/// A worker program or a world's folder may not be used.
+pub const CHUNKBOARD_REFUSED: Status = 4;
+/// The system refused memory, a thread or a file, or a file is damaged.
+pub const CHUNKBOARD_SYSTEM: Status = 5;
+/// A stage failed.
+pub const CHUNKBOARD_FAILED: Status = 6;
+/// Edits could not be saved.
+pub const CHUNKBOARD_UNSAVED: Status = 7;
+pub const CHUNKBOARD_TIMED_OUT: Status = 8;
+/// The pool has stopped.
+pub const CHUNKBOARD_CLOSED: Status = 9;
+/// A bug in the library.
+pub const CHUNKBOARD_PANIC: Status = 10;
+
+/// In chunks. `y` is 0 unless the pipeline has layers.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Pos {
+    pub x: i32,
+    pub y: i32,
+    pub z: i32,
+}
+
+impl From<Pos> for ChunkPos {
+    fn from(Pos { x, y, z }: Pos) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<ChunkPos> for Pos {
+    fn from(ChunkPos { x, y, z }: ChunkPos) -> Self {
+        Self { x, y, z }
+    }
+}
+
+thread_local! {
+    static LAST: RefCell<(Status, CString)> = RefCell::default();
+}
+
+/// The status of this thread's last failure.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_error_code() -> Status {
+    LAST.try_with(|last| last.borrow().0).unwrap_or(CHUNKBOARD_OK)
+}
+
+/// Its message, valid until this thread's next failure. Never NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_error_message() -> *const c_char {
+    LAST.try_with(|last| last.borrow().1.as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// Releases text that a function has handed over.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_text_free(text: *mut c_char) {
+    if !text.is_null() {
+        // SAFETY: it came from `CString::into_raw`.
+        drop(unsafe { CString::from_raw(text) });
+    }
+}
+
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
+
+fn status_of(code: Code) -> Status {
+    match code {
+        Code::OutOfRange => CHUNKBOARD_OUT_OF_RANGE,
+        Code::Budget => CHUNKBOARD_BUDGET,
+        Code::Refused => CHUNKBOARD_REFUSED,
+        Code::System => CHUNKBOARD_SYSTEM,
+        Code::Failed => CHUNKBOARD_FAILED,
+        Code::Unsaved => CHUNKBOARD_UNSAVED,
+        Code::TimedOut => CHUNKBOARD_TIMED_OUT,
+        Code::Closed => CHUNKBOARD_CLOSED,
+        _ => CHUNKBOARD_INVALID,
+    }
+}
+
+/// Runs the body of an exported function, and records its error or panic.
+pub(crate) fn attempt<T>(body: impl FnOnce() -> Result<T, Error>) -> Result<T, Status> {
+    let (status, message) = match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(error)) => (status_of(error.code), error.message),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            (CHUNKBOARD_PANIC, format!("chunkboard panicked: {text}"))
+        }
+    };
+    let _ = LAST.try_with(|last| last.replace((status, c_string(&message))));
+    Err(status)
+}
+
+pub(crate) fn status(body: impl FnOnce() -> Result<(), Error>) -> Status {
+    attempt(body).err().unwrap_or(CHUNKBOARD_OK)
+}
+
+pub(crate) fn boxed<T>(body: impl FnOnce() -> Result<T, Error>) -> Option<Box<T>> {
+    attempt(body).ok().map(Box::new)
+}
+
+pub(crate) fn release<T>(handle: Option<Box<T>>) {
+    status(|| {
+        drop(handle);
+        Ok(())
+    });
+}
+
+pub(crate) fn given<T>(pointer: Option<T>, what: &str) -> Result<T, Error> {
+    pointer.ok_or_else(|| Error::invalid(format_args!("the {what} is NULL")))
+}
+
+/// # Safety
+/// Here and below: the crate's contract, for as long as `'a`.
+pub(crate) unsafe fn maybe_text<'a>(
+    text: *const c_char,
+    what: &str,
+) -> Result<Option<&'a str>, Error> {
+    // SAFETY: it is not NULL, so by the contract it ends in a zero byte.
+    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_str());
+    text.transpose().map_err(|_| Error::invalid(format_args!("the {what} is not UTF-8")))
+}
+
+pub(crate) unsafe fn text<'a>(text: *const c_char, what: &str) -> Result<&'a str, Error> {
+    // SAFETY: the same contract.
+    given(unsafe { maybe_text(text, what) }?, what)
+}
+
+pub(crate) unsafe fn slice<'a, T>(
+    items: *const T,
+    len: usize,
+    what: &str,
+) -> Result<&'a [T], Error> {
+    if len == 0 {
+        return Ok(&[]);
+    }
+    // SAFETY: it is not NULL, so by the contract it points to `len` items.
+    given((!items.is_null()).then(|| unsafe { std::slice::from_raw_parts(items, len) }), what)
+}
+
+/// A caller's own pointer, which is only handed back to it.
+#[derive(Clone, Copy)]
+pub(crate) struct User(*mut c_void);
+
+// SAFETY: it is never read here, and the header says that callbacks run on any thread.
+unsafe impl Send for User {}
+// SAFETY: likewise.
+unsafe impl Sync for User {}
+
+impl User {
+    pub fn new(pointer: *mut c_void) -> Self {
+        Self(pointer)
+    }
+
+    pub fn get(self) -> *mut c_void {
+        self.0
+    }
+}

@@ -1,0 +1,167 @@
+//! Starting, governing and stopping a pool.
+
+use std::ffi::{CString, c_char};
+use std::path::Path;
+use std::time::Duration;
+
+use chunkboard::{Priority, Transport};
+use chunkboard_builtin::{Builtin, Error, Recipe};
+
+use crate::ffi::{self, Status, given};
+use crate::pipeline::{self, Declare};
+
+/// A panic costs one task; a crash or a hang is the whole program's.
+pub const CHUNKBOARD_THREADS: u32 = 0;
+/// A crash, hang or kill costs one task. `main` must start with `chunkboard_worker_main`.
+pub const CHUNKBOARD_PROCESSES: u32 = 1;
+
+/// The lowest priority, with one more worker at normal priority for immediate tasks.
+pub const CHUNKBOARD_BESIDE_GAME: u32 = 0;
+pub const CHUNKBOARD_LOW_PRIORITY: u32 = 1;
+pub const CHUNKBOARD_NORMAL_PRIORITY: u32 = 2;
+
+/// Set `size` to `sizeof(chunkboard_options)`, by which later releases tell which fields a program
+/// knows. Any other field that is 0 or NULL has its default.
+#[repr(C)]
+pub struct Options {
+    pub size: usize,
+    /// Declares the program's own stages.
+    pub declare: Declare,
+    /// What `declare` gets. Default: "".
+    pub settings: *const c_char,
+    /// Whether the pipeline has the built-in world's stages.
+    pub builtin: bool,
+    /// The built-in world's settings file, in TOML.
+    pub config: *const c_char,
+    /// Of its saved worlds. Default: "1.21.1".
+    pub game_version: *const c_char,
+    /// Default: the cores that this process may use.
+    pub workers: u32,
+    /// `CHUNKBOARD_THREADS` or `CHUNKBOARD_PROCESSES`.
+    pub transport: u32,
+    /// `CHUNKBOARD_BESIDE_GAME`, `CHUNKBOARD_LOW_PRIORITY` or `CHUNKBOARD_NORMAL_PRIORITY`.
+    pub priority: u32,
+    /// The CPU time after which a worker process is killed and its task retried. Default: 30 s.
+    pub deadline_ms: u32,
+    /// The program that worker processes run. Default: this one.
+    pub worker_program: *const c_char,
+    /// The budget in bytes. Default: 256 MiB.
+    pub memory: usize,
+}
+
+/// Workers that run one pipeline for any number of worlds.
+pub struct Pool {
+    pub(crate) pool: chunkboard::Pool,
+    pub(crate) builtin: Option<Builtin>,
+    /// By stage id.
+    pub(crate) names: Vec<CString>,
+}
+
+/// # Safety
+/// The crate's contract.
+unsafe fn start(options: &Options) -> Result<Pool, Error> {
+    let unknown = |what, value| Error::invalid(format_args!("{value} is not a {what}"));
+    // SAFETY: the crate's contract.
+    let text = |text, what| unsafe { ffi::maybe_text(text, what) };
+    let config = text(options.config, "config")?.map(Path::new);
+    let version = text(options.game_version, "game version")?;
+    if !options.builtin && (config.is_some() || version.is_some()) {
+        return Err(Error::invalid(
+            "config and game_version are the built-in world's: set builtin",
+        ));
+    }
+    let recipe = options.builtin.then(|| Recipe::read(config, version)).transpose()?;
+    let settings = text(options.settings, "settings")?.unwrap_or_default();
+    let (pipeline, builtin) = pipeline::build(recipe, settings, options.declare)?;
+    let names = pipeline.stage_ids().map(|id| ffi::c_string(pipeline.stage_name(id))).collect();
+
+    let mut pool = chunkboard::Pool::builder(pipeline);
+    pool = pool.transport(match (options.transport, text(options.worker_program, "program")?) {
+        (CHUNKBOARD_THREADS, _) => Transport::Threads,
+        (CHUNKBOARD_PROCESSES, None) => Transport::Processes,
+        (CHUNKBOARD_PROCESSES, Some(program)) => Transport::Program(program.into()),
+        (other, _) => return Err(unknown("transport", other)),
+    });
+    pool = pool.priority(match options.priority {
+        CHUNKBOARD_BESIDE_GAME => Priority::BesideGame,
+        CHUNKBOARD_LOW_PRIORITY => Priority::Low,
+        CHUNKBOARD_NORMAL_PRIORITY => Priority::Normal,
+        other => return Err(unknown("priority", other)),
+    });
+    if options.workers > 0 {
+        pool = pool.workers(options.workers as usize);
+    }
+    if options.memory > 0 {
+        pool = pool.memory(options.memory);
+    }
+    if options.deadline_ms > 0 {
+        let cpu = Duration::from_millis(options.deadline_ms.into());
+        pool = pool.deadlines(cpu, (20 * cpu).max(Duration::from_secs(600)));
+    }
+    Ok(Pool { pool: pool.start()?, builtin, names })
+}
+
+/// Builds the pipeline and starts its workers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pool_start(options: *const Options) -> Option<Box<Pool>> {
+    ffi::boxed(|| {
+        // SAFETY: the crate's contract; the options of every release start with their size.
+        let &size = given(unsafe { options.cast::<usize>().as_ref() }, "options")?;
+        if size != size_of::<Options>() {
+            return Err(Error::invalid(format_args!(
+                "options.size is {size}; set it to sizeof(chunkboard_options), which is {} in this \
+                 release of the library",
+                size_of::<Options>()
+            )));
+        }
+        // SAFETY: the crate's contract, and the size is ours.
+        unsafe { start(&*options) }
+    })
+}
+
+/// Saves what is dirty, stops the workers and releases the pool, also if it fails. NULL is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pool_stop(pool: Option<Box<Pool>>) -> Status {
+    ffi::status(|| Ok(pool.map_or(Ok(()), |it| it.pool.shutdown().map(drop))?))
+}
+
+/// Blocks until there may be something to drain; `CHUNKBOARD_TIMED_OUT` if the time passes first.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pool_wait(pool: Option<&Pool>, timeout_ms: u32) -> Status {
+    ffi::status(|| {
+        let ready = given(pool, "pool")?.pool.wait(Duration::from_millis(timeout_ms.into()));
+        Ok(ready.then_some(()).ok_or(chunkboard::Error::TimedOut)?)
+    })
+}
+
+/// A new descriptor that is readable while there may be something to drain, or -1. Only poll it,
+/// and close it when done.
+#[cfg(unix)]
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pool_ready_fd(pool: Option<&Pool>) -> std::ffi::c_int {
+    let descriptor = ffi::attempt(|| Ok(given(pool, "pool")?.pool.ready_fd()?));
+    descriptor.map_or(-1, std::os::fd::IntoRawFd::into_raw_fd)
+}
+
+/// Says how late this tick is. Late ticks cut background work.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pool_report_tick(pool: Option<&Pool>, lateness_us: u64) -> Status {
+    ffi::status(|| {
+        given(pool, "pool").map(|it| it.pool.report_tick(Duration::from_micros(lateness_us)))
+    })
+}
+
+/// Holds back, or lets go on, all but immediate work.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pool_set_paused(pool: Option<&Pool>, paused: bool) -> Status {
+    ffi::status(|| {
+        given(pool, "pool").map(|it| if paused { it.pool.pause() } else { it.pool.resume() })
+    })
+}
+
+/// The stats as JSON. Release it with `chunkboard_text_free`.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pool_stats(pool: Option<&Pool>) -> *mut c_char {
+    let json = ffi::attempt(|| Ok(ffi::c_string(&given(pool, "pool")?.pool.stats().to_json())));
+    json.map_or(std::ptr::null_mut(), CString::into_raw)
+}

@@ -1,0 +1,30 @@
+import { addon } from './addon.js';
+import { integer, native } from './errors.js';
+
+export { ChunkboardError } from './errors.js';
+export { Pool } from './pool.js';
+
+/** @typedef {import('./request.js').Band} Band */
+/** @typedef {import('./request.js').Chunk} Chunk */
+/** @typedef {import('./request.js').ChunkStream} ChunkStream */
+/** @typedef {import('./request.js').Payload} Payload */
+/** @typedef {import('./pool.js').PoolOptions} PoolOptions */
+/** @typedef {import('./pool.js').Stats} Stats */
+/** @typedef {import('./world.js').Viewer} Viewer */
+/** @typedef {import('./world.js').World} World */
+
+/** The id, in Java 1.21.1, of a state such as `stone` or `oak_log[axis=x]`. @param {string} name */
+export function blockId(name) {
+  return native(() => addon.blockId(name));
+}
+
+/** The name and properties of a state. @param {number} id */
+export function blockName(id) {
+  integer(id, 'a block state', 0, 65535);
+  return native(() => addon.blockName(id));
+}
+
+/** The digest that `chunkboard generate` prints, from the chunks' `digest` payloads. @param {Uint8Array[]} digests */
+export function sumDigests(digests) {
+  return native(() => addon.sumDigests(Buffer.concat(digests)));
+}

@@ -1,0 +1,109 @@
+// Chunks on their way to whoever asked for them.
+import { ChunkboardError, native } from './errors.js';
+
+/**
+ * - `blocks`: a little-endian 16-bit state id for each block: y slowest, from the bottom up, then z, then x
+ * - `light_levels`: a byte for each block in that order: 16 × sky light + block light
+ * - `digest`: 16 bytes for {@link import('./index.js').sumDigests}
+ * - `java`, `java_compressed`, `bedrock`: network packets
+ * - `anvil`: the chunk's record in a region file
+ * @typedef {'blocks' | 'light_levels' | 'digest' | 'java' | 'java_compressed' | 'bedrock' | 'anvil'} Payload
+ */
+/** @typedef {'immediate' | 'soon' | 'idle'} Band */
+/** @typedef {{ x: number, z: number, payload: Payload, data: Buffer }} Chunk `data` is a copy, yours to keep. */
+
+let nextNumber = 1;
+
+/**
+ * The chunks of an area, in the order in which they finish. Generation keeps ahead of the reader by
+ * a quarter of the memory budget at most. Leaving the loop cancels the rest, as does a failure.
+ * @implements {AsyncIterableIterator<Chunk>}
+ */
+export class ChunkStream {
+  #number = nextNumber++;
+  #pump;
+  #request;
+  #payload;
+  #left;
+  #forget;
+  /** @type {{ resolve: (result: IteratorResult<Chunk, undefined>) => void, reject: (error: unknown) => void }[]} */
+  #readers = [];
+  /** @type {{ error: unknown } | undefined} */
+  #untold;
+
+  /**
+   * Not for users: call `world.area`.
+   * @param {{ pump: import('./pump.js').Pump, world: import('./native.js').NativeWorld, open: Set<{ close(error: Error): void }> }} home
+   * @param {number[]} corners
+   * @param {{ payload: Payload, band: Band, signal?: AbortSignal }} options
+   */
+  constructor({ pump, world, open }, corners, { payload, band, signal }) {
+    signal?.throwIfAborted();
+    this.#request = native(() => world.request(this.#number, payload, corners, band));
+    this.#pump = pump;
+    this.#payload = payload;
+    this.#left = (Math.abs(corners[2] - corners[0]) + 1) * (Math.abs(corners[3] - corners[1]) + 1);
+    const abort = () => this.#end({ error: signal?.reason });
+    const entry = { close: (/** @type {Error} */ error) => this.#end({ error }) };
+    signal?.addEventListener('abort', abort);
+    open.add(entry);
+    this.#forget = () => {
+      signal?.removeEventListener('abort', abort);
+      open.delete(entry);
+    };
+  }
+
+  /** Raises or lowers the rest of the request. @param {Band} band */
+  setBand(band) {
+    native(() => this.#request.setBand(band));
+  }
+
+  /** @returns {Promise<IteratorResult<Chunk, undefined>>} */
+  next() {
+    const result = new Promise((resolve, reject) => this.#readers.push({ resolve, reject }));
+    if (this.#left === 0) this.#end(this.#untold);
+    else if (this.#pump.hasTime) this.#take();
+    else {
+      this.#pump.wait(this.#number, () => this.#take());
+      this.#pump.wake(this.#number);
+    }
+    return this.#readers.length > 0 ? this.#pump.hold(result) : result;
+  }
+
+  /** Cancels the rest. @returns {Promise<IteratorResult<Chunk, undefined>>} */
+  async return() {
+    this.#end();
+    return { done: true, value: undefined };
+  }
+
+  [Symbol.asyncIterator]() {
+    return this;
+  }
+
+  #take() {
+    try {
+      while (this.#readers.length > 0) {
+        const answer = native(() => this.#request.poll());
+        if (!answer) return this.#pump.wait(this.#number, () => this.#take());
+        this.#readers.shift()?.resolve({ done: false, value: { ...answer, payload: this.#payload } });
+        if (--this.#left === 0) this.#end();
+      }
+    } catch (error) {
+      this.#end({ error });
+    }
+  }
+
+  /** @param {{ error: unknown }} [failure] what the next reader is told */
+  #end(failure) {
+    this.#left = 0;
+    this.#request.close();
+    this.#pump.forget(this.#number);
+    this.#forget();
+    this.#untold = this.#readers.length > 0 ? undefined : failure;
+    if (failure) this.#readers.shift()?.reject(failure.error);
+    for (const reader of this.#readers.splice(0)) reader.resolve({ done: true, value: undefined });
+  }
+}
+
+/** @param {string} what */
+export const closed = (what) => new ChunkboardError('Closed', `the ${what} was closed`);

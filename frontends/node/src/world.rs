@@ -1,0 +1,181 @@
+//! Worlds, requests and viewers. Each is let go by a call, not by the garbage collector.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use chunkboard::{Area, Band, Pipeline, Stream, View, Viewer, World};
+use chunkboard_builtin::{Builtin, Error, byte_stage};
+use napi::Env;
+use napi::bindgen_prelude::{AsyncTask, BufferSlice};
+use napi_derive::napi;
+
+use crate::job::{Job, job};
+use crate::wake::{Callback, waker};
+use crate::{block_of, throw};
+
+#[napi]
+pub struct NativeWorld {
+    /// A pending job keeps `self` borrowed.
+    world: RefCell<Option<World>>,
+    pipeline: Pipeline,
+    builtin: Builtin,
+    callback: Arc<Callback>,
+}
+
+#[napi(object)]
+pub struct Facts {
+    pub id: f64,
+    pub seed: String,
+    pub min_y: i32,
+    pub max_y: i32,
+}
+
+fn band_of(name: &str) -> napi::Result<Band> {
+    match name {
+        "immediate" => Ok(Band::Immediate),
+        "soon" => Ok(Band::Soon),
+        "idle" => Ok(Band::Idle),
+        _ => Err(throw(Error::invalid(format_args!(
+            "\"{name}\" is not one of: immediate, soon, idle"
+        )))),
+    }
+}
+
+#[napi]
+impl NativeWorld {
+    pub fn new(
+        world: World,
+        pipeline: Pipeline,
+        builtin: Builtin,
+        callback: Arc<Callback>,
+    ) -> Self {
+        Self { world: Some(world).into(), pipeline, builtin, callback }
+    }
+
+    fn world(&self) -> napi::Result<World> {
+        self.world.borrow().clone().ok_or_else(|| throw(chunkboard::Error::WorldGone))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn facts(&self) -> napi::Result<Facts> {
+        let (world, height) = (self.world()?, self.builtin.generator.height());
+        let (id, seed) = (world.id().get() as f64, world.seed().to_string());
+        Ok(Facts { id, seed, min_y: height.min_y(), max_y: height.max_y() })
+    }
+
+    /// `corners` are x, z, x, z.
+    #[napi(catch_unwind)]
+    pub fn request(
+        &self,
+        number: f64,
+        payload: String,
+        corners: (i32, i32, i32, i32),
+        band: String,
+    ) -> napi::Result<NativeRequest> {
+        let stage = byte_stage(&self.pipeline, &payload).map_err(throw)?;
+        let area = Area::between((corners.0, corners.1), (corners.2, corners.3));
+        let stream = self.world()?.stream(stage, area, band_of(&band)?).map_err(throw)?;
+        Ok(NativeRequest { stream: Some(stream), waker: waker(&self.callback, number) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn viewer(
+        &self,
+        payload: String,
+        x: i32,
+        z: i32,
+        distance: u32,
+    ) -> napi::Result<NativeViewer> {
+        let view = View::new(byte_stage(&self.pipeline, &payload).map_err(throw)?, distance);
+        Ok(NativeViewer { viewer: Some(self.world()?.viewer((x, z), [view]).map_err(throw)?) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_block(&self, x: i32, y: i32, z: i32, id: u16) -> napi::Result<()> {
+        self.builtin.set_block(&self.world()?, [x, y, z], block_of(id)?).map_err(throw)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn spawn_point(&self) -> napi::Result<AsyncTask<Job<Vec<i32>>>> {
+        let (builtin, seed) = (self.builtin.clone(), self.world()?.seed());
+        Ok(job(move || builtin.spawn_point(seed).map(Vec::from)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn save(&self) -> napi::Result<AsyncTask<Job<()>>> {
+        let world = self.world()?;
+        Ok(job(move || Ok(world.save()?)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&self) {
+        self.world.take();
+    }
+}
+
+#[napi]
+pub struct NativeRequest {
+    stream: Option<Stream<[u8]>>,
+    waker: Waker,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Answer<'env> {
+    pub x: i32,
+    pub z: i32,
+    pub data: BufferSlice<'env>,
+}
+
+#[napi]
+impl NativeRequest {
+    /// The next chunk. With none, the pool's callback gets this request's number when there is one.
+    #[napi(catch_unwind)]
+    pub fn poll<'env>(&mut self, env: &'env Env) -> napi::Result<Option<Answer<'env>>> {
+        let mut context = Context::from_waker(&self.waker);
+        match self.stream.as_mut().map(|stream| stream.poll_next(&mut context)) {
+            Some(Poll::Pending) => Ok(None),
+            Some(Poll::Ready(Some(chunk))) => {
+                let chunk = chunk.map_err(throw)?;
+                let (pos, data) = (chunk.pos(), BufferSlice::copy_from(env, &*chunk)?);
+                Ok(Some(Answer { x: pos.x, z: pos.z, data }))
+            }
+            _ => Err(throw(chunkboard::Error::WorldGone)),
+        }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_band(&self, band: String) -> napi::Result<()> {
+        let band = band_of(&band)?;
+        self.stream.iter().for_each(|stream| stream.set_band(band));
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&mut self) {
+        self.stream = None;
+    }
+}
+
+#[napi]
+pub struct NativeViewer {
+    viewer: Option<Viewer>,
+}
+
+#[napi]
+impl NativeViewer {
+    #[napi(catch_unwind)]
+    pub fn move_to(&mut self, x: i32, z: i32) {
+        self.viewer.iter_mut().for_each(|viewer| viewer.move_to((x, z)));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_velocity(&mut self, x: f64, z: f64) {
+        self.viewer.iter_mut().for_each(|viewer| viewer.set_velocity([x as f32, 0.0, z as f32]));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&mut self) {
+        self.viewer = None;
+    }
+}
