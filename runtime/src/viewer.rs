@@ -55,16 +55,27 @@ type Ranking = Arc<dyn Fn(ChunkPos, ChunkPos) -> f32 + Send + Sync>;
 pub(crate) struct Outlook {
     pub pos: ChunkPos,
     pub areas: Vec<(StageId, Area)>,
+    /// Lower for a viewer whose last change was earlier.
+    turn: u64,
     velocity: [f32; 3],
     ranking: Option<Ranking>,
 }
 
-/// The order of viewed chunks: by lane, then by sixteenths of a rank.
+/// The order in which viewed chunks are admitted.
+///
+/// Within a belt, viewers take turns. Going ring by ring across all of them would need each one's
+/// margin in the cache at once, and when that does not fit, every chunk's whole cone is made anew.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Urgency(pub Lane, pub u32);
+pub(crate) struct Urgency {
+    /// 0 for the ring underfoot, then ranks below 4, below 16, and so on.
+    belt: u32,
+    turn: u64,
+    pub lane: Lane,
+    sixteenths: u32,
+}
 
 impl Urgency {
-    pub const LEAST: Urgency = Urgency(Lane::LAST, u32::MAX);
+    pub const LEAST: Urgency = Urgency { belt: u32::MAX, turn: 0, lane: Lane::LAST, sixteenths: 0 };
 }
 
 impl Outlook {
@@ -74,15 +85,22 @@ impl Outlook {
         let offset = [pos.x - self.pos.x, pos.y - self.pos.y, pos.z - self.pos.z];
         // Lane 0 of each band is for retries.
         if offset.iter().all(|axis| axis.abs() <= 1) {
-            let steps = offset.iter().map(|axis| axis.unsigned_abs()).sum();
-            return Some(Urgency(Lane::new(Band::Immediate, 1 + steps), steps));
+            let steps: u32 = offset.iter().map(|axis| axis.unsigned_abs()).sum();
+            let lane = Lane::new(Band::Immediate, 1 + steps);
+            return Some(Urgency { belt: 0, turn: self.turn, lane, sixteenths: 16 * steps });
         }
         let ranked = self.ranking.as_ref().and_then(|ranking| {
             // It runs on the keeper, which must outlive it.
             catch_unwind(AssertUnwindSafe(|| ranking(self.pos, pos))).ok().filter(|it| !it.is_nan())
         });
         let rank = ranked.unwrap_or_else(|| self.rank(offset.map(|axis| axis as f32)));
-        Some(Urgency(Lane::new(Band::Soon, (rank as u32).max(1)), (rank * 16.0) as u32))
+        let (whole, sixteenths) = ((rank as u32).max(1), (rank * 16.0) as u32);
+        Some(Urgency {
+            belt: 1 + whole.ilog(4),
+            turn: self.turn,
+            lane: Lane::new(Band::Soon, whole),
+            sixteenths,
+        })
     }
 
     /// The distance, less up to 40% for chunks that the viewer is heading for and more behind it.
@@ -112,7 +130,8 @@ impl Viewer {
         pos: ChunkPos,
         views: impl IntoIterator<Item = View>,
     ) -> Result<Self, Error> {
-        let outlook = Outlook { pos, areas: Vec::new(), velocity: [0.0; 3], ranking: None };
+        let outlook =
+            Outlook { pos, areas: Vec::new(), turn: 0, velocity: [0.0; 3], ranking: None };
         let mut viewer = Self { id: world.hub().new_id(), world, views: Vec::new(), outlook };
         viewer.outlook.pos = viewer.confine(pos);
         viewer.set_views(views)?;
@@ -189,7 +208,8 @@ impl Viewer {
         let limit = hub.site.pipeline.limit();
         let areas =
             self.views.iter().filter_map(|(stage, view)| Some((*stage, view.area(pos, limit)?)));
-        let outlook = Outlook { areas: areas.collect(), ..self.outlook.clone() };
+        let outlook =
+            Outlook { areas: areas.collect(), turn: hub.new_id(), ..self.outlook.clone() };
         hub.send(Command::Look(self.world.id(), self.id, Some(outlook)), urgent)
     }
 }

@@ -112,7 +112,7 @@ impl Keeper {
         }
         while let Some((_, views)) = (self.worlds.values_mut())
             .filter_map(|views| Some((views.next_urgency()?, views)))
-            .filter(|(urgency, _)| urgency.0.band() == band)
+            .filter(|(urgency, _)| urgency.lane.band() == band)
             .min_by_key(|(urgency, _)| *urgency)
         {
             views.admit_next(&mut self.tasks, &mut self.gate)?;

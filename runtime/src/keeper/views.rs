@@ -112,9 +112,9 @@ impl Views {
                 self.waiting.remove(&(old, place));
                 self.waiting.insert((urgency, place));
             }
-            Progress::Admitted(want) => tasks.set_lane(want, urgency.0),
+            Progress::Admitted(want) => tasks.set_lane(want, urgency.lane),
             Progress::Sent(receipt) => {
-                if urgency.0.band() == Band::Immediate
+                if urgency.lane.band() == Band::Immediate
                     && !receipt.is_immediate()
                     && let Some(item) = post.outbox.recall(receipt)
                 {
@@ -166,7 +166,9 @@ impl Views {
 
     /// Admits that chunk.
     pub fn admit_next(&mut self, tasks: &mut Tasks, gate: &mut Gate) -> Result<(), Refusal> {
-        let Some(&(Urgency(lane, ..), (stage, pos))) = self.waiting.first() else { return Ok(()) };
+        let Some(&(Urgency { lane, .. }, (stage, pos))) = self.waiting.first() else {
+            return Ok(());
+        };
         gate.pass(tasks, stage, lane.band())?;
         self.waiting.pop_first();
         let epoch = &self.source.epoch;

@@ -104,6 +104,20 @@ fn what_the_game_holds_always_ends_up_as_the_union_of_the_views() {
 }
 
 #[test]
+fn viewers_whose_margins_do_not_all_fit_take_turns() {
+    let toy = Toy::with_words(1024);
+    let pool = toy.pool(2).memory(6 << 20).start().unwrap();
+    let world = pool.world(0);
+    pool.pause();
+    let viewers = (0..20).map(|it| world.viewer((100 * it, 0), [View::new(toy.merge, 8)]).unwrap());
+    let _viewers: Vec<_> = viewers.collect();
+    pool.resume();
+    drain_exactly(&pool, 20 * 17 * 17, drop);
+    let (runs, least) = (toy.log.count("terrain"), 20 * 21 * 21);
+    assert!(pool.stats().evictions > 0 && runs < 2 * least, "{runs} runs where {least} would do");
+}
+
+#[test]
 fn a_view_has_a_vertical_distance_and_stops_at_the_bounds() {
     let mut pipeline = Pipeline::builder("cubes");
     let cube = pipeline.layers(0..=15).stage("cube").plain::<u8>(|_, _| Ok(()));
