@@ -1,4 +1,4 @@
-//! Saving, the choice of compressor, and batches of block entities.
+//! Saving, the choice of compressor, meshes, and batches of block entities.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -21,6 +21,12 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     }
     if report.wants("compressor") {
         compressors(report, &pipeline, stages)?;
+    }
+    if report.wants("meshing") {
+        crate::meshing::run(report, &pipeline, stages)?;
+    }
+    if report.wants("cold-start") {
+        crate::horizon::run(report)?;
     }
     batches(report)
 }

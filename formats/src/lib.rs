@@ -1,8 +1,10 @@
 //! Chunks out and in: [Anvil worlds](anvil), [Java](java) and [Bedrock](bedrock) network payloads,
-//! and [maps](map). Each encoder can be added to a pipeline as a stage, so that it runs on workers.
+//! [glTF](gltf) and [maps](map). Each encoder can be added to a pipeline as a stage, so that it runs on workers.
 
 pub mod anvil;
 pub mod bedrock;
+pub mod colours;
+pub mod gltf;
 mod heightmaps;
 pub mod java;
 pub mod map;

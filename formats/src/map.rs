@@ -7,6 +7,8 @@ use chunkboard_stepper::{Area, ChunkPos};
 use chunkboard_voxel::{Biome, Block, Column};
 use rustc_hash::FxHashMap;
 
+use crate::colours::colour;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Spot {
@@ -20,47 +22,9 @@ struct Spot {
 #[repr(C)]
 pub struct MapTile([Spot; 256]);
 
-/// The first entry with a word that a block's name contains gives its colour.
-const COLOURS: [(&str, u32); 24] = [
-    ("water kelp seagrass bubble", 0x4a86d8),
-    ("lava magma fire", 0xe8641b),
-    ("snow", 0xf4f8fb),
-    ("ice", 0xa5c4f5),
-    ("spruce_leaves", 0x2f5a3a),
-    ("birch_leaves", 0x6a9445),
-    ("cherry pink", 0xe8b4cc),
-    ("leaves vine cactus lily", 0x35752a),
-    ("poppy red_ rose", 0xb9433a),
-    ("dandelion yellow gold sunflower", 0xd9c840),
-    ("cornflower blue", 0x5a78c8),
-    ("mossy", 0x6f7f62),
-    ("grass fern moss daisy", 0x7fb356),
-    ("sand", 0xdfd3a2),
-    ("dirt podzol farmland mud", 0x8a6444),
-    ("spruce dark_oak", 0x64452a),
-    ("oak planks log wood chest", 0xa98853),
-    ("stone_brick", 0x8a8a8a),
-    ("terracotta brick copper granite", 0xa2624a),
-    ("nether crimson", 0x74302e),
-    ("amethyst purple mycelium", 0x8f6cc0),
-    ("quartz calcite white diorite", 0xe2e0da),
-    ("bedrock deepslate basalt black obsidian", 0x3f3f44),
-    ("clay gravel", 0x979aa2),
-];
-
 /// Draws tiles. It keeps the colours that it has looked up.
 #[derive(Default)]
 pub struct Painter(FxHashMap<(Block, Biome), [u8; 3]>);
-
-fn colour(block: Block, biome: Biome) -> [u8; 3] {
-    let named = |words: &str| words.split(' ').any(|word| block.name().contains(word));
-    let colour = match COLOURS.iter().find(|it| named(it.0)).map_or(0x7d7d7d, |it| it.1) {
-        0x7fb356 if biome.name().contains("taiga") => 0x6c9c68,
-        0x7fb356 if biome.name().contains("forest") => 0x66a447,
-        colour => colour,
-    };
-    [16, 8, 0].map(|shift| (colour >> shift) as u8)
-}
 
 impl Painter {
     /// The tile of one chunk.

@@ -13,6 +13,7 @@
 //! | await one chunk, or wait with a timeout | [`World::fetch`] |
 //! | iterate over an area of any size | [`World::stream`] |
 //! | follow players | [`World::viewer`], then [`Pool::drain`] each tick |
+//! | show terrain at several levels of detail | [`Horizon`] |
 //! | preload in the background | [`World::request`], then [`Pool::drain`] each tick |
 //! | load, change and save chunks | [`Store`], [`World::edit`] |
 //! | keep features that write in place | [`StageBuilder::ordered`] |
@@ -27,6 +28,7 @@ mod desk;
 mod error;
 mod event;
 mod governor;
+mod horizon;
 mod hub;
 mod keeper;
 mod local;
@@ -38,6 +40,7 @@ mod sizing;
 mod stats;
 mod stream;
 mod ticket;
+mod tiling;
 mod trace;
 mod viewer;
 mod world;
@@ -48,11 +51,13 @@ pub use chunkboard_stepper::*;
 pub use chunkboard_worker::worker_main;
 pub use error::{Cause, Error, Failure};
 pub use event::{DrainBudget, Event};
+pub use horizon::{Horizon, TileChange};
 pub use options::{PoolBuilder, Priority, Transport};
 pub use pool::Pool;
 pub use purity::{Impurity, PurityCheck};
 pub use stats::{BandStats, BoardStats, Histogram, Settings, StageStats, Stats, WorkerStats};
 pub use stream::{Pending, Stream};
 pub use ticket::{Ticket, TicketId};
+pub use tiling::Tile;
 pub use viewer::{View, Viewer};
 pub use world::{World, WorldId};

@@ -5,7 +5,7 @@
 //! set by one step with shifts and ors, for the next lower level, in the layers beside those that
 //! changed in the round before.
 
-use crate::{Column, Light, LightBuf, LightKind, LightSection, Mask, SectionView};
+use crate::{Column, Light, LightBuf, LightKind, LightSection, Mask, RimmedLight, SectionView};
 
 /// One y of the neighbourhood: a word per z, with an empty one at each end; bit x.
 type Layer = [u64; 50];
@@ -25,11 +25,12 @@ pub struct Lighter {
     known: Vec<bool>,
     changed: Vec<bool>,
     /// The middle chunk's levels, as four planes of bits, where `touched` says so.
-    planes: Vec<[[u64; 16]; 4]>,
+    planes: Vec<[[u64; 18]; 4]>,
     touched: Vec<bool>,
     /// By level, the layer, row and bit of each block that gives off that much.
     sources: [Vec<(u16, u8, u8)>; 15],
     out: LightBuf,
+    rimmed: RimmedLight,
 }
 
 /// The standard library's is not always inlined, and would then lack its caller's vectors.
@@ -91,6 +92,10 @@ fn spread(row: u64) -> u64 {
     steps.iter().fold(row >> 16 & 0xffff, |bits, (shift, keep)| (bits | bits << shift) & keep)
 }
 
+const fn rim(side: usize) -> usize {
+    (side - 16) / 2
+}
+
 const ALL: u64 = (1 << 48) - 1;
 
 impl Lighter {
@@ -103,12 +108,26 @@ impl Lighter {
     /// If the middle chunk is missing, or the chunks differ in height.
     #[inline(always)]
     pub fn light(&mut self, around: &[Option<&Column>; 9], sky: bool) -> &Light {
+        self.flood::<16>(around, sky);
+        self.out.as_light()
+    }
+
+    /// Likewise, but with the blocks just around the chunk, as its mesh needs.
+    #[inline(always)]
+    pub fn light_with_rim(&mut self, around: &[Option<&Column>; 9], sky: bool) -> &RimmedLight {
+        self.flood::<18>(around, sky);
+        &self.rimmed
+    }
+
+    /// Lights the `SIDE`×`SIDE` columns in the middle.
+    #[inline(always)]
+    fn flood<const SIDE: usize>(&mut self, around: &Around<'_>, sky: bool) {
         let height = around[4].expect("the middle chunk is needed").height();
         assert!(around.iter().flatten().all(|column| column.height() == height));
         let layers = 16 * height.sections() + 2;
         self.lit.resize(layers, [0; 50]);
         self.open.resize(layers, [0; 50]);
-        self.planes.resize(layers, [[0; 16]; 4]);
+        self.planes.resize(layers, [[0; 18]; 4]);
         self.known.clear();
         self.known.resize(layers, false);
         self.out.reset(height);
@@ -122,6 +141,9 @@ impl Lighter {
         };
         let filled =
             (0..height.sections()).rfind(|&section| !is_air(section)).map_or(0, |it| it + 1);
+        if SIDE == 18 {
+            self.rimmed.reset(height, filled, sky);
+        }
         for kind in LightKind::ALL.into_iter().skip(usize::from(!sky)) {
             let sections = height.sections().min(filled + usize::from(kind == LightKind::Block));
             let layers = 16 * sections + 2;
@@ -131,23 +153,28 @@ impl Lighter {
                 marks.resize(layers, false);
             }
             match kind {
-                LightKind::Sky => self.seed_sky(around, sections),
-                LightKind::Block => self.seed_blocks(around, filled),
+                LightKind::Sky => self.seed_sky::<SIDE>(around, sections),
+                LightKind::Block => self.seed_blocks::<SIDE>(around, filled),
             }
             for level in (1..15).rev() {
-                self.grow(around, level);
+                self.grow::<SIDE>(around, level);
+            }
+            if SIDE == 18 {
+                for layer in (1..=16 * sections).filter(|&layer| self.touched[layer]) {
+                    self.rimmed.add(kind, layer, &self.planes[layer], MIDDLE - 2);
+                }
+                continue;
             }
             self.write(kind, sections);
             for section in (sections..height.sections()).filter(|_| kind == LightKind::Sky) {
                 self.out.set(kind, section, LightSection::Uniform(15));
             }
         }
-        self.out.as_light()
     }
 
     /// Full sky light falls until something shades it.
     #[inline(always)]
-    fn seed_sky(&mut self, around: &Around<'_>, sections: usize) {
+    fn seed_sky<const SIDE: usize>(&mut self, around: &Around<'_>, sections: usize) {
         let mut sun = [ALL; 50];
         (sun[0], sun[49]) = (0, 0);
         self.lit[16 * sections + 1] = sun;
@@ -160,20 +187,20 @@ impl Lighter {
                 if !any(&sun) {
                     return;
                 }
-                self.add(16 * section + y + 1, &sun, 15);
+                self.add::<SIDE>(16 * section + y + 1, &sun, 15);
             }
         }
     }
 
     #[inline(always)]
-    fn seed_blocks(&mut self, around: &Around<'_>, sections: usize) {
+    fn seed_blocks<const SIDE: usize>(&mut self, around: &Around<'_>, sections: usize) {
         for section in 0..sections {
             let bright = masks(around, section, Mask::Bright);
             if !bright.into_iter().all(is_clear) {
                 for y in 0..16 {
                     let sources = gather(&bright, y);
                     if any(&sources) {
-                        self.add(16 * section + y + 1, &sources, 15);
+                        self.add::<SIDE>(16 * section + y + 1, &sources, 15);
                     }
                 }
             }
@@ -188,7 +215,8 @@ impl Lighter {
                             let level = usize::from(column.block(at).emission());
                             let (x, z) = (16 * (index % 3) + x, 16 * (index / 3) + z);
                             let away = |axis: usize| {
-                                16usize.saturating_sub(axis) + axis.saturating_sub(31)
+                                (16 - rim(SIDE)).saturating_sub(axis)
+                                    + axis.saturating_sub(31 + rim(SIDE))
                             };
                             if away(x) + away(z) < level {
                                 self.sources[level].push((layer as u16 + 1, z as u8 + 1, x as u8));
@@ -202,31 +230,31 @@ impl Lighter {
 
     /// Lights blocks that were dark.
     #[inline(always)]
-    fn add(&mut self, layer: usize, new: &Layer, level: usize) {
+    fn add<const SIDE: usize>(&mut self, layer: usize, new: &Layer, level: usize) {
         self.changed[layer] = true;
         let lit = &mut self.lit[layer];
         *lit = from_fn(|z| lit[z] | new[z]);
-        let new: [u64; 16] = from_fn(|z| new[MIDDLE + z] & 0xffff_0000);
+        let middle = ((1 << SIDE) - 1) << (16 - rim(SIDE));
+        let new: [u64; SIDE] = from_fn(|z| new[MIDDLE - rim(SIDE) + z] & middle);
         if any(&new) {
             let planes = &mut self.planes[layer];
             if !std::mem::replace(&mut self.touched[layer], true) {
-                *planes = [[0; 16]; 4];
+                *planes = [[0; 18]; 4];
             }
             for (_, plane) in planes.iter_mut().enumerate().filter(|it| level >> it.0 & 1 == 1) {
-                *plane = from_fn(|z| plane[z] | new[z]);
+                plane.iter_mut().zip(new).for_each(|(row, new)| *row |= new);
             }
         }
     }
 
     /// One round: lights at `level` what is beside the lit, and the blocks that give off as much.
     #[inline(always)]
-    fn grow(&mut self, around: &Around<'_>, level: usize) {
+    fn grow<const SIDE: usize>(&mut self, around: &Around<'_>, level: usize) {
         // What lies further from the middle chunk than its level cannot reach it.
-        let reach = ((1 << (14 + 2 * level)) - 1) << (17 - level);
+        let far = level + rim(SIDE);
+        let reach = ((1 << (14 + 2 * far)) - 1) << (17 - far);
         let window: Layer =
-            from_fn(
-                |z| if (MIDDLE + 1 - level..MIDDLE + 15 + level).contains(&z) { reach } else { 0 },
-            );
+            from_fn(|z| if (MIDDLE + 1 - far..MIDDLE + 15 + far).contains(&z) { reach } else { 0 });
         // A layer's new bits wait until the layer above has been grown from its old ones.
         let (mut waiting, mut held) = ([[0; 50]; 2], false);
         let last = self.changed.len() - 1;
@@ -255,14 +283,14 @@ impl Lighter {
             }
             self.changed[layer - 1] = false;
             if std::mem::replace(&mut held, grew) {
-                self.add(layer - 1, &waiting[!layer & 1], level);
+                self.add::<SIDE>(layer - 1, &waiting[!layer & 1], level);
             }
         }
         self.changed[last] = false;
         while let Some((layer, z, x)) = self.sources[level].pop() {
             let (layer, z, mut new) = (usize::from(layer), usize::from(z), [0; 50]);
             new[z] = 1 << x & !self.lit[layer][z];
-            self.add(layer, &new, level);
+            self.add::<SIDE>(layer, &new, level);
         }
     }
 

@@ -1,5 +1,5 @@
 //! What the built-in world is made of: [`Block`] states, the [`Column`] that a chunk is published
-//! as, its [`Light`], and the [`Digest`] of both.
+//! as, its [`Light`], the [`Digest`] of both, and its [`mesh`].
 //!
 //! Columns and light are lists of 64-bit words, so that they can be read in place in shared memory.
 //! [`ColumnBuf`] and [`LightBuf`] build them.
@@ -15,9 +15,11 @@ mod digest;
 mod entity;
 mod flood;
 mod light;
+pub mod mesh;
 mod names;
 pub mod nbt;
 mod registry;
+mod rimmed;
 mod transform;
 
 pub use biome::Biome;
@@ -29,4 +31,5 @@ pub use entity::{BlockEntity, group_by_chunk};
 pub use flood::Lighter;
 pub use light::{Light, LightBuf, LightKind, LightSection};
 pub use names::{NameError, plain_name};
+pub use rimmed::RimmedLight;
 pub use transform::Transform;

@@ -74,17 +74,29 @@ impl Biomes {
         Self { looks: rows.iter().map(Look::new).collect(), scale: settings.climate_scale }
     }
 
+    /// Temperature and humidity.
+    #[inline(always)]
+    pub fn climate(&self, seed: i64) -> [Noise; 2] {
+        ["temperature", "humidity"]
+            .map(|name| Noise::new(named_seed(seed, name), self.scale).fractal(4, 3.0, 0.3))
+    }
+
+    /// The row for one temperature, humidity and height.
+    pub fn look(&self, values: [f32; 3]) -> &Look {
+        let fits = |look: &&Look| {
+            look.ranges.iter().zip(values).all(|([low, high], it)| (*low..=*high).contains(&it))
+        };
+        self.looks.iter().find(fits).unwrap_or(&self.looks[self.looks.len() - 1])
+    }
+
     /// The row of each column of a chunk whose ground is at `heights`.
     #[inline(always)]
     pub fn choose<L: Lanes>(&self, seed: i64, origin: [i32; 2], heights: &Tile) -> [[u8; 16]; 16] {
         let last = self.looks.len() - 1;
         let (mut rows, mut left) = ([[last as u8; 16]; 16], [u16::MAX; 16]);
         let mut values = [*heights; 3];
-        for (tile, name) in values.iter_mut().zip(["temperature", "humidity"]).filter(|_| last > 0)
-        {
-            Noise::new(named_seed(seed, name), self.scale)
-                .fractal(4, 3.0, 0.3)
-                .tile::<L>(origin, tile);
+        for (tile, noise) in values.iter_mut().zip(self.climate(seed)).filter(|_| last > 0) {
+            noise.tile::<L>(origin, tile);
         }
         for (index, look) in self.looks[..last].iter().enumerate() {
             let mut matching = left;

@@ -53,10 +53,10 @@ impl BlockEdits {
     /// below the world, or an entity is malformed or does not fit.
     pub fn into_edits(self, merge: Stage<Column>) -> Vec<Edit> {
         let edit = |([x, z], changes): ([i32; 2], Vec<([i32; 3], Change)>)| {
+            // To the blocks just around that neighbour, whose light its mesh shows.
             let reaches = |&(dx, dz): &(i32, i32)| {
-                let steps = |axis: i32, way: i32| {
-                    [(axis & 15) + 1, 0, 16 - (axis & 15)][(way + 1) as usize]
-                };
+                let steps =
+                    |axis: i32, way: i32| [axis & 15, 0, 15 - (axis & 15)][(way + 1) as usize];
                 let blocks = changes.iter().filter(|it| matches!(it.1, Change::Block(_)));
                 blocks.map(|([x, _, z], _)| steps(*x, dx) + steps(*z, dz)).any(|steps| steps < 15)
             };

@@ -32,7 +32,7 @@ pub(crate) fn origin(pos: ChunkPos) -> [i32; 2] {
 }
 
 /// The outputs of `stage` in the 3×3 chunks around, `z` slowest.
-fn around<'a, T: ?Sized>(
+pub(crate) fn around<'a, T: ?Sized>(
     task: &Task<'a>,
     stage: Stage<T>,
 ) -> Result<[Option<&'a T>; 9], StageError> {

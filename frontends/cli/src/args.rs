@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use chunkboard::{Area, ChunkPos};
-use chunkboard_formats::anvil::GameVersion;
+use chunkboard::{Area, ChunkPos, Pipeline, PoolBuilder, Priority};
+use chunkboard_formats::anvil::{GameVersion, WorldSpec};
+use chunkboard_worldgen::{Generator, Settings};
 use clap::{Parser, Subcommand, ValueEnum};
 
+use crate::BadInput;
 use crate::selection::Shard;
 
 /// Generates Minecraft worlds and maps on every core.
@@ -23,6 +25,8 @@ pub struct Args {
 pub enum Command {
     /// Generate an area; save it with --out, draw it with --map
     Generate(Box<Generate>),
+    /// Generate an area and export its meshes as glTF
+    Mesh(Box<Mesh>),
     /// Write a commented settings file for --config
     Init {
         /// It must not exist yet
@@ -69,8 +73,9 @@ pub enum Simd {
     Off,
 }
 
+/// Which world, and which part of it.
 #[derive(clap::Args)]
-pub struct Generate {
+pub struct World {
     /// A 64-bit integer, or any text [default: the settings file's, or 0]
     #[arg(long, allow_hyphen_values = true, value_parser = seed)]
     pub seed: Option<i64>,
@@ -86,9 +91,15 @@ pub struct Generate {
     /// A rectangle of chunks, both corners included
     #[arg(long, value_name = "X0,Z0,X1,Z1", allow_hyphen_values = true, value_parser = numbers::<4>, conflicts_with_all = ["radius", "center", "shape"])]
     pub area: Option<[i32; 4]>,
-    /// World settings in TOML; see `chunkboard init`
+    /// World settings in TOML; see `chunkboard init`. Or a saved world's chunkboard.json
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Generate {
+    #[command(flatten)]
+    pub world: World,
     /// Save a Java Edition world there, or resume or extend it
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -101,18 +112,35 @@ pub struct Generate {
     /// Only the region files of shard I of N, counted from 0
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
-    /// [default: the cores that this process may use]
-    #[arg(long, value_name = "N")]
-    pub workers: Option<usize>,
-    /// What the workers are
-    #[arg(long, default_value = "processes")]
-    pub transport: Transport,
     /// Decoration steps per claim
     #[arg(long, default_value = "auto")]
     pub grouping: Grouping,
     /// Vector instructions; the blocks are the same either way
     #[arg(long, default_value = "auto")]
     pub simd: Simd,
+    #[command(flatten)]
+    pub pool: Pool,
+}
+
+#[derive(clap::Args)]
+pub struct Mesh {
+    #[command(flatten)]
+    pub world: World,
+    /// The glTF file to write
+    #[arg(long, value_name = "FILE.glb", default_value = "world.glb")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub pool: Pool,
+}
+
+#[derive(clap::Args)]
+pub struct Pool {
+    /// [default: the cores that this process may use]
+    #[arg(long, value_name = "N")]
+    pub workers: Option<usize>,
+    /// What the workers are
+    #[arg(long, default_value = "processes")]
+    pub transport: Transport,
     /// The board's budget, such as 64MiB or 2G
     #[arg(long, value_name = "SIZE", default_value = "256MiB", value_parser = size)]
     pub memory: usize,
@@ -121,14 +149,50 @@ pub struct Generate {
     pub trace: Option<PathBuf>,
 }
 
-impl Generate {
-    pub fn area(&self) -> Area {
+impl World {
+    pub fn area(&self) -> Result<Area, BadInput> {
         let center = ChunkPos::new(self.center[0], self.center[1]);
-        match self.area {
+        let area = match self.area {
             Some([x0, z0, x1, z1]) => Area::between((x0, z0), (x1, z1)),
             None if self.shape == Shape::Circle => Area::circle(center, self.radius),
             None => Area::square(center, self.radius),
+        };
+        let limit = Area::square((0, 0), Generator::LIMIT);
+        match limit.contains(area.min()) && limit.contains(area.max()) {
+            true => Ok(area),
+            false => Err(BadInput(format!(
+                "the area {area} is out of range; chunks must lie within {limit}"
+            ))),
         }
+    }
+
+    /// The seed, and the settings without it.
+    pub fn resolve(&self) -> anyhow::Result<(i64, Settings)> {
+        let mut settings = match &self.config {
+            None => Settings::default_preset(),
+            Some(path) if path.ends_with("chunkboard.json") => {
+                let absent = || BadInput(format!("{}: there is no such file", path.display()));
+                let spec = WorldSpec::<Settings>::read(path.parent().unwrap_or(path))?;
+                let WorldSpec { mut settings, seed, .. } = spec.ok_or_else(absent)?;
+                settings.seed = Some(seed);
+                settings
+            }
+            Some(path) => Settings::from_file(path)?,
+        };
+        Ok((self.seed.or(settings.seed.take()).unwrap_or(0), settings))
+    }
+}
+
+impl Pool {
+    pub fn builder(&self, pipeline: Pipeline) -> PoolBuilder {
+        let mut pool =
+            chunkboard::Pool::builder(pipeline).priority(Priority::Low).memory(self.memory);
+        pool = pool.transport(match self.transport {
+            Transport::Threads => chunkboard::Transport::Threads,
+            Transport::Processes => chunkboard::Transport::Processes,
+        });
+        pool = self.workers.into_iter().fold(pool, PoolBuilder::workers);
+        self.trace.iter().fold(pool, PoolBuilder::trace)
     }
 }
 

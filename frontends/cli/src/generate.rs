@@ -6,16 +6,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, bail};
 use chunkboard::{
-    Area, Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Priority, Stage, Ticket,
-    Transport,
+    Area, Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Stage, Ticket,
 };
 use chunkboard_formats::anvil::{Access, AnvilWorld, WorldSpec};
-use chunkboard_worldgen::{Generator, Settings, Simd};
+use chunkboard_worldgen::{Generator, Simd};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
 use crate::args::{self, Generate};
-use crate::recipe::{Recipe, Summary};
+use crate::recipe::{Product, Recipe, Summary};
 use crate::report::{Progress, Totals, print};
 use crate::selection::Selection;
 use crate::{BadInput, interrupted, saved, usage};
@@ -100,44 +99,32 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
 
 impl<'a> Job<'a> {
     fn new(options: &'a Generate) -> anyhow::Result<Self> {
-        let mut settings = options
-            .config
-            .as_ref()
-            .map_or_else(|| Ok(Settings::default_preset()), Settings::from_file)?;
-        let seed = options.seed.or(settings.seed.take()).unwrap_or(0);
+        let (seed, settings) = options.world.resolve()?;
         let simd = match options.simd {
             args::Simd::Auto => Simd::Auto,
             args::Simd::Off => Simd::Off,
         };
         let save = options.out.is_some().then_some(options.game_version);
-        let (generator, pipeline, encode) =
-            Recipe { settings, simd, map: options.map.is_some(), save }.build()?;
-        let (area, limit) = (options.area(), pipeline.limit());
-        if !limit.contains(area.min()) || !limit.contains(area.max()) {
-            bail!(BadInput(format!(
-                "the area {area} is out of range; chunks must lie within {limit}"
-            )));
+        let (generator, pipeline, encode) = Recipe {
+            settings,
+            simd,
+            product: Product::Records { map: options.map.is_some(), save },
         }
+        .build()?;
+        let area = options.world.area()?;
         let (selection, totals) =
             (Selection::new(area, options.shard), Totals::new(options.map.as_deref(), area)?);
         Ok(Self { options, seed, generator, pipeline, encode, selection, totals })
     }
 
     fn start_pool(&self) -> Result<Pool, chunkboard::Error> {
-        let options = self.options;
-        let mut pool =
-            Pool::builder(self.pipeline.clone()).priority(Priority::Low).memory(options.memory);
-        pool = pool.transport(match options.transport {
-            args::Transport::Threads => Transport::Threads,
-            args::Transport::Processes => Transport::Processes,
-        });
-        pool = pool.grouping(match options.grouping {
+        let pool = self.options.pool.builder(self.pipeline.clone());
+        let pool = pool.grouping(match self.options.grouping {
             args::Grouping::Auto => Grouping::Auto,
             args::Grouping::Each => Grouping::Each,
             args::Grouping::All => Grouping::All,
         });
-        pool = options.workers.into_iter().fold(pool, |pool, workers| pool.workers(workers));
-        options.trace.iter().fold(pool, |pool, path| pool.trace(path)).start()
+        pool.start()
     }
 
     /// Opens or creates the world, finds what it already has, and checks that the rest will fit.

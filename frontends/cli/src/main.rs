@@ -2,6 +2,7 @@
 
 mod args;
 mod generate;
+mod mesh;
 mod recipe;
 mod report;
 mod saved;
@@ -71,6 +72,7 @@ fn main() -> ExitCode {
     });
     let result = match args.command {
         Command::Generate(options) => generate::run(&options, args.json),
+        Command::Mesh(options) => mesh::run(&options, args.json),
         Command::Init { file } => init(&file, args.json),
         Command::Digest { world } => saved::inspect(&world, None, args.json),
         Command::Map { world, map } => saved::inspect(&world, Some(&map), args.json),

@@ -1,11 +1,12 @@
 //! The pipeline, and what a worker process needs to build the same one.
 
 use bytemuck::{Pod, Zeroable};
-use chunkboard::{ChunkPos, Pipeline, Stage};
+use chunkboard::{ChunkPos, Pipeline, PipelineBuilder, Stage};
 use chunkboard_formats::anvil::{Encoder, GameVersion};
+use chunkboard_formats::gltf;
 use chunkboard_formats::map::{MapTile, Painter};
 use chunkboard_voxel::Digest;
-use chunkboard_worldgen::{Generator, Settings, Simd};
+use chunkboard_worldgen::{Generator, Settings, Simd, Stages};
 use serde::{Deserialize, Serialize};
 
 /// Room for a chunk's record, compressed.
@@ -15,11 +16,19 @@ const MAX_RECORD: usize = 512 << 10;
 pub struct Recipe {
     pub settings: Settings,
     pub simd: Simd,
-    pub map: bool,
-    pub save: Option<GameVersion>,
+    pub product: Product,
 }
 
-/// What the last stage's output starts with. The chunk's record follows, if it is to be saved.
+/// What the last stage makes.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Product {
+    /// A [`Summary`], then the chunk's record if it is to be saved.
+    Records { map: bool, save: Option<GameVersion> },
+    /// The chunk's piece of a glTF file.
+    Meshes,
+}
+
+/// What a run keeps of each chunk.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Summary {
@@ -43,30 +52,39 @@ impl Recipe {
         let generator = Generator::builder(self.settings.clone()).simd(self.simd).build()?;
         let mut pipeline = Pipeline::builder("chunkboard");
         pipeline.version(env!("CARGO_PKG_VERSION")).settings(serde_json::to_vec(self)?);
-        let (stages, map, save) = (generator.add_stages(&mut pipeline), self.map, self.save);
-        let encode = pipeline.stage("encode").reads(stages.merge, 0).reads(stages.light, 0);
-        let encode = encode.bytes(
-            size_of::<Summary>() + save.map_or(0, |_| MAX_RECORD),
-            move |task, out| {
-                let (column, light) =
-                    (task.input(stages.merge, (0, 0))?, task.input(stages.light, (0, 0))?);
-                let pos @ ChunkPos { x, z, .. } = task.pos();
-                let tile = if map {
-                    task.scratch(Painter::default).tile(column)
-                } else {
-                    MapTile::zeroed()
-                };
-                out.extend_from_slice(bytemuck::bytes_of(&Summary {
-                    digest: Digest::of([x, z], column, light),
-                    tile,
-                }))?;
-                save.map_or(Ok(()), |version| {
-                    out.extend_from_slice(
-                        task.scratch(Encoder::default).encode(version, pos, column, light),
-                    )
-                })
-            },
-        );
+        let stages = generator.add_stages(&mut pipeline);
+        let encode = match self.product {
+            Product::Records { map, save } => add_records(&mut pipeline, stages, map, save),
+            Product::Meshes => {
+                let meshes = generator.add_mesh_stages(&mut pipeline, stages);
+                gltf::add_stage(&mut pipeline, meshes.levels[0])
+            }
+        };
         Ok((generator, pipeline.build()?, encode))
     }
+}
+
+fn add_records(
+    pipeline: &mut PipelineBuilder,
+    stages: Stages,
+    map: bool,
+    save: Option<GameVersion>,
+) -> Stage<[u8]> {
+    let encode = pipeline.stage("encode").reads(stages.merge, 0).reads(stages.light, 0);
+    encode.bytes(size_of::<Summary>() + save.map_or(0, |_| MAX_RECORD), move |task, out| {
+        let (column, light) =
+            (task.input(stages.merge, (0, 0))?, task.input(stages.light, (0, 0))?);
+        let pos @ ChunkPos { x, z, .. } = task.pos();
+        let tile =
+            if map { task.scratch(Painter::default).tile(column) } else { MapTile::zeroed() };
+        out.extend_from_slice(bytemuck::bytes_of(&Summary {
+            digest: Digest::of([x, z], column, light),
+            tile,
+        }))?;
+        save.map_or(Ok(()), |version| {
+            out.extend_from_slice(
+                task.scratch(Encoder::default).encode(version, pos, column, light),
+            )
+        })
+    })
 }

@@ -4,6 +4,7 @@ mod common;
 mod edits;
 mod errors;
 mod game_thread;
+mod horizon;
 mod memory;
 mod ordered;
 mod priorities;

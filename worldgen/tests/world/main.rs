@@ -3,6 +3,7 @@
 mod common;
 mod determinism;
 mod features;
+mod meshes;
 mod settings;
 mod templates;
 mod terrain;

@@ -2,6 +2,7 @@
 
 mod common;
 mod generate;
+mod mesh;
 mod saving;
 #[cfg(target_os = "linux")]
 mod signals;

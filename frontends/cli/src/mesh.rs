@@ -1,0 +1,84 @@
+//! The `mesh` command.
+
+use std::io::BufWriter;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{anyhow, bail};
+use chunkboard::{Band, ChunkPos};
+use chunkboard_formats::gltf::Writer;
+use chunkboard_voxel::Digest;
+use chunkboard_worldgen::Simd;
+use indicatif::{HumanBytes, HumanCount};
+use serde_json::json;
+
+use crate::recipe::{Product, Recipe};
+use crate::report::{Progress, print};
+use crate::{BadInput, args, interrupted};
+
+/// At about 1 KiB of description each, more would not fit in a file even if they were flat.
+const MAX_CHUNKS: u64 = 1 << 20;
+
+pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
+    let (start, path) = (Instant::now(), &options.out);
+    let ((seed, settings), area) = (options.world.resolve()?, options.world.area()?);
+    let chunks = area.count();
+    if chunks > MAX_CHUNKS {
+        let chunks = HumanCount(chunks);
+        bail!(BadInput(format!(
+            "{chunks} chunks do not fit in a glTF file; a radius counts chunks of 16 blocks, not blocks"
+        )));
+    }
+    let cannot = |error: std::io::Error| format!("cannot write {}: {error}", path.display());
+    if path.is_dir() {
+        bail!(BadInput(cannot(std::io::ErrorKind::IsADirectory.into())));
+    }
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let scratch = tempfile::tempfile_in(folder).map_err(|error| BadInput(cannot(error)))?;
+    let (min, max) = (area.min(), area.max());
+    let mut writer =
+        Writer::new(scratch, ChunkPos::new(min.x.midpoint(max.x), min.z.midpoint(max.z)));
+
+    let (_, pipeline, pieces) =
+        Recipe { settings, simd: Simd::Auto, product: Product::Meshes }.build()?;
+    let pool = options.pool.builder(pipeline).start()?;
+    eprintln!("Seed {seed}: {} chunks, {area}.", HumanCount(chunks));
+    let (mut digest, mut progress) = (Digest::default(), Progress::new(chunks));
+    for piece in pool.world(seed).stream(pieces, area, Band::Idle)? {
+        if interrupted() {
+            eprintln!("Interrupted; {} was not written.", path.display());
+            return Ok(());
+        }
+        let piece = piece?;
+        let pos @ ChunkPos { x, z, .. } = piece.pos();
+        digest += Digest::default().and(bytemuck::bytes_of(&[x, z])).and(&piece);
+        writer.add(pos, &piece).map_err(|error| anyhow!(cannot(error)))?;
+        progress.advance(1);
+    }
+    drop(progress);
+    pool.shutdown()?;
+
+    // An older file stays whole until the new one is.
+    let quads = writer.quads();
+    let write = || {
+        let draft = tempfile::Builder::new().make_in(folder, |it| std::fs::File::create_new(it))?;
+        writer.finish(BufWriter::with_capacity(1 << 20, draft.as_file()))?;
+        draft.persist(path)?.metadata()
+    };
+    let bytes = write().map_err(|error| anyhow!(cannot(error)))?.len();
+    if json {
+        let (digest, seconds) = (digest.to_string(), start.elapsed().as_secs_f64());
+        print(
+            &json!({ "digest": digest, "chunks": chunks, "quads": quads, "bytes": bytes, "seconds": seconds }),
+        );
+    } else {
+        eprintln!(
+            "Wrote {} quads, {}, to {}.",
+            HumanCount(quads),
+            HumanBytes(bytes),
+            path.display()
+        );
+        print(&format_args!("{chunks} chunks, mesh digest {digest}"));
+    }
+    Ok(())
+}

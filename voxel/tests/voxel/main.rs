@@ -1,0 +1,5 @@
+//! Light and meshes against naive ways to the same.
+
+mod common;
+mod light;
+mod meshes;
