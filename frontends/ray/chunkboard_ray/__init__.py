@@ -1,0 +1,6 @@
+"""Generates one Minecraft world on a Ray cluster, a region file to a task."""
+
+from .command import ChunkboardError
+from .driver import Job, Report, generate
+
+__all__ = ["ChunkboardError", "Job", "Report", "generate"]
