@@ -39,11 +39,18 @@ impl BuiltinWorld {
     ///
     /// # Errors
     /// For an impossible setting, or a folder that is locked or of another world.
-    pub fn open(settings: Settings, seed: i64, folder: Option<&Path>) -> Result<(Self, Terrain), Error> {
+    pub fn open(
+        settings: Settings,
+        seed: i64,
+        folder: Option<&Path>,
+    ) -> Result<(Self, Terrain), Error> {
         let mut pipeline = Pipeline::builder("bevy");
         let builtin = Recipe::new(settings).add_stages(&mut pipeline)?;
         let meshes = builtin.generator.add_mesh_stages(&mut pipeline, builtin.stages);
-        let levels: Vec<_> = (0..).zip(meshes.levels).map(|(level, it)| add_level(&mut pipeline, level, it)).collect();
+        let levels: Vec<_> = (0..)
+            .zip(meshes.levels)
+            .map(|(level, it)| add_level(&mut pipeline, level, it))
+            .collect();
         let most = Collider::max_boxes(builtin.generator.height());
         let collision = add_collision(&mut pipeline, meshes.collision, most);
         let pool = Pool::builder(pipeline.build()?).memory(MEMORY).start()?;
@@ -69,7 +76,11 @@ impl BuiltinWorld {
     }
 }
 
-fn add_level(pipeline: &mut PipelineBuilder, level: u8, meshes: Stage<mesh::Mesh>) -> Stage<TileMeshes> {
+fn add_level(
+    pipeline: &mut PipelineBuilder,
+    level: u8,
+    meshes: Stage<mesh::Mesh>,
+) -> Stage<TileMeshes> {
     let quads = if level == 0 { NEAR_QUADS } else { FarMesher::MAX_QUADS };
     let stage = pipeline.stage(format!("bevy_mesh_{level}")).reads(meshes, 0);
     TileMeshes::stage(stage, quads * QUAD_BYTES, move |task, out| {
@@ -96,13 +107,20 @@ fn convert(mesh: &mesh::Mesh, parts: &[Part], shader: &mut Shader) -> Mesh {
         .with_inserted_indices(Indices::U32(mesh::Mesh::indices(quads).collect()))
 }
 
-fn add_collision(pipeline: &mut PipelineBuilder, boxes: Stage<[Cuboid]>, most: usize) -> Stage<TerrainCollider> {
+fn add_collision(
+    pipeline: &mut PipelineBuilder,
+    boxes: Stage<[Cuboid]>,
+    most: usize,
+) -> Stage<TerrainCollider> {
     let stage = pipeline.stage("bevy_collision").reads(boxes, 0).handed_over();
     let bytes = |it: &TerrainCollider| size_of_val(&*it.0);
     stage.measured_value(most * size_of::<Aabb3d>(), bytes, move |task| {
         let corner = IVec3::new(16 * task.pos().x, 0, 16 * task.pos().z);
         let point = |it: [i16; 3]| (corner + IVec3::from(it.map(i32::from))).as_vec3a();
-        let boxes = task.input(boxes, (0, 0))?.iter().map(|it| Aabb3d { min: point(it.min), max: point(it.max) });
+        let boxes = task
+            .input(boxes, (0, 0))?
+            .iter()
+            .map(|it| Aabb3d { min: point(it.min), max: point(it.max) });
         Ok(TerrainCollider(boxes.collect()))
     })
 }

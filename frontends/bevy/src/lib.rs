@@ -29,8 +29,11 @@ pub struct TerrainSystems;
 
 impl Plugin for ChunkboardPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<FrameBudget>().init_resource::<TerrainStats>().add_message::<TerrainError>();
-        let systems = (streaming::forget_replaced, streaming::stream.run_if(resource_exists::<Terrain>));
+        app.init_resource::<FrameBudget>()
+            .init_resource::<TerrainStats>()
+            .add_message::<TerrainError>();
+        let systems =
+            (streaming::forget_replaced, streaming::stream.run_if(resource_exists::<Terrain>));
         let systems = systems.chain().in_set(TerrainSystems).before(TransformSystems::Propagate);
         app.add_systems(PostUpdate, systems);
     }

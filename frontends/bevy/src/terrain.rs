@@ -69,7 +69,9 @@ impl Terrain {
     ) -> Result<Self, chunkboard::Error> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         if !chunk_size.is_finite() || chunk_size.min_element() <= 0.0 {
-            return Err(chunkboard::Error::Invalid(format!("a chunk cannot have the size {chunk_size}")));
+            return Err(chunkboard::Error::Invalid(format!(
+                "a chunk cannot have the size {chunk_size}"
+            )));
         }
         let levels = Vec::from_iter(levels);
         Ok(Self {
