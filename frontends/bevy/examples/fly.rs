@@ -139,6 +139,10 @@ fn tour(
 ) {
     tour.frames[usize::from(stats.starting_up)]
         .extend((stats.tiles > 0).then_some((stats.tiles, stats.time)));
+    if tiles.is_empty() {
+        // At the sky while tiles come, so that a software renderer gets through the frames.
+        camera.look_to(Vec3::Y, Vec3::X);
+    }
     if tiles.is_empty() || stats.tiles > 0 || terrain.missing().iter().any(|&it| it > 0) {
         return;
     }
@@ -147,8 +151,9 @@ fn tour(
         1 => camera.look_to(Vec3::new(0.1, -1.0, 0.1), Vec3::Y),
         2 => buttons.press(MouseButton::Left),
         3 => buttons.press(MouseButton::Right),
-        4 => camera.look_to(Vec3::new(1.0, -0.2, 0.6), Vec3::Y),
+        4 => camera.look_to(Vec3::Y, Vec3::X),
         5..=8 => camera.translation += Vec3::new(12.0, 8.0, 6.0),
+        9 => camera.look_to(Vec3::new(1.0, -0.2, 0.6), Vec3::Y),
         14 => {
             let shown = || tiles.iter().filter(|it| it.1 != Visibility::Hidden);
             println!(
