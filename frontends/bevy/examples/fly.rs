@@ -48,6 +48,7 @@ fn set_up(
         Camera3d::default(),
         Projection::from(PerspectiveProjection { far: 30_000.0, fov: 1.0, ..default() }),
         Tonemapping::None,
+        Msaa::Off,
         DistanceFog {
             color: SKY,
             falloff: FogFalloff::Exponential { density: 2.5e-4 },
@@ -153,7 +154,7 @@ fn tour(
         3 => buttons.press(MouseButton::Right),
         4 => camera.look_to(Vec3::Y, Vec3::X),
         5..=8 => camera.translation += Vec3::new(12.0, 8.0, 6.0),
-        9 => camera.look_to(Vec3::new(1.0, -0.2, 0.6), Vec3::Y),
+        13 => camera.look_to(Vec3::new(1.0, -0.2, 0.6), Vec3::Y),
         14 => {
             let shown = || tiles.iter().filter(|it| it.1 != Visibility::Hidden);
             println!(
