@@ -40,11 +40,12 @@ pub(crate) fn stream(world: &mut World, viewers: &mut QueryState<(Entity, &Terra
         let ((most, time), mut tiles) =
             (if starting_up { budget.startup } else { budget.normal }, 0);
         while tiles < most {
-            let mut next = None;
+            let (before, mut next) = (Instant::now(), None);
             terrain.pool.drain(DrainBudget::UNLIMITED.at_most(1), |event| next = Some(event));
             let Some(event) = next else { break };
             tiles += usize::from(take(world, &mut terrain, event));
-            if start.elapsed() >= time {
+            // Stop while there is no time for another like it.
+            if start.elapsed() + before.elapsed() >= time {
                 break;
             }
         }
