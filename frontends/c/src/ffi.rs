@@ -175,3 +175,17 @@ impl User {
         self.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status_with_its_message() {
+        assert_eq!(status(|| panic!("planted\0{}", 7)), CHUNKBOARD_PANIC);
+        assert_eq!(chunkboard_error_code(), CHUNKBOARD_PANIC);
+        // SAFETY: the message ends in a zero byte, and nothing fails meanwhile.
+        let message = unsafe { CStr::from_ptr(chunkboard_error_message()) };
+        assert_eq!(message, c"chunkboard panicked: planted 7");
+    }
+}
