@@ -1,5 +1,6 @@
 // The event loop's delay in a server with 20 bots: with generation paused, under chunkboard's
-// preload, and under a JavaScript generator's. Usage: node fleet.js [--quick]
+// preload, and under a JavaScript generator's. Then the same with the bots gone, since their process
+// takes a core. Usage: node fleet.js [--quick]
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -10,7 +11,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { startServer } from '../src/server.js';
 
-const [ROUNDS, WINDOW_MS] = process.argv.includes('--quick') ? [3, 1500] : [5, 5000];
+const [ROUNDS, WINDOW_MS] = process.argv.includes('--quick') ? [3, 1500] : [5, 3000];
 const cores = availableParallelism();
 const folder = mkdtempSync(join(tmpdir(), 'chunkboard-'));
 const server = await startServer({ folder, seed: '42', port: 0, distance: 4 });
@@ -61,21 +62,23 @@ async function sample(subject) {
   return result;
 }
 
-const samples = Object.fromEntries(Object.keys(subjects).map((name) => [name, []]));
-// The first round warms the compilers up.
-for (let round = 0; round <= ROUNDS; round++) {
-  for (const [name, subject] of Object.entries(subjects)) samples[name].push(await sample(subject));
+async function measure(name) {
+  const samples = Object.fromEntries(Object.keys(subjects).map((subject) => [subject, []]));
+  // The first round warms the compilers up.
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const [subject, run] of Object.entries(subjects)) samples[subject].push(await sample(run));
+  }
+  return Object.entries(samples).flatMap(([subject, all]) => {
+    const added = all.map((it, round) => ({ ...it, added_delay_p99_ms: it.delay_p99_ms - samples.paused[round].delay_p99_ms }));
+    return Object.keys(added[0]).map((metric) => {
+      const values = added.slice(1).map((it) => Number(it[metric].toFixed(2))).sort((a, b) => a - b);
+      return { case: name, subject, metric, median: values[values.length >> 1], min: values[0], max: values.at(-1) };
+    });
+  });
 }
 
-const rows = Object.entries(samples).flatMap(([subject, all]) => {
-  const added = all.map((it, round) => ({ ...it, added_delay_p99_ms: it.delay_p99_ms - samples.paused[round].delay_p99_ms }));
-  return Object.keys(added[0]).map((metric) => {
-    const values = added.slice(1).map((it) => Number(it[metric].toFixed(2))).sort((a, b) => a - b);
-    return { case: 'fleet', subject, metric, median: values[values.length >> 1], min: values[0], max: values.at(-1) };
-  });
-});
-console.log(JSON.stringify({ load_average: loadavg()[0], cores, rows }));
-
+const fleet = await measure('fleet');
 bots.kill();
+console.log(JSON.stringify({ load_average: loadavg()[0], cores, rows: [...fleet, ...(await measure('no-bots'))] }));
 await Promise.all([server.stop(), ...threads.map((thread) => thread.terminate())]);
 rmSync(folder, { recursive: true });

@@ -36,7 +36,14 @@ export async function startServer({ folder, seed, config, host = '127.0.0.1', po
 
   // The library takes the number 0 for no port at all, and the text for any free one.
   const anyPort = /** @type {number} */ (/** @type {unknown} */ ('0'));
-  const server = protocol.createServer({ version: VERSION, 'online-mode': false, host, port: port || anyPort, motd: 'chunkboard' });
+  const server = protocol.createServer({
+    version: VERSION,
+    'online-mode': false,
+    host,
+    port: port || anyPort,
+    motd: 'chunkboard',
+    errorHandler: (client) => void client.socket.destroy(),
+  });
   server.on('playerJoin', (client) => void new Player(game, client));
   await once(server, 'listening');
   server.on('error', report);

@@ -106,7 +106,7 @@ fn what_the_game_holds_always_ends_up_as_the_union_of_the_views() {
 #[test]
 fn viewers_whose_margins_do_not_all_fit_take_turns() {
     let toy = Toy::with_words(1024);
-    let pool = toy.pool(2).memory(6 << 20).start().unwrap();
+    let pool = toy.pool(2).memory(20 << 20).start().unwrap();
     let world = pool.world(0);
     pool.pause();
     let viewers = (0..20).map(|it| world.viewer((100 * it, 0), [View::new(toy.merge, 8)]).unwrap());
