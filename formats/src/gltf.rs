@@ -13,7 +13,6 @@ use serde_json::{Value, json};
 
 use crate::colours::Shader;
 
-const MAX_QUADS: usize = 1 << 16;
 /// In the order of their materials.
 const PARTS: [Part; 2] = [Part::Solid, Part::Fluid];
 
@@ -44,7 +43,7 @@ type Head = [Extent; PARTS.len()];
 
 /// Adds a stage called `gltf`, whose outputs are pieces for a [`Writer`].
 pub fn add_stage(pipeline: &mut PipelineBuilder, meshes: Stage<Mesh>) -> Stage<[u8]> {
-    let most = size_of::<Head>() + MAX_QUADS * size_of::<[Vertex; 4]>();
+    let most = size_of::<Head>() + Mesh::MAX_QUADS * size_of::<[Vertex; 4]>();
     pipeline.stage("gltf").reads(meshes, 0).bytes(most, move |task, out| {
         let (mesh, mut shader) = (task.input(meshes, (0, 0))?, task.scratch(Shader::default));
         for quads in PARTS.map(|part| mesh.quads(part)) {

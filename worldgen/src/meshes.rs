@@ -10,8 +10,6 @@ use crate::settings::Species;
 use crate::stages::around;
 use crate::{Generator, Noise, Stages, position_hash};
 
-/// About forty times an ordinary chunk's. One with more fails, by name.
-const MAX_QUADS: usize = 1 << 16;
 /// How far above the ground a forest's roof is drawn, and how much of the densest it covers.
 const CANOPY: (i16, f32) = (5, 0.6);
 
@@ -45,7 +43,7 @@ impl Generator {
         // It lights the chunk itself. Reading `light` around it would widen its cone, and the chunks
         // that an edit remeshes, by another ring.
         let near = pipeline.stage("mesh").reads(merge, 1);
-        let near = near.wrapped_list(Mesh::max_words(MAX_QUADS), move |task, out| {
+        let near = near.wrapped_list(Mesh::max_words(Mesh::MAX_QUADS), move |task, out| {
             let (around, lighter) = (around(task, merge)?, &mut *task.scratch(Lighter::default));
             let light = simd.run(Flood(lighter, around, sky));
             out.extend_from_slice(task.scratch(Mesher::default).mesh(&around, light).as_words())

@@ -17,7 +17,6 @@ use crate::{Terrain, TerrainCollider, TileMeshes};
 
 /// Positions, normals, colours and indices.
 const QUAD_BYTES: usize = 4 * (12 + 12 + 16) + 6 * 4;
-const NEAR_QUADS: usize = 1 << 16;
 const MEMORY: usize = 512 << 20;
 
 /// The built-in generator behind a [`Terrain`]. Its meshes have normals, and colours with the light
@@ -81,7 +80,7 @@ fn add_level(
     level: u8,
     meshes: Stage<mesh::Mesh>,
 ) -> Stage<TileMeshes> {
-    let quads = if level == 0 { NEAR_QUADS } else { FarMesher::MAX_QUADS };
+    let quads = if level == 0 { mesh::Mesh::MAX_QUADS } else { FarMesher::MAX_QUADS };
     let stage = pipeline.stage(format!("bevy_mesh_{level}")).reads(meshes, 0);
     TileMeshes::stage(stage, quads * QUAD_BYTES, move |task, out| {
         let (mesh, shader) = (task.input(meshes, (0, 0))?, &mut *task.scratch(Shader::default));

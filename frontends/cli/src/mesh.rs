@@ -16,7 +16,7 @@ use crate::recipe::{Product, Recipe};
 use crate::report::{Progress, print};
 use crate::{BadInput, args, interrupted};
 
-/// At about 1 KiB of description each, more would not fit in a file even if they were flat.
+/// Far more than a file can hold of real terrain. It catches a radius given in blocks.
 const MAX_CHUNKS: u64 = 1 << 20;
 
 pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {

@@ -113,6 +113,10 @@ const HEADER_WORDS: usize = 3;
 pub struct Mesh([u64]);
 
 impl Mesh {
+    /// The most quads that stages leave room for in a chunk's mesh: about forty times an ordinary
+    /// chunk's. One with more fails, by name.
+    pub const MAX_QUADS: usize = 1 << 16;
+
     /// The words that one of `quads` takes.
     pub const fn max_words(quads: usize) -> usize {
         HEADER_WORDS + 4 * quads
