@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use chunkboard::{Pipeline, Pool};
 use chunkboard_board::{
-    Band, Batch, Board, Edge, Flags, Lane, Layout, Mapping, Shape, SlotId, StageShape, TaskRecord,
+    Band, Batch, Board, Edge, Lane, Layout, Mapping, Shape, SlotId, StageShape, TaskRecord,
     WorkerId,
 };
 use criterion::{Criterion, criterion_group, criterion_main};
@@ -16,15 +16,14 @@ const TASKS: usize = 1024;
 fn fill(board: &Board<Mapping>) {
     let mut batch = Batch::default();
     let mut admit = |slot, stage, band, inputs: &[Edge]| {
-        let status = (stage, Lane::new(band, 0), Flags::empty());
+        let status = (stage, Lane::new(band, 0));
         board.admit(&mut batch, SlotId::new(slot), status, &TaskRecord::default(), inputs, 0);
     };
     (0..TASKS).for_each(|slot| admit(slot, 0, Band::Soon, &[]));
     admit(2 * TASKS, 0, Band::Idle, &[]);
     for slot in 0..TASKS {
         let input = |index| if index < 9 { (slot + index) % TASKS } else { 2 * TASKS };
-        let edge =
-            |index| Edge::pending(SlotId::new(input(index)), board.dependent_place(0, index % 9));
+        let edge = |index| Edge::Pending(SlotId::new(input(index)));
         admit(TASKS + slot, 1, Band::Soon, &std::array::from_fn::<_, 10, _>(edge));
     }
     board.commit(&mut batch, 0);
@@ -36,19 +35,21 @@ fn protocol(criterion: &mut Criterion) {
             StageShape { inputs: 0, dependents: 9 },
             StageShape { inputs: 10, dependents: 0 },
         ],
+        places: vec![vec![], (0..10).map(|index| index % 9).collect()],
         slots: 1 << 16,
         workers: 1,
         inline_bytes: 0,
         extent_bytes: 0,
         annex_bytes: 0,
         journal: TASKS,
+        itinerary: 1,
         fan_bits: 5,
     });
     let board = Board::create(Mapping::private(layout.mapping_bytes()).unwrap(), layout, 0);
     for (name, finish) in [("claim", false), ("claim and finish, 9 dependents", true)] {
         criterion.bench_function(name, |bencher| {
             bencher.iter_custom(|iterations| {
-                let (mut total, mut seat) = (Duration::ZERO, board.seat(WorkerId::new(0)));
+                let (mut total, mut seat) = (Duration::ZERO, board.seat(WorkerId::new(0), ()));
                 for done in (0..iterations).step_by(TASKS) {
                     fill(&board);
                     let start = Instant::now();

@@ -9,19 +9,23 @@ use std::time::Duration;
 use crate::{Board, Memory};
 
 const AWAKE: u32 = 0;
-/// Awake, and there is news that can wait for one nap.
-const NOTED: u32 = 1;
+/// Awake, and there is news that can wait while it coasts, or for one nap.
+const MENTIONED: u32 = 1;
+const NOTED: u32 = 2;
 /// There is news that cannot wait.
-const RUNG: u32 = 2;
-const NAPPING: u32 = 3;
-const DOZING: u32 = 4;
-const SLEEPING: u32 = 5;
+const RUNG: u32 = 3;
+const NAPPING: u32 = 4;
+const COASTING: u32 = 5;
+const DOZING: u32 = 6;
+const SLEEPING: u32 = 7;
 
 /// How the keeper rests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rest {
     /// For so short a time that [`note`](Board::note) lets it be.
     Nap(Duration),
+    /// For so short a time that [`mention`](Board::mention) lets it be.
+    Coast(Duration),
     /// Until this timeout, or any news.
     Doze(Duration),
     /// Until a caller has news. No task may be outstanding.
@@ -36,9 +40,10 @@ impl<M: Memory> Board<M> {
         while seen != RUNG {
             let (state, timeout) = match rest {
                 Rest::Nap(time) => (NAPPING, Some(time)),
-                _ if seen == NOTED => (NAPPING, Some(nap)),
-                Rest::Doze(time) => (DOZING, Some(time)),
-                Rest::Sleep => (SLEEPING, None),
+                Rest::Coast(time) if seen != NOTED => (COASTING, Some(time)),
+                Rest::Doze(time) if seen == AWAKE => (DOZING, Some(time)),
+                Rest::Sleep if seen == AWAKE => (SLEEPING, None),
+                _ => (NAPPING, Some(nap)),
             };
             match self.memory.compare_exchange32(at, seen, state, AcqRel) {
                 Ok(()) => {
@@ -63,7 +68,17 @@ impl<M: Memory> Board<M> {
     #[inline]
     pub fn note(&self) {
         self.signal(|state| match state {
-            AWAKE => Some(NOTED),
+            AWAKE | MENTIONED => Some(NOTED),
+            COASTING | DOZING | SLEEPING => Some(RUNG),
+            _ => None,
+        });
+    }
+
+    /// The same, but it also lets the keeper coast.
+    #[inline]
+    pub fn mention(&self) {
+        self.signal(|state| match state {
+            AWAKE => Some(MENTIONED),
             DOZING | SLEEPING => Some(RUNG),
             _ => None,
         });

@@ -33,7 +33,7 @@ impl<M: Memory> Board<M> {
         status.is(State::Waiting).then_some(status)
     }
 
-    /// Puts back a bit that was cleared by mistake. Only the task's owner may.
+    /// Sets the bit of an input that turned out to be unpublished. Only the task's owner may.
     pub(crate) fn increment(&self, slot: SlotId, input: usize) {
         self.memory.fetch_or(self.layout.counter(slot, input / 64), 1 << (input % 64), AcqRel);
     }
@@ -60,12 +60,24 @@ impl<M: Memory> Board<M> {
         stage: usize,
         mut released: impl FnMut(SlotId, Status),
     ) {
-        for index in 0..self.layout.shape.stages[stage].dependents {
-            if let Some((dependent, input)) = self.dependent(slot, stage, index)
-                && let Some(status) = self.decrement(dependent, input)
-            {
+        for (dependent, input) in self.dependents(slot, stage) {
+            if let Some(status) = self.decrement(dependent, input) {
                 released(dependent, status);
             }
+        }
+    }
+
+    /// Decrements a waiting task for every published input, and promotes it at zero.
+    pub(crate) fn recount(&self, slot: SlotId, stage: usize, now: u32) {
+        for index in 0..self.layout.shape.stages[stage].inputs {
+            if self.counter_word(slot, index / 64) >> (index % 64) & 1 == 1
+                && self.input(slot, index).is_some_and(|input| self.status(input).is(State::Done))
+            {
+                self.decrement(slot, index);
+            }
+        }
+        if let Some(seen) = self.unblocked(slot) {
+            self.promote(slot, seen, now);
         }
     }
 

@@ -11,27 +11,22 @@ use crate::{Band, Board, Flags, Lane, Memory, SlotId, State, Status, TaskRecord,
 
 /// One input of a task being admitted.
 #[derive(Clone, Copy, Debug)]
-pub struct Edge {
-    packed: u32,
-    place: u32,
+pub enum Edge {
+    /// There is no task at that position.
+    Absent,
+    /// An input that the keeper has seen Done.
+    Published(SlotId),
+    /// An input that may be unfinished.
+    Pending(SlotId),
 }
 
 impl Edge {
-    const SETTLED: u32 = u32::MAX;
-    /// There is no task at that position.
-    pub const ABSENT: Edge = Edge { packed: 0, place: Self::SETTLED };
-
-    /// An input that the keeper has seen Done.
     #[inline]
-    pub fn published(input: SlotId) -> Self {
-        Self::pending(input, Self::SETTLED)
-    }
-
-    /// An input that may be unfinished. The new task goes into this
-    /// [place](Board::dependent_place) in it.
-    #[inline]
-    pub fn pending(input: SlotId, place: u32) -> Self {
-        Self { packed: pack_edge(input, 0), place }
+    fn input(self) -> Option<SlotId> {
+        match self {
+            Edge::Absent => None,
+            Edge::Published(input) | Edge::Pending(input) => Some(input),
+        }
     }
 }
 
@@ -40,6 +35,8 @@ impl Edge {
 pub struct Batch {
     /// The tasks that wait for nothing.
     ready: Vec<(SlotId, Lane)>,
+    /// By band, the tasks queued.
+    queued: [usize; 3],
     /// The pending inputs, each once, and a mark per slot for those listed.
     awaited: Vec<SlotId>,
     listed: Vec<bool>,
@@ -55,44 +52,27 @@ pub enum Cancel {
 }
 
 impl<M: Memory> Board<M> {
-    /// Where a task of `stage` keeps its dependent number `index`. One reading task owns each.
-    #[inline]
-    pub fn dependent_place(&self, stage: usize, index: usize) -> u32 {
-        (self.layout.shape.stages[stage].inputs + index) as u32
-    }
-
     /// Puts a task into a free slot. It may start at once, but is only sure to after `commit`.
     pub fn admit(
         &self,
         batch: &mut Batch,
         slot: SlotId,
-        (stage, lane, flags): (usize, Lane, Flags),
+        (stage, lane): (usize, Lane),
         task: &TaskRecord,
         inputs: &[Edge],
         now: u32,
     ) {
-        let shape = self.layout.shape.stages[stage];
-        assert!(slot.index() < self.layout.shape.slots && inputs.len() == shape.inputs);
-        self.set_task(slot, task);
-        self.set_ready_at(slot, now);
-        let (edges, mut pending, mut bits) = (self.layout.edge(slot, 0), 0, 0);
-        for (index, edge) in inputs.iter().enumerate() {
-            self.memory.store32(edges + 4 * index, edge.packed, Relaxed);
-            bits |= u64::from(edge.place != Edge::SETTLED) << (index % 64);
-            if index % 64 == 63 || index + 1 == inputs.len() {
-                self.memory.store(self.layout.counter(slot, index / 64), bits, Relaxed);
-                pending |= std::mem::take(&mut bits);
-            }
+        self.fill(slot, stage, task, inputs.iter().map(|edge| edge.input()), now);
+        let mut pending = 0;
+        for (word, edges) in inputs.chunks(64).enumerate() {
+            let bit = |edge: &Edge| u64::from(matches!(edge, Edge::Pending(_)));
+            let bits = edges.iter().rfold(0, |bits, edge| bits << 1 | bit(edge));
+            self.memory.store(self.layout.counter(slot, word), bits, Relaxed);
+            pending |= bits;
         }
-        for index in shape.inputs..shape.inputs + shape.dependents {
-            self.memory.store32(edges + 4 * index, 0, Relaxed);
-        }
-        let state = if pending == 0 { State::Ready } else { State::Waiting };
-        // Release: pairs with the claim's exchange, which then sees all of the above.
-        self.memory.store(
-            self.layout.slot(slot),
-            Status::new(state, stage, lane, flags).0,
-            Release,
+        self.set_status(
+            slot,
+            Status::new(if pending == 0 { State::Ready } else { State::Waiting }, stage, lane),
         );
         if pending == 0 {
             return batch.ready.push((slot, lane));
@@ -101,16 +81,83 @@ impl<M: Memory> Board<M> {
             batch.listed = vec![false; self.layout.shape.slots];
         }
         for (index, edge) in inputs.iter().enumerate() {
-            if edge.place != Edge::SETTLED {
-                let input = SlotId::new(edge.packed as usize - 1);
-                let at = self.layout.edge(input, edge.place as usize);
-                // Release: pairs with `dependent`.
-                self.memory.store32(at, pack_edge(slot, index), Release);
+            if let Edge::Pending(input) = *edge {
+                self.link(input, (slot, stage), index);
                 if !std::mem::replace(&mut batch.listed[input.index()], true) {
                     batch.awaited.push(input);
                 }
             }
         }
+    }
+
+    /// Puts soon or idle tasks into free slots, Ready whatever the state of their inputs, and
+    /// linked to none. They are sure to start only after [`route`](Self::route) and `commit`.
+    #[inline(never)]
+    pub fn plan<I: ExactSizeIterator<Item = Option<SlotId>>>(
+        &self,
+        (stage, band, flags): (usize, Band, Flags),
+        tasks: impl Iterator<Item = (SlotId, TaskRecord, I)>,
+        now: u32,
+    ) {
+        let status = Status::new(State::Ready, stage, Lane::planned(band)).with_flags(flags);
+        let words = self.layout.shape.stages[stage].inputs.div_ceil(64);
+        for (slot, task, inputs) in tasks {
+            let later = self.layout.slot_after(slot, 8);
+            [0, 64].into_iter().for_each(|line| self.memory.prefetch_to_write(later + line));
+            self.fill(slot, stage, &task, inputs, now);
+            self.memory.store(self.layout.counter(slot, 0), 0, Relaxed);
+            (1..words)
+                .for_each(|word| self.memory.store(self.layout.counter(slot, word), 0, Relaxed));
+            self.set_status(slot, status);
+        }
+    }
+
+    /// Queues planned tasks, and has workers try them in this order, at most `leg` at a time.
+    pub fn route(&self, batch: &mut Batch, band: Band, slots: &[SlotId], leg: usize) {
+        if !slots.is_empty() {
+            self.enqueue_all(slots.iter().map(|&slot| (slot, Lane::planned(band))));
+            self.extend_itinerary(slots, leg);
+            batch.queued[band as usize] += slots.len();
+        }
+    }
+
+    /// Writes a task with no dependents into a free slot, but for its counter and status.
+    #[inline(always)]
+    fn fill(
+        &self,
+        slot: SlotId,
+        stage: usize,
+        task: &TaskRecord,
+        inputs: impl ExactSizeIterator<Item = Option<SlotId>>,
+        now: u32,
+    ) {
+        let shape = self.layout.shape.stages[stage];
+        assert!(slot.index() < self.layout.shape.slots && inputs.len() == shape.inputs);
+        self.set_task(slot, task, now);
+        let inputs = inputs.map(|input| input.map_or(0, |input| pack_edge(input, 0)));
+        self.memory.store32s(self.layout.edge(slot, 0), inputs);
+        let none = (0..shape.dependents).map(|_| 0);
+        self.memory.store32s(self.layout.edge(slot, shape.inputs), none);
+    }
+
+    #[inline]
+    fn set_status(&self, slot: SlotId, status: Status) {
+        // Release: pairs with `status` and the claim's exchange, which then see the whole task.
+        self.memory.store(self.layout.slot(slot), status.0, Release);
+    }
+
+    /// Lists a task of some stage as a dependent of `input`, its input number `index`.
+    #[inline]
+    pub fn link(&self, input: SlotId, (slot, stage): (SlotId, usize), index: usize) {
+        // Release: pairs with `dependents`.
+        self.memory.store32(self.layout.link(input, stage, index), pack_edge(slot, index), Release);
+    }
+
+    /// Undoes [`link`](Self::link) for a cancelled task, unless a newer one has taken its place.
+    pub fn unlink(&self, input: SlotId, (slot, stage): (SlotId, usize), index: usize) {
+        let at = self.layout.link(input, stage, index);
+        // Relaxed: a finisher that still sees the edge makes a harmless decrement.
+        let _ = self.memory.compare_exchange32(at, pack_edge(slot, index), 0, Relaxed);
     }
 
     /// Announces a batch, and releases its tasks from inputs that finished while it was admitted.
@@ -119,24 +166,17 @@ impl<M: Memory> Board<M> {
         self.memory.fence();
         for input in batch.awaited.drain(..) {
             batch.listed[input.index()] = false;
-            let status = self.status(input);
+            let status = self.watch(input, Flags::empty());
             if status.is(State::Done) {
                 self.release_dependents(input, status.stage(), |slot, seen| {
                     self.promote(slot, seen, now)
                 });
             }
         }
-        let mut counts = [0; 3];
-        let leaf = |&(slot, lane): &(SlotId, Lane)| (lane, self.split(slot.index()).0);
-        for run in batch.ready.chunk_by(|a, b| leaf(a) == leaf(b)) {
-            let bits = run.iter().fold(0, |bits, (slot, _)| bits | 1 << self.split(slot.index()).1);
-            let (lane, word) = leaf(&run[0]);
-            self.enqueue(lane, word, bits);
-            counts[lane.band() as usize] += run.len();
-        }
-        batch.ready.clear();
+        batch.ready.iter().for_each(|(_, lane)| batch.queued[lane.band() as usize] += 1);
+        self.enqueue_all(batch.ready.drain(..));
         self.memory.fence(); // Pairs with the fence in `park`.
-        for (band, mut tasks) in Band::ALL.into_iter().zip(counts) {
+        for (band, mut tasks) in Band::ALL.into_iter().zip(std::mem::take(&mut batch.queued)) {
             while tasks > 0 && self.wake_one(band) {
                 tasks -= 1;
             }
@@ -146,14 +186,12 @@ impl<M: Memory> Board<M> {
     /// Puts a task without inputs into a free slot, claimed by the keeper, who will
     /// [`supply`](Self::supply) its output.
     pub fn reserve(&self, slot: SlotId, stage: usize, lane: Lane, task: &TaskRecord) {
-        self.set_task(slot, task);
-        let shape = self.layout.shape.stages[stage];
-        for index in 0..shape.inputs + shape.dependents {
-            self.memory.store32(self.layout.edge(slot, index), 0, Relaxed);
-        }
-        let status = Status::new(State::Running, stage, lane, Flags::empty());
-        // Release: pairs with `status`.
-        self.memory.store(self.layout.slot(slot), status.claimed_by(WorkerId::KEEPER).0, Release);
+        let inputs = std::iter::repeat_n(None, self.layout.shape.stages[stage].inputs);
+        self.fill(slot, stage, task, inputs, 0);
+        self.set_status(
+            slot,
+            Status::new(State::Running, stage, lane).claimed_by(WorkerId::KEEPER),
+        );
     }
 
     /// Publishes the output that the keeper has written for a reserved task.
@@ -177,13 +215,6 @@ impl<M: Memory> Board<M> {
         }
     }
 
-    /// Asks the task's finisher to ring the bell. Returns false if it is Done already.
-    pub fn notify_when_done(&self, slot: SlotId) -> bool {
-        let marked =
-            |it: Status| (!it.is(State::Done)).then(|| it.with_flags(it.flags() | Flags::NOTIFY));
-        self.change_status(slot, self.status(slot), marked).is_ok()
-    }
-
     /// Frees a task that is neither claimed nor Done.
     pub fn cancel(&self, slot: SlotId) -> Cancel {
         let mut seen = self.status(slot);
@@ -196,13 +227,8 @@ impl<M: Memory> Board<M> {
         Cancel::TooLate(seen)
     }
 
-    /// Takes a cancelled task out of the `place` that it has in its input.
-    pub fn unlink(&self, input: SlotId, place: u32) {
-        self.memory.store32(self.layout.edge(input, place as usize), 0, Relaxed);
-    }
-
-    /// Frees a task that nobody else can change: one that is Done and no longer read, Faulted,
-    /// reserved, or claimed by a dead worker.
+    /// Frees a task that nobody else can change: one that is Faulted, reserved, or claimed by a dead
+    /// worker. A Done task's slot needs no freeing: once nothing reads it, it may be filled again.
     #[inline]
     pub fn evict(&self, slot: SlotId) {
         // Relaxed: the word has no other writer, and the next `admit` releases.
@@ -243,46 +269,22 @@ impl<M: Memory> Board<M> {
         if crate::planted::Planted::NoSweep.is_on() {
             return;
         }
-        let mut run: Option<((Lane, usize), u32)> = None;
-        for slot in slots {
+        self.enqueue_all(slots.into_iter().filter_map(|slot| {
             let status = self.status(slot);
             match status.state() {
-                State::Waiting => self.recount(slot, status, now),
-                State::Ready => {
-                    let (word, bit) = self.split(slot.index());
-                    let leaf = (status.lane(), word);
-                    if let Some(((lane, word), bits)) = run.take_if(|run| run.0 != leaf) {
-                        self.enqueue(lane, word, bits);
-                    }
-                    run.get_or_insert((leaf, 0)).1 |= 1 << bit;
-                }
+                State::Waiting => self.recount(slot, status.stage(), now),
+                State::Ready => return Some((slot, status.lane())),
                 State::Done | State::Faulted => ended.push(slot),
                 State::Free | State::Running => {}
             }
-        }
-        if let Some(((lane, word), bits)) = run {
-            self.enqueue(lane, word, bits);
-        }
+            None
+        }));
         self.memory.fence(); // Pairs with the fence in `park`.
         let lanes = self.busy_lanes();
         for worker in (0..self.layout.shape.workers).map(WorkerId::new) {
             if self.role(worker).lanes() & lanes != 0 {
                 self.wake(worker);
             }
-        }
-    }
-
-    /// Decrements a waiting task for every published input, and promotes it at zero.
-    fn recount(&self, slot: SlotId, status: Status, now: u32) {
-        for index in 0..self.layout.shape.stages[status.stage()].inputs {
-            if self.counter_word(slot, index / 64) >> (index % 64) & 1 == 1
-                && self.input(slot, index).is_some_and(|input| self.status(input).is(State::Done))
-            {
-                self.decrement(slot, index);
-            }
-        }
-        if let Some(seen) = self.unblocked(slot) {
-            self.promote(slot, seen, now);
         }
     }
 }

@@ -34,6 +34,8 @@ impl fmt::Display for Band {
 }
 
 /// A band and a rank within it. Each lane has its own ready queue; lower is more urgent.
+///
+/// The soon and idle bands each end in a lane for planned tasks, behind all of their ranks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Lane(u8);
 
@@ -42,21 +44,43 @@ const STARTS: [u8; 4] = [0, 4, 29, Lane::COUNT as u8];
 
 impl Lane {
     pub(crate) const COUNT: usize = 32;
-    /// The least urgent lane.
-    pub const LAST: Lane = Lane(Self::COUNT as u8 - 1);
+    /// The least urgent rank.
+    pub const LAST: Lane = Lane(Self::COUNT as u8 - 2);
+    const PLANNED_MASK: u32 = 1 << (STARTS[2] - 1) | 1 << (STARTS[3] - 1);
     pub(crate) const IMMEDIATE_MASK: u32 = (1 << STARTS[1]) - 1;
 
-    /// The lane of this rank in `band`. Ranks past the band's last lane share it.
+    /// The lane of this rank in `band`. Ranks past the band's last share its lane.
     #[inline]
     pub fn new(band: Band, rank: u32) -> Self {
         let (start, end) = (STARTS[band as usize], STARTS[band as usize + 1]);
-        Self(start + rank.min(u32::from(end - start - 1)) as u8)
+        Self(start + rank.min(u32::from(end - start - 1)) as u8).ranked()
+    }
+
+    /// Where a band's planned tasks wait.
+    pub(crate) fn planned(band: Band) -> Self {
+        debug_assert!(band != Band::Immediate);
+        Self(STARTS[band as usize + 1] - 1)
+    }
+
+    #[inline]
+    pub(crate) fn is_planned(self) -> bool {
+        Self::PLANNED_MASK & self.bit() != 0
+    }
+
+    /// The last rank of its band if it is a lane for planned tasks; otherwise itself.
+    #[inline]
+    pub(crate) fn ranked(self) -> Self {
+        Self(self.0 - u8::from(self.is_planned()))
     }
 
     /// Its band.
     #[inline]
     pub fn band(self) -> Band {
-        Band::ALL[usize::from(self.0 >= STARTS[1]) + usize::from(self.0 >= STARTS[2])]
+        match u8::from(self.0 >= STARTS[1]) + u8::from(self.0 >= STARTS[2]) {
+            0 => Band::Immediate,
+            1 => Band::Soon,
+            _ => Band::Idle,
+        }
     }
 
     #[inline]

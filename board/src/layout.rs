@@ -1,13 +1,13 @@
 //! Where everything lies in the mapping, as offsets.
 //!
 //! ```text
-//! header | bell | sleeper sets | queue root | queues | worker records | slots | faults | extents
+//! header | bell | sleeper sets | queues | itinerary | worker records | slots | faults | extents
 //! ```
 
 use crate::{Lane, SlotId, WorkerId};
 
 /// Changes whenever the meaning of any offset or word does.
-pub const LAYOUT_VERSION: u64 = 1;
+pub const LAYOUT_VERSION: u64 = 2;
 const MAGIC: u64 = u64::from_le_bytes(*b"chunkbrd");
 
 /// The unit of extents.
@@ -30,6 +30,7 @@ pub(crate) const WORKER_FUTEX: usize = 0;
 pub(crate) const WORKER_ROLE: usize = 4;
 pub(crate) const WORKER_ACTIVITY: usize = LINE;
 pub(crate) const WORKER_JOURNAL_HEAD: usize = LINE + 8;
+pub(crate) const WORKER_FINISHED: usize = LINE + 16;
 pub(crate) const WORKER_JOURNAL: usize = 2 * LINE;
 
 /// The edges of one stage's tasks.
@@ -46,6 +47,9 @@ pub struct StageShape {
 pub struct Shape {
     /// The stages, by number.
     pub stages: Vec<StageShape>,
+    /// By stage and input, the edge of that input in which a task is listed as its dependent: the
+    /// input's own inputs come first. One reading task at a time has each.
+    pub places: Vec<Vec<usize>>,
     /// How many tasks fit.
     pub slots: usize,
     /// How many workers.
@@ -58,6 +62,8 @@ pub struct Shape {
     pub annex_bytes: usize,
     /// Entries in each worker's journal; a power of two.
     pub journal: usize,
+    /// Entries in the itinerary; a power of two.
+    pub itinerary: usize,
     /// Each queue word summarises 2 to this power below it: 5, or less in models.
     pub fan_bits: u32,
 }
@@ -73,6 +79,9 @@ pub struct Layout {
     lane_bytes: usize,
     /// The start of each level of a lane's queue, leaves first.
     pub(crate) levels: Vec<usize>,
+    pub(crate) itinerary_head: usize,
+    pub(crate) itinerary_tail: usize,
+    itinerary: usize,
     workers: usize,
     worker_bytes: usize,
     slots: usize,
@@ -91,7 +100,9 @@ impl Layout {
     /// If the shape passes a limit of the status word or of an edge.
     pub fn new(shape: Shape) -> Self {
         assert!((1..=SlotId::LIMIT).contains(&shape.slots) && shape.workers <= WorkerId::LIMIT);
-        assert!(shape.journal.is_power_of_two() && shape.stages.len() <= 256);
+        assert!(shape.journal.is_power_of_two() && shape.itinerary.is_power_of_two());
+        assert!(shape.stages.len() <= 256);
+        assert!(shape.places.iter().map(Vec::len).eq(shape.stages.iter().map(|it| it.inputs)));
         let most = |of: fn(&StageShape) -> usize| shape.stages.iter().map(of).max().unwrap_or(0);
         assert!(most(|stage| stage.inputs) <= crate::slot::MAX_INPUTS);
 
@@ -122,6 +133,9 @@ impl Layout {
             sleepers: place(2 * WorkerId::LIMIT / 8, LINE),
             root: place(8, LINE),
             queues: place(Lane::COUNT * lane_bytes, LINE),
+            itinerary_head: place(8, LINE),
+            itinerary_tail: place(8, LINE),
+            itinerary: place(4 * shape.itinerary, LINE),
             workers: place(shape.workers * worker_bytes, LINE),
             slots: place(shape.slots * slot_bytes, LINE),
             faults: place(shape.slots * FAULT_BYTES, LINE),
@@ -179,6 +193,13 @@ impl Layout {
         self.slots + slot.index() * self.slot_bytes
     }
 
+    /// The record of the slot `ahead` places on, which may lie past the last. Neighbours in a line
+    /// are given neighbouring slots where there are any, so it is worth fetching early.
+    #[inline]
+    pub(crate) fn slot_after(&self, slot: SlotId, ahead: usize) -> usize {
+        self.slot(slot) + ahead * self.slot_bytes
+    }
+
     /// One word of a slot's dependency counter.
     #[inline]
     pub fn counter(&self, slot: SlotId, word: usize) -> usize {
@@ -189,6 +210,17 @@ impl Layout {
     #[inline]
     pub(crate) fn edge(&self, slot: SlotId, index: usize) -> usize {
         self.slot(slot) + self.first_edge + 4 * index
+    }
+
+    /// Where `input` lists the task of `stage` whose input number `index` it is.
+    #[inline]
+    pub(crate) fn link(&self, input: SlotId, stage: usize, index: usize) -> usize {
+        self.edge(input, self.shape.places[stage][index])
+    }
+
+    #[inline]
+    pub(crate) fn itinerary(&self, entry: u64) -> usize {
+        self.itinerary + 4 * (entry as usize & (self.shape.itinerary - 1))
     }
 
     pub(crate) fn fault(&self, slot: SlotId) -> usize {
@@ -203,6 +235,12 @@ impl Layout {
     #[inline]
     pub(crate) fn queue(&self, lane: Lane, level: usize, word: usize) -> usize {
         self.queues + lane.index() * self.lane_bytes + self.levels[level] + 8 * word
+    }
+
+    /// Level 0 of [`queue`](Self::queue).
+    #[inline]
+    pub(crate) fn leaf(&self, lane: Lane, word: usize) -> usize {
+        self.queues + lane.index() * self.lane_bytes + 8 * word
     }
 
     #[inline]

@@ -5,16 +5,19 @@
 //!
 //! Who touches what:
 //!
-//! - One **keeper** creates and frees slots ([`Board::admit`], [`Board::cancel`]), changes their
-//!   lanes, and runs the [sweep](Board::sweep).
+//! - One **keeper** creates and frees slots ([`Board::admit`], [`Board::plan`],
+//!   [`Board::cancel`]), changes their lanes, and runs the [sweep](Board::sweep).
 //! - Each **worker** has a [`Seat`], through which it gets [`Claim`]s. It may stop for good
 //!   between any two operations.
-//! - A slot's [`Status`] is the truth. Counters, queues, journals and sleeper sets are hints: a
-//!   wrong one costs time, never a wrong start, and the sweep rebuilds them.
+//! - A slot's [`Status`] is the truth. Counters, queues, the itinerary, journals and sleeper sets
+//!   are hints: a wrong one costs time, never a wrong start, and the sweep makes up for it.
 
+mod activity;
 mod bell;
+mod claim;
 mod counter;
 mod futex;
+mod itinerary;
 mod journal;
 mod keeper;
 mod lane;
@@ -29,14 +32,16 @@ mod seat;
 mod slot;
 mod status;
 
+pub use activity::{Activity, Phase};
 pub use bell::Rest;
+pub use claim::Claim;
 pub use keeper::{Batch, Cancel, Edge};
 pub use lane::{Band, Lane};
 pub use layout::{LAYOUT_VERSION, Layout, PAGE, Shape, StageShape};
 pub use mapping::Mapping;
 pub use memory::Memory;
 pub use park::Role;
-pub use seat::{Activity, Claim, Phase, Seat};
+pub use seat::{Gather, Seat};
 pub use slot::{Fault, SlotId, TaskRecord};
 pub use status::{Flags, State, Status, WorkerId};
 

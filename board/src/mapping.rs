@@ -82,10 +82,23 @@ impl Mapping {
         unsafe { AtomicU64::from_ptr(self.place(at)) }
     }
 
+    /// `len` such words.
+    #[inline]
+    pub fn words(&self, at: usize, len: usize) -> &[AtomicU64] {
+        // SAFETY: as in `word`.
+        unsafe { &*self.places(at, len) }
+    }
+
     #[inline]
     fn half(&self, at: usize) -> &AtomicU32 {
         // SAFETY: as in `word`.
         unsafe { AtomicU32::from_ptr(self.place(at)) }
+    }
+
+    #[inline]
+    fn halves(&self, at: usize, len: usize) -> &[AtomicU32] {
+        // SAFETY: as in `word`.
+        unsafe { &*self.places(at, len) }
     }
 
     #[inline]
@@ -95,6 +108,21 @@ impl Mapping {
         let at = at & !(size_of::<T>() - 1);
         assert!(at < self.len, "a word outside the board");
         self.start.wrapping_add(at).cast()
+    }
+
+    #[inline]
+    fn places<T>(&self, at: usize, len: usize) -> *const [T] {
+        debug_assert!(at.is_multiple_of(size_of::<T>()));
+        let first = at / size_of::<T>();
+        // Neither term comes near overflowing the sum.
+        assert!(
+            (first as u64 + u64::from(len as u32)) <= (self.len / size_of::<T>()) as u64,
+            "words outside the board"
+        );
+        std::ptr::slice_from_raw_parts(
+            self.start.cast::<T>().wrapping_add(first),
+            len as u32 as usize,
+        )
     }
 
     #[inline]
@@ -199,6 +227,17 @@ impl Memory for Mapping {
     }
 
     #[inline]
+    fn store32s(&self, at: usize, values: impl ExactSizeIterator<Item = u32>) {
+        let words = self.halves(at, values.len());
+        words.iter().zip(values).for_each(|(word, value)| word.store(value, Ordering::Relaxed));
+    }
+
+    #[inline]
+    fn load32s(&self, at: usize, len: usize, order: Ordering) -> impl Iterator<Item = u32> {
+        self.halves(at, len).iter().map(move |word| word.load(order))
+    }
+
+    #[inline]
     fn swap32(&self, at: usize, value: u32, order: Ordering) -> u32 {
         self.half(at).swap(value, order)
     }
@@ -212,6 +251,28 @@ impl Memory for Mapping {
         order: Ordering,
     ) -> Result<(), u32> {
         self.half(at).compare_exchange(old, new, order, Ordering::Acquire).map(drop)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    fn prefetch(&self, at: usize) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch changes nothing and cannot fault, whatever its address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(self.start.wrapping_add(at).cast()) };
+    }
+
+    /// The intrinsic would need a target feature, and without it fetches the line to share.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    fn prefetch_to_write(&self, at: usize) {
+        // SAFETY: as in `prefetch`. Intel's processors from before the instruction ignore it.
+        unsafe {
+            std::arch::asm!(
+                "prefetchw [{}]",
+                in(reg) self.start.wrapping_add(at),
+                options(nostack, readonly, preserves_flags),
+            );
+        }
     }
 
     #[inline]

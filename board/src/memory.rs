@@ -18,10 +18,25 @@ pub trait Memory {
 
     fn load32(&self, at: usize, order: Ordering) -> u32;
     fn store32(&self, at: usize, value: u32, order: Ordering);
+    /// Relaxed stores to consecutive 32-bit words.
+    fn store32s(&self, at: usize, values: impl ExactSizeIterator<Item = u32>) {
+        values
+            .enumerate()
+            .for_each(|(n, value)| self.store32(at + 4 * n, value, Ordering::Relaxed));
+    }
+    /// Loads from consecutive 32-bit words, each when the iterator reaches it.
+    fn load32s(&self, at: usize, len: usize, order: Ordering) -> impl Iterator<Item = u32> {
+        (0..len).map(move |n| self.load32(at + 4 * n, order))
+    }
     fn swap32(&self, at: usize, value: u32, order: Ordering) -> u32;
     /// Acquires on failure too.
     fn compare_exchange32(&self, at: usize, old: u32, new: u32, order: Ordering)
     -> Result<(), u32>;
+
+    /// Hints that the cache line at `at`, which may be anywhere, will soon be read.
+    fn prefetch(&self, _at: usize) {}
+    /// The same for one that will be written.
+    fn prefetch_to_write(&self, _at: usize) {}
 
     /// A sequentially consistent fence.
     fn fence(&self);

@@ -20,6 +20,15 @@ struct Sighting {
     bit: u32,
 }
 
+/// Bits of one leaf word whose tasks a worker has claimed, and will clear all at once.
+#[derive(Default)]
+pub(crate) struct Claimed {
+    at: usize,
+    /// The word before the first of those claims.
+    word: u64,
+    bits: u32,
+}
+
 impl<M: Memory> Board<M> {
     /// Queues a Ready task and wakes a worker for it.
     pub(crate) fn announce(&self, slot: SlotId, lane: Lane) {
@@ -36,8 +45,23 @@ impl<M: Memory> Board<M> {
         (index >> fan, index as u32 & ((1 << fan) - 1))
     }
 
+    /// Queues Ready tasks, those in a row that share a leaf word at once. It wakes nobody.
+    pub(crate) fn enqueue_all(&self, tasks: impl Iterator<Item = (SlotId, Lane)>) {
+        let (mut leaf, mut bits) = ((Lane::LAST, 0), 0);
+        for (slot, lane) in tasks {
+            let (word, bit) = self.split(slot.index());
+            if bits != 0 && leaf != (lane, word) {
+                self.enqueue(leaf.0, leaf.1, std::mem::take(&mut bits));
+            }
+            (leaf, bits) = ((lane, word), bits | 1 << bit);
+        }
+        if bits != 0 {
+            self.enqueue(leaf.0, leaf.1, bits);
+        }
+    }
+
     /// Sets `bits` in one leaf word, then the summaries above it.
-    pub(crate) fn enqueue(&self, lane: Lane, mut word: usize, mut bits: u32) {
+    fn enqueue(&self, lane: Lane, mut word: usize, mut bits: u32) {
         for level in 0..self.layout.levels.len() {
             self.set_bits(self.layout.queue(lane, level, word), bits);
             let (above, bit) = self.split(word);
@@ -65,7 +89,35 @@ impl<M: Memory> Board<M> {
     #[inline]
     pub(crate) fn dequeue(&self, slot: SlotId, lane: Lane) {
         let (leaf, bit) = self.split(slot.index());
-        self.memory.fetch_and(self.layout.queue(lane, 0, leaf), !(1 << bit), AcqRel);
+        self.memory.fetch_and(self.layout.leaf(lane, leaf), !(1 << bit), AcqRel);
+    }
+
+    /// Notes the bit of a task that the caller will try to claim next. Should that fail, it
+    /// must drop `claimed` without clearing anything.
+    #[inline]
+    pub(crate) fn note_claim(&self, claimed: &mut Claimed, slot: SlotId, lane: Lane) {
+        let (leaf, bit) = self.split(slot.index());
+        let at = self.layout.leaf(lane, leaf);
+        if claimed.at != at {
+            self.dequeue_all(claimed);
+            *claimed = Claimed { at, word: self.read(at), bits: 0 };
+        }
+        claimed.bits |= 1 << bit;
+    }
+
+    /// Clears those bits, unless their word has had an announcement: that may be of one of their
+    /// slots. They are then left stale.
+    #[inline]
+    pub(crate) fn dequeue_all(&self, claimed: &mut Claimed) {
+        let Claimed { at, word, bits } = std::mem::take(claimed);
+        let mut seen = word;
+        while bits != 0
+            && seen / VERSION == word / VERSION
+            && let Err(found) =
+                self.memory.compare_exchange(at, seen, seen & !u64::from(bits), AcqRel)
+        {
+            seen = found;
+        }
     }
 
     #[inline]

@@ -1,113 +1,92 @@
-//! A worker's side of the protocol: claim, then finish, suspend or fail.
+//! A worker's search for a task, up to its claim.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::Release;
 
-use crate::layout::WORKER_ACTIVITY;
-use crate::{Board, Fault, Flags, Lane, Memory, Role, SlotId, State, Status, WorkerId};
+use crate::activity::Beacon;
+use crate::itinerary::Leg;
+use crate::queue::Claimed;
+use crate::slot::pack_edge;
+use crate::{Board, Claim, Flags, Lane, Memory, Phase, Role, SlotId, State, Status, WorkerId};
 
-/// Where in the protocol a worker is. It is told to supervision; the protocol never reads it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
-    /// Not yet at its seat.
-    Starting,
-    /// Looking for a task.
-    Searching,
-    /// Exchanging a status word, or checking the inputs.
-    Claiming,
-    /// Inside a stage.
-    Running,
-    /// Giving its claim up.
-    Publishing,
-    /// Decrementing counters, announcing, waking.
-    Releasing,
-    /// Going to sleep, asleep, or waking up.
-    Parked,
+/// Takes note of a task's inputs while its claimer checks them, which saves a second visit.
+pub trait Gather<'b, M> {
+    /// Input number `index` is absent, or Done with this status. It stays until the claim ends.
+    fn note(&mut self, board: &'b Board<M>, index: usize, input: Option<(SlotId, Status)>);
 }
 
-impl Phase {
-    /// Every phase, in order.
-    pub const ALL: [Phase; 7] = [
-        Phase::Starting,
-        Phase::Searching,
-        Phase::Claiming,
-        Phase::Running,
-        Phase::Publishing,
-        Phase::Releasing,
-        Phase::Parked,
-    ];
-}
-
-/// What a worker last said of itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Activity {
-    /// Where it is.
-    pub phase: Phase,
-    /// Its latest claim.
-    pub slot: SlotId,
-    /// Its claims so far, wrapping. While this stands still, so does the worker's task.
-    pub claims: u32,
+impl<M> Gather<'_, M> for () {
+    fn note(&mut self, _: &Board<M>, _: usize, _: Option<(SlotId, Status)>) {}
 }
 
 /// One worker's place at the board. Only one may exist per id at a time.
-pub struct Seat<'b, M> {
-    board: &'b Board<M>,
-    id: WorkerId,
+pub struct Seat<'b, M, G = ()> {
+    pub(crate) board: &'b Board<M>,
+    pub(crate) id: WorkerId,
+    pub(crate) inputs: G,
+    pub(crate) beacon: Beacon,
     /// The slot of the latest claim from a queue, where the next search starts.
-    cursor: SlotId,
-    latest: SlotId,
-    claims: u32,
-    journal_head: u64,
+    pub(crate) cursor: SlotId,
+    pub(crate) journal_head: u64,
     /// A task that the last finish released and did not queue, in order to run it next.
-    released: Option<SlotId>,
+    pub(crate) released: Option<SlotId>,
+    /// What is left of its leg of the itinerary, and the queue bits of what is not.
+    leg: Leg,
+    claimed: Claimed,
+    /// The itinerary's tail, when last seen.
+    tail: u64,
     /// Whether a wake may have been spent on this worker since it last searched.
     woken: bool,
     /// The latest time that the caller gave, for stamping tasks as ready.
-    now: u32,
-}
-
-/// The right to write one task's output. Its inputs are all published.
-#[must_use = "a dropped claim blocks its task until the worker is buried"]
-pub struct Claim<'s, 'b, M> {
-    seat: &'s mut Seat<'b, M>,
-    slot: SlotId,
-    status: Status,
-    queued: bool,
+    pub(crate) now: u32,
 }
 
 impl<M: Memory> Board<M> {
     /// The seat of a worker that is starting.
-    pub fn seat(&self, id: WorkerId) -> Seat<'_, M> {
+    pub fn seat<'b, G: Gather<'b, M>>(&'b self, id: WorkerId, inputs: G) -> Seat<'b, M, G> {
         assert!(id.index() < self.layout.shape.workers);
-        let (cursor, journal_head) = (SlotId::new(0), self.journal_head(id));
-        let (latest, released) = (cursor, None);
         Seat {
             board: self,
             id,
-            cursor,
-            latest,
-            claims: 0,
-            journal_head,
-            released,
+            inputs,
+            beacon: self.beacon(id),
+            cursor: SlotId::new(0),
+            journal_head: self.journal_head(id),
+            released: None,
+            leg: 0..0,
+            claimed: Claimed::default(),
+            tail: 0,
             woken: false,
             now: 0,
         }
     }
 
-    /// What a worker is doing. Exact only once it has stopped.
-    pub fn activity(&self, worker: WorkerId) -> Activity {
-        let word = self.memory.load(self.layout.worker(worker) + WORKER_ACTIVITY, Relaxed);
-        Activity {
-            phase: Phase::ALL[word as u8 as usize % Phase::ALL.len()],
-            slot: SlotId::new(word as u32 as usize >> 8),
-            claims: (word >> 32) as u32,
+    /// Whether every input of a claimed task is published. Not inlined, so that the layout can stay
+    /// in registers across the loop's atomic loads.
+    #[inline(never)]
+    fn check_inputs<'b>(
+        &'b self,
+        slot: SlotId,
+        stage: usize,
+        gather: &mut impl Gather<'b, M>,
+    ) -> bool {
+        for (index, input) in self.inputs(slot, stage).enumerate() {
+            let input = input.map(|input| {
+                self.memory.prefetch(self.layout.slot_after(input, 1));
+                (input, self.status(input))
+            });
+            if input.is_some_and(|(_, status)| !status.is(State::Done)) {
+                return false;
+            }
+            gather.note(self, index, input);
         }
+        true
     }
 }
 
-impl<'b, M: Memory> Seat<'b, M> {
+impl<'b, M: Memory, G: Gather<'b, M>> Seat<'b, M, G> {
     /// The most urgent task that this worker may take, if there is one.
     #[inline]
-    pub fn claim(&mut self) -> Option<Claim<'_, 'b, M>> {
+    pub fn claim(&mut self) -> Option<Claim<'_, 'b, M, G>> {
         let (slot, status, queued) = self.find(self.board.role(self.id))?;
         Some(Claim { seat: self, slot, status, queued })
     }
@@ -118,7 +97,7 @@ impl<'b, M: Memory> Seat<'b, M> {
     pub fn claim_or_park(
         &mut self,
         mut linger: impl FnMut(u32) -> bool,
-    ) -> Option<Claim<'_, 'b, M>> {
+    ) -> Option<Claim<'_, 'b, M, G>> {
         let mut searches = 0;
         loop {
             let role = self.board.role(self.id);
@@ -158,7 +137,7 @@ impl<'b, M: Memory> Seat<'b, M> {
             if role.lanes() & lane.bit() == 0 || board.busy_lanes() & lane.ahead() != 0 {
                 board.promote(slot, seen, self.now);
             } else if seen.is(State::Waiting) {
-                match self.take(slot, seen) {
+                match self.take(slot, seen, false) {
                     Some(status) => return Some((slot, status, false)),
                     // The keeper may have changed its lane meanwhile.
                     None => self.promote_if_unblocked(slot),
@@ -166,13 +145,26 @@ impl<'b, M: Memory> Seat<'b, M> {
             }
         }
         let found = loop {
-            self.enter(Phase::Searching);
-            let Some((slot, seen)) = board.search(role.lanes(), self.cursor.index()) else {
+            let planned = if role == Role::All { self.next_planned() } else { None };
+            let lanes = planned.map_or(role.lanes(), |(_, seen)| seen.lane().ahead());
+            if board.busy_lanes() & lanes != 0
+                && let Some((slot, seen)) = self.search(lanes)
+            {
+                if let Some(status) = self.take(slot, seen, true) {
+                    break Some((slot, status, true));
+                }
+            } else if let Some((slot, seen)) = planned {
+                self.leg.start += 1;
+                let next = board.layout.slot_after(slot, 1);
+                board.memory.prefetch_to_write(next);
+                board.memory.prefetch(next + 64);
+                board.note_claim(&mut self.claimed, slot, seen.lane());
+                if let Some(status) = self.take(slot, seen, false) {
+                    break Some((slot, status, true));
+                }
+            } else {
+                self.enter(Phase::Searching);
                 break None;
-            };
-            self.cursor = slot;
-            if let Some(status) = self.take(slot, seen) {
-                break Some((slot, status, true));
             }
         };
         if std::mem::take(&mut self.woken) {
@@ -181,46 +173,75 @@ impl<'b, M: Memory> Seat<'b, M> {
         found
     }
 
-    /// Claims a task as it was `seen`, and keeps it if its inputs really are published.
+    /// The next task of the itinerary that nobody has claimed or moved.
     #[inline]
-    fn take(&mut self, slot: SlotId, seen: Status) -> Option<Status> {
+    fn next_planned(&mut self) -> Option<(SlotId, Status)> {
+        loop {
+            if self.leg.is_empty() {
+                self.enter(Phase::Searching);
+                self.board.dequeue_all(&mut self.claimed);
+                self.leg = self.board.next_leg(&mut self.tail)?;
+            }
+            let (slot, _) = self.board.stop(self.leg.start)?;
+            let seen = self.board.status(slot);
+            if seen.is(State::Ready) && seen.lane().is_planned() {
+                return Some((slot, seen));
+            }
+            self.leg.start += 1;
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, lanes: u32) -> Option<(SlotId, Status)> {
+        self.enter(Phase::Searching);
+        self.board.search(lanes, self.cursor.index()).inspect(|found| self.cursor = found.0)
+    }
+
+    /// Claims a task as it was `seen`, and keeps it if its inputs really are published.
+    #[inline(always)]
+    fn take(&mut self, slot: SlotId, seen: Status, dequeue: bool) -> Option<Status> {
         let board = self.board;
-        (self.latest, self.claims) = (slot, self.claims.wrapping_add(1));
+        self.beacon.claim(slot);
         self.enter(Phase::Claiming);
         #[cfg(feature = "planted-faults")]
         if crate::planted::Planted::StoredClaim.is_on() {
-            board.memory.store(board.layout.slot(slot), seen.0, Relaxed);
+            board.memory.store(board.layout.slot(slot), seen.0, Release);
         }
         let unchanged = |status: Status| (status == seen).then(|| status.claimed_by(self.id));
-        let status = board.change_status(slot, seen, unchanged).ok()?;
-        if seen.is(State::Ready) {
+        let Ok(status) = board.change_status(slot, seen, unchanged) else {
+            self.claimed = Claimed::default();
+            return None;
+        };
+        if dequeue {
             board.dequeue(slot, seen.lane());
         }
-        for index in 0..board.layout.shape.stages[status.stage()].inputs {
-            if let Some(input) = board.input(slot, index)
-                && !board.status(input).is(State::Done)
-            {
-                self.put_back(slot, status, index, input);
-                return None;
-            }
+        if !board.check_inputs(slot, status.stage(), &mut self.inputs) {
+            self.put_back(slot, status);
+            return None;
         }
         self.enter(Phase::Running);
         Some(status)
     }
 
-    /// Returns a task that was released too early, by a decrement meant for its slot's last tenant.
+    /// Has a task wait that was claimed too early: it was planned, or released by a decrement meant
+    /// for its slot's last tenant.
     #[cold]
-    fn put_back(&mut self, slot: SlotId, status: Status, index: usize, input: SlotId) {
-        let board = self.board;
-        board.increment(slot, index);
-        let _ = board.change_status(slot, status, |it| Some(it.with_state(State::Waiting)));
-        // Pairs with the fence in `finish`: the input's finisher sees the task Waiting, or this
-        // sees the input Done.
-        board.memory.fence();
-        if board.status(input).is(State::Done) {
-            board.decrement(slot, index);
-            self.promote_if_unblocked(slot);
+    fn put_back(&mut self, slot: SlotId, status: Status) {
+        let (board, stage) = (self.board, status.stage());
+        for (index, input) in board.inputs(slot, stage).enumerate() {
+            if let Some(input) = input.filter(|&it| !board.status(it).is(State::Done)) {
+                board.increment(slot, index);
+                // The place may be this task's already, or a newer version's, which must keep it.
+                let (at, edge) = (board.layout.link(input, stage, index), pack_edge(slot, index));
+                let _ = board.memory.compare_exchange32(at, 0, edge, Release); // Pairs with `dependents`.
+                board.watch(input, Flags::empty());
+            }
         }
+        let _ = board.change_status(slot, status, |it| Some(it.with_state(State::Waiting)));
+        // Pairs with the fence in `finish`: an input's finisher sees the task linked and Waiting, or
+        // this sees the input Done.
+        board.memory.fence();
+        board.recount(slot, stage, self.now);
     }
 
     #[cold]
@@ -241,100 +262,7 @@ impl<'b, M: Memory> Seat<'b, M> {
     }
 
     #[inline]
-    fn enter(&self, phase: Phase) {
-        let word = phase as u64 | (self.latest.index() as u64) << 8 | u64::from(self.claims) << 32;
-        self.board.memory.store(self.board.layout.worker(self.id) + WORKER_ACTIVITY, word, Relaxed);
-    }
-}
-
-impl<'b, M: Memory> Claim<'_, 'b, M> {
-    /// The board.
-    #[inline]
-    pub fn board(&self) -> &'b Board<M> {
-        self.seat.board
-    }
-
-    /// The task's slot.
-    #[inline]
-    pub fn slot(&self) -> SlotId {
-        self.slot
-    }
-
-    /// The task's status when it was claimed.
-    #[inline]
-    pub fn status(&self) -> Status {
-        self.status
-    }
-
-    /// When the task was queued, or `None` if it came straight from the finish that released it.
-    #[inline]
-    pub fn queued_at(&self) -> Option<u32> {
-        self.queued.then(|| self.board().ready_at(self.slot))
-    }
-
-    /// Whether to give the claim up at the next step boundary: a more urgent band waits, or this
-    /// worker may no longer run the task.
-    #[inline]
-    pub fn is_outranked(&self) -> bool {
-        let (board, lane) = (self.board(), self.board().status(self.slot).lane());
-        board.busy_lanes() & Lane::new(lane.band(), 0).ahead() != 0
-            || board.role(self.seat.id).lanes() & lane.bit() == 0
-    }
-
-    /// Publishes `length` bytes of output and releases the dependents.
-    #[inline]
-    pub fn finish(mut self, length: usize, now: u32) {
-        let (board, slot) = (self.board(), self.slot);
-        let status = self.leave(now, |status| status.published(length));
-        // Pairs with the fences in `commit` and `put_back`: whoever adds a dependent now sees
-        // Done, or its edge is seen below.
-        board.memory.fence_after_exchange();
-        let mut kept: Option<(SlotId, Status)> = None;
-        board.release_dependents(slot, status.stage(), |slot, status| {
-            let spare = match kept {
-                Some((_, best)) if best.lane() <= status.lane() => Some((slot, status)),
-                _ => kept.replace((slot, status)),
-            };
-            if let Some((slot, status)) = spare {
-                board.promote(slot, status, now);
-            }
-        });
-        self.seat.released = kept.map(|(slot, _)| slot);
-        self.report(status.flags().contains(Flags::NOTIFY));
-    }
-
-    /// Gives the task up after `progress` steps, which wrote `length` bytes in all.
-    pub fn suspend(mut self, progress: u8, length: usize, now: u32) {
-        self.board().set_ready_at(self.slot, now);
-        let status = self.leave(now, |status| status.suspended(progress, length));
-        self.seat.cursor = self.slot;
-        self.board().announce(self.slot, status.lane());
-    }
-
-    /// Hands the task to the keeper, who retries or fails it.
-    pub fn fail(mut self, fault: &Fault, now: u32) {
-        self.board().set_fault(self.slot, fault);
-        self.leave(now, |status| status.with_state(State::Faulted));
-        self.report(true);
-    }
-
-    /// Ends the claim. The keeper may have changed the lane or flags meanwhile, and nothing else.
-    #[inline]
-    fn leave(&mut self, now: u32, change: impl Fn(Status) -> Status) -> Status {
-        self.seat.now = now;
-        self.seat.enter(Phase::Publishing);
-        let (Ok(status) | Err(status)) =
-            self.board().change_status(self.slot, self.status, |status| Some(change(status)));
-        self.seat.enter(Phase::Releasing);
-        status
-    }
-
-    #[inline]
-    fn report(self, ring: bool) {
-        let board = self.board();
-        board.append(self.seat.id, &mut self.seat.journal_head, self.slot);
-        if ring {
-            board.ring_as_worker();
-        }
+    pub(crate) fn enter(&self, phase: Phase) {
+        self.beacon.show(&self.board.memory, phase);
     }
 }

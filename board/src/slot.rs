@@ -3,17 +3,24 @@
 //! The keeper writes the task and its inputs before it releases the status word, and a claim
 //! acquires that word, so these fields need no ordering of their own.
 
+use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use crate::layout::{FAULT_BYTES, SLOT_EXTENT, SLOT_POSITION, SLOT_READY_AT, SLOT_SEED};
-use crate::{Board, Memory, Status};
+use crate::{Board, Flags, Memory, State, Status};
 
 const SLOT_BITS: u32 = 19;
 pub(crate) const MAX_INPUTS: usize = 1 << (32 - SLOT_BITS);
 
-/// The place of one task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SlotId(u32);
+/// The place of one task. It holds one more than its number, as an edge does.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SlotId(NonZeroU32);
+
+impl std::fmt::Debug for SlotId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "slot {}", self.index())
+    }
+}
 
 impl SlotId {
     /// The most slots that a board can have.
@@ -22,25 +29,25 @@ impl SlotId {
     /// The slot of this number.
     #[inline]
     pub const fn new(index: usize) -> Self {
-        Self(index as u32)
+        Self(NonZeroU32::new(index as u32 + 1).expect("it is below the limit"))
     }
 
     /// The number.
     #[inline]
     pub const fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
 /// An edge as stored: a slot, and for a dependent, which of its inputs this is. Zero is no edge.
 #[inline]
 pub(crate) fn pack_edge(slot: SlotId, input: usize) -> u32 {
-    (slot.0 + 1) | (input as u32) << SLOT_BITS
+    slot.0.get() | (input as u32) << SLOT_BITS
 }
 
 #[inline]
 pub(crate) fn unpack_edge(edge: u32) -> Option<(SlotId, usize)> {
-    let slot = (edge & SlotId::LIMIT as u32).checked_sub(1)?;
+    let slot = NonZeroU32::new(edge & SlotId::LIMIT as u32)?;
     Some((SlotId(slot), (edge >> SLOT_BITS) as usize))
 }
 
@@ -68,7 +75,7 @@ impl<M: Memory> Board<M> {
     /// A slot's status.
     #[inline]
     pub fn status(&self, slot: SlotId) -> Status {
-        // Acquire: pairs with the release in `change_status` and in `admit`, so that whoever sees
+        // Acquire: pairs with the release in `change_status` and in `set_status`, so that whoever sees
         // Done sees the output.
         Status(self.memory.load(self.layout.slot(slot), Acquire))
     }
@@ -93,26 +100,38 @@ impl<M: Memory> Board<M> {
         }
     }
 
+    /// Makes sure that a task's finisher tells of it, as it also does for `flags`. Returns its
+    /// status, which may be Done already. The caller must keep the slot from being reused.
+    #[inline]
+    pub fn watch(&self, slot: SlotId, flags: Flags) -> Status {
+        let watched = |it: Status| {
+            let new = it.with_flags((it.flags() - Flags::QUIET) | flags);
+            (new != it && !it.is(State::Done)).then_some(new)
+        };
+        let (Ok(status) | Err(status)) = self.change_status(slot, self.status(slot), watched);
+        status
+    }
+
     /// The task in a slot.
     #[inline]
     pub fn task(&self, slot: SlotId) -> TaskRecord {
         let at = self.layout.slot(slot);
+        let mut axes = self.memory.load32s(at + SLOT_POSITION, 3, Relaxed);
         TaskRecord {
             seed: self.memory.load(at + SLOT_SEED, Relaxed) as i64,
-            position: [0, 4, 8]
-                .map(|axis| self.memory.load32(at + SLOT_POSITION + axis, Relaxed) as i32),
+            position: std::array::from_fn(|_| axes.next().unwrap_or(0) as i32),
             extent: self.extent(slot),
         }
     }
 
+    /// Writes a task, and the time from which it counts as ready.
     #[inline]
-    pub(crate) fn set_task(&self, slot: SlotId, task: &TaskRecord) {
-        let at = self.layout.slot(slot);
+    pub(crate) fn set_task(&self, slot: SlotId, task: &TaskRecord, now: u32) {
+        const { assert!(SLOT_READY_AT == SLOT_POSITION + 12) };
+        let (at, [x, y, z]) = (self.layout.slot(slot), task.position.map(i32::cast_unsigned));
         self.memory.store(at + SLOT_EXTENT, task.extent as u64, Relaxed);
         self.memory.store(at + SLOT_SEED, task.seed as u64, Relaxed);
-        for (axis, value) in task.position.into_iter().enumerate() {
-            self.memory.store32(at + SLOT_POSITION + 4 * axis, value as u32, Relaxed);
-        }
+        self.memory.store32s(at + SLOT_POSITION, [x, y, z, now].iter().copied());
     }
 
     /// The offset of a slot's output in the mapping.
@@ -138,12 +157,21 @@ impl<M: Memory> Board<M> {
         unpack_edge(self.memory.load32(self.layout.edge(slot, index), Relaxed)).map(|edge| edge.0)
     }
 
-    /// One dependent of a task of `stage`, and which of that dependent's inputs the task is.
+    /// Every input of a task of `stage`, in order.
     #[inline]
-    pub fn dependent(&self, slot: SlotId, stage: usize, index: usize) -> Option<(SlotId, usize)> {
-        let at = self.layout.edge(slot, self.layout.shape.stages[stage].inputs + index);
-        // Acquire: pairs with the release in `admit`, so the dependent's counter is set up.
-        unpack_edge(self.memory.load32(at, Acquire))
+    pub fn inputs(&self, slot: SlotId, stage: usize) -> impl Iterator<Item = Option<SlotId>> {
+        let (at, count) = (self.layout.edge(slot, 0), self.layout.shape.stages[stage].inputs);
+        self.memory.load32s(at, count, Relaxed).map(|edge| unpack_edge(edge).map(|edge| edge.0))
+    }
+
+    /// The linked dependents of a task of `stage`, and which of each one's inputs the task is.
+    #[inline]
+    pub fn dependents(&self, slot: SlotId, stage: usize) -> impl Iterator<Item = (SlotId, usize)> {
+        let shape = self.layout.shape.stages[stage];
+        // Acquire: pairs with the releases in `link` and `put_back`, so their counters are set up.
+        let edges =
+            self.memory.load32s(self.layout.edge(slot, shape.inputs), shape.dependents, Acquire);
+        edges.filter_map(unpack_edge)
     }
 
     /// Leaves the start of the fault's message for the keeper.

@@ -51,7 +51,7 @@ pub enum State {
     Free,
     /// Some input may be unpublished.
     Waiting,
-    /// It may be claimed.
+    /// It may be claimed. Its claimer checks the inputs.
     Ready,
     /// Its owner may write its output.
     Running,
@@ -67,6 +67,8 @@ bitflags::bitflags! {
     pub struct Flags: u8 {
         /// Its finisher rings the keeper's bell.
         const NOTIFY = 1;
+        /// Its finisher tells nobody. Whoever waits for it must [watch](crate::Board::watch) it.
+        const QUIET = 2;
     }
 }
 
@@ -92,8 +94,8 @@ impl Status {
     pub(crate) const FREE: Status = Status(0);
 
     #[inline]
-    pub(crate) fn new(state: State, stage: usize, lane: Lane, flags: Flags) -> Self {
-        Self::FREE.with_state(state).set(STAGE, stage as u64).with_lane(lane).with_flags(flags)
+    pub(crate) fn new(state: State, stage: usize, lane: Lane) -> Self {
+        Self::FREE.with_state(state).set(STAGE, stage as u64).with_lane(lane)
     }
 
     /// The task's state.
@@ -166,9 +168,10 @@ impl Status {
         self.set(FLAGS, flags.bits().into())
     }
 
+    /// A planned task has had its turn with that: if it is queued again, it goes before the others.
     #[inline]
     pub(crate) fn claimed_by(self, owner: WorkerId) -> Self {
-        self.with_state(State::Running).set(OWNER, owner.0.into())
+        self.with_state(State::Running).with_lane(self.lane().ranked()).set(OWNER, owner.0.into())
     }
 
     #[inline]

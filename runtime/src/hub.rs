@@ -190,7 +190,8 @@ impl Hub {
         self.superseded.get().is_some_and(|marks| marks[slot.index()].load(Relaxed))
     }
 
-    /// Posts a command. Only an `urgent` one costs a system call while the keeper is at work.
+    /// Posts a command. Beside a game, only an `urgent` one costs a system call while the keeper is
+    /// at work.
     pub fn send(&self, command: Command, urgent: bool) -> Result<(), Error> {
         let first = {
             let mut inbox = lock(&self.inbox);
@@ -226,7 +227,7 @@ impl Hub {
             released.len() == 1
         };
         if first {
-            self.site.board.note();
+            self.site.board.mention();
         }
     }
 

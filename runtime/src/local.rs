@@ -44,7 +44,7 @@ impl Local {
         let (site, id) = (keeper.hub.site.clone(), WorkerId::new(0));
         let kept = RUNNER.take().filter(|it| Arc::ptr_eq(&it.0, &self.identity));
         let mut runner = kept.map_or_else(|| Runner::new(id, None), |it| it.1);
-        let (mut seat, mut claims, mut over) = (site.board.seat(id), 0, false);
+        let (mut seat, mut claims, mut over) = (site.seat(id), 0, false);
         while keeper.turn().is_some() && !over && !enough() {
             runner.resume();
             let before = claims;

@@ -72,6 +72,17 @@ struct Queue {
     front: u64,
 }
 
+impl Queue {
+    /// Drops the gaps at the front. Returns whether an item is left.
+    #[inline(always)]
+    fn trim(&mut self) -> bool {
+        while self.items.pop_front_if(|item| item.is_none()).is_some() {
+            self.front += 1;
+        }
+        !self.items.is_empty()
+    }
+}
+
 #[derive(Default)]
 struct State {
     /// Notices, then the bands.
@@ -96,20 +107,14 @@ fn queue_of(band: Option<Band>) -> usize {
 }
 
 impl State {
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) -> Option<Item> {
-        let mut popped = None;
-        for queue in &mut self.queues {
-            while popped.is_none()
-                && let Some(item) = queue.items.pop_front()
-            {
-                queue.front += 1;
-                popped = item;
-            }
-        }
-        self.len -= usize::from(popped.is_some());
+        let first = self.queues.iter_mut().position(Queue::trim);
+        self.len -= usize::from(first.is_some());
         self.update_signal(false);
-        popped
+        let queue = &mut self.queues[first?];
+        queue.front += 1;
+        queue.items.pop_front()?
     }
 
     /// Keeps the descriptor readable exactly while there is something to take.
@@ -131,7 +136,7 @@ impl State {
 
 impl Outbox {
     /// Queues an item in a band, or ahead of all bands. Follow with [`notify`](Self::notify).
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, band: Option<Band>, item: Item) -> Receipt {
         let mut state = lock(&self.state);
         state.len += 1;
@@ -146,9 +151,7 @@ impl Outbox {
         let queue = &mut state.queues[receipt.queue];
         let item =
             queue.items.get_mut(receipt.number.checked_sub(queue.front)? as usize)?.take()?;
-        while queue.items.pop_front_if(|item| item.is_none()).is_some() {
-            queue.front += 1;
-        }
+        queue.trim();
         state.len -= 1;
         Some(item)
     }
@@ -193,18 +196,15 @@ impl Outbox {
     }
 
     /// The most urgent item. With none, `waker` is woken when there is one.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&self, waker: Option<&Waker>) -> Result<Option<Item>, Closed> {
         let mut state = lock(&self.state);
-        match (state.pop(), state.closed) {
-            (None, Some(closed)) => Err(closed),
-            (item, _) => {
-                if item.is_none() && waker.is_some() {
-                    state.waker = waker.cloned();
-                }
-                Ok(item)
-            }
+        match state.closed {
+            Some(closed) if state.len == 0 => return Err(closed),
+            None if state.len == 0 && waker.is_some() => state.waker = waker.cloned(),
+            _ => {}
         }
+        Ok(state.pop())
     }
 
     /// Blocks until there is an item or it is closed. Returns false if the deadline came first.

@@ -90,7 +90,7 @@ impl Delivery {
             Err(closed) => return Poll::Ready(self.end(closed.into())),
             Ok(None) => {
                 // The keeper may be holding this request back until its results are taken.
-                source.hub.site.board.note();
+                source.hub.site.board.mention();
                 return Poll::Pending;
             }
             Ok(Some(Item::Ready(chunk))) if chunk.is_asked_again(Some(&self.mailbox)) => {

@@ -1,5 +1,6 @@
 //! Declaring stages.
 
+use std::any::Any;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -9,6 +10,7 @@ use bytemuck::{Pod, TransparentWrapper};
 use crate::exec::{Access, Graph, Input, Kind, StageInfo};
 use crate::output::over_declared_size;
 use crate::pipeline::{Body, Erase, Parts, Reference, Run, View};
+use crate::task::Port;
 use crate::{
     Area, ChunkPos, ListWriter, Pipeline, PipelineError, Radius, Stage, StageError, StageId,
     StageRef, Step, Task, Write, WriteList,
@@ -17,7 +19,8 @@ use crate::{
 struct Declared {
     info: StageInfo,
     reads: Vec<(StageRef, Radius, Access)>,
-    body: Body,
+    run: Run,
+    handle: Box<dyn Any + Send + Sync>,
 }
 
 /// A pipeline being declared. Mistakes are reported by [`build`](Self::build).
@@ -111,16 +114,23 @@ impl PipelineBuilder {
             let problem = "makes plain data, which is read in place and cannot be moved".into();
             return Err(PipelineError::Stage { stage: stage.name.clone(), problem });
         }
+        let graph = Graph::new(infos, self.bounds)?;
+        let body = |(Declared { run, handle, .. }, info)| Body {
+            run,
+            handle,
+            ports: Port::all(info, graph.stages().len()),
+        };
+        let bodies = self.stages.into_iter().zip(graph.stages()).map(body).collect();
         let clamp = |axis: i32| axis.clamp(-self.limit, self.limit);
         let corner = |pos: ChunkPos| (clamp(pos.x), clamp(pos.y), clamp(pos.z));
         Ok(Pipeline(Arc::new(Parts {
             limit: Area::between(corner(self.bounds.min()), corner(self.bounds.max())),
-            graph: Graph::new(infos, self.bounds)?,
+            graph,
             id: self.id,
             name: self.name,
             version: self.version,
             settings: self.settings,
-            bodies: self.stages.into_iter().map(|stage| stage.body).collect(),
+            bodies,
         })))
     }
 
@@ -170,7 +180,7 @@ impl StageBuilder<'_> {
     ) -> Stage<T> {
         self.reads.insert(0, (previous.into(), Radius::default(), Access::Consumed));
         self.measured_value(max_bytes, measure, move |task| {
-            let value = task.job.inputs.take(0).and_then(|it| Arc::into_inner(it.downcast().ok()?));
+            let value = (task.job.consume)().and_then(|it| Arc::into_inner(it.downcast().ok()?));
             run(task, value.ok_or_else(|| StageError::new("the value that it consumes is gone"))?)
         })
     }
@@ -284,7 +294,7 @@ impl StageBuilder<'_> {
             output.value = Some(Arc::new(value));
             Ok(())
         });
-        let view: View<T> = |payload| match payload {
+        let view: View<T> = |payload| match *payload {
             crate::exec::Payload::Value(value) => value.downcast_ref(),
             crate::exec::Payload::Bytes(_) => None,
         };
@@ -343,7 +353,7 @@ impl StageBuilder<'_> {
             dependent_count,
             unshared,
         };
-        pipeline.stages.push(Declared { info, reads, body: Body { run, handle: Box::new(stage) } });
+        pipeline.stages.push(Declared { info, reads, run, handle: Box::new(stage) });
         stage
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::exec::{Access, Inputs, Job, Kind, Output, Payload, Scratch, SharedValue};
+use crate::exec::{Access, Job, Kind, Output, Payload, Scratch, SharedValue};
 use crate::{ChunkPos, EvaluateError, Pipeline, Stage, StageError, StageId};
 
 /// Bytes at a chosen alignment.
@@ -36,21 +36,6 @@ impl Kept {
             Kept::Bytes(bytes) => Payload::Bytes(&bytes.buffer[bytes.range.clone()]),
             Kept::Value(value) => Payload::Value(&**value),
         }
-    }
-}
-
-struct Gathered<'a> {
-    shared: Vec<Option<&'a Kept>>,
-    consumed: Cell<Option<SharedValue>>,
-}
-
-impl Inputs for Gathered<'_> {
-    fn get(&self, index: usize) -> Option<Payload<'_>> {
-        self.shared[index].map(Kept::payload)
-    }
-
-    fn take(&self, _: usize) -> Option<SharedValue> {
-        self.consumed.take()
     }
 }
 
@@ -130,9 +115,11 @@ impl Evaluator {
             Kept::Value(value) => Some(value),
             Kept::Bytes(_) => None,
         });
-        let shared = keys.iter().map(|key| self.outputs.get(key.as_ref()?)).collect();
-        let inputs = Gathered { shared, consumed: Cell::new(consumed) };
-        let job = Job { stage, seed: self.seed, pos, inputs: &inputs, scratch: &self.scratch };
+        let kept = keys.iter().map(|key| self.outputs.get(key.as_ref()?));
+        let inputs: Vec<_> = kept.map(|kept| kept.map(Kept::payload)).collect();
+        let consumed = Cell::new(consumed);
+        let (inputs, consume, scratch) = (&inputs, &|| consumed.take(), &self.scratch);
+        let job = Job { stage, seed: self.seed, pos, inputs, consume, scratch };
         let room = if info.kind == Kind::Value { 0 } else { info.max_len };
         let mut output = Output { bytes: self.buffer.reset(room, info.align), len: 0, value: None };
         if let Err(error) = (0..info.steps).try_for_each(|n| pipeline.run(&job, n, &mut output)) {

@@ -46,5 +46,5 @@ pub mod exec {
     pub use crate::graph::{Access, Graph, Input, Kind, Reach, StageInfo};
     pub use crate::output::{Output, Payload, SharedValue};
     pub use crate::scratch::Scratch;
-    pub use crate::task::{Inputs, Job};
+    pub use crate::task::Job;
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::exec::{Graph, Job, Output, Payload, SharedValue};
+use crate::task::Port;
 use crate::{Area, PipelineBuilder, StageError, Task};
 
 /// A stage's number in its pipeline, in the order of declaration.
@@ -25,7 +26,7 @@ impl StageId {
     }
 }
 
-pub(crate) type View<T> = for<'a> fn(Payload<'a>) -> Option<&'a T>;
+pub(crate) type View<T> = for<'a> fn(&Payload<'a>) -> Option<&'a T>;
 
 /// How a `T` that was made outside a stage becomes a payload.
 pub(crate) enum Erase<T: ?Sized> {
@@ -59,7 +60,7 @@ impl<T: ?Sized> Stage<T> {
     #[doc(hidden)]
     #[inline]
     pub fn view(self, payload: Payload<'_>) -> Option<&T> {
-        (self.view)(payload)
+        (self.view)(&payload)
     }
 }
 
@@ -113,6 +114,8 @@ pub(crate) type Run =
 
 pub(crate) struct Body {
     pub(crate) run: Run,
+    /// By stage, where its outputs lie among this one's inputs.
+    pub(crate) ports: Vec<Port>,
     /// The `Stage<T>`, for look-ups by name.
     pub(crate) handle: Box<dyn Any + Send + Sync>,
 }
@@ -200,8 +203,8 @@ impl Pipeline {
     #[doc(hidden)]
     #[inline]
     pub fn run(&self, job: &Job<'_>, step: u8, output: &mut Output<'_>) -> Result<(), StageError> {
-        let task = Task { pipeline: self, job, reads: &self.graph()[job.stage].inputs };
-        (self.0.bodies[job.stage.index()].run)(&task, step, output)
+        let Body { run, ports, .. } = &self.0.bodies[job.stage.index()];
+        run(&Task { pipeline: self, id: self.0.id, job, ports, inputs: job.inputs }, step, output)
     }
 }
 

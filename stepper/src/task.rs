@@ -2,15 +2,42 @@
 
 use std::any::Any;
 
-use crate::exec::{Access, Input, Payload, Scratch, SharedValue};
+use crate::exec::{Access, Payload, Scratch, SharedValue, StageInfo};
 use crate::{ChunkPos, Pipeline, ScratchGuard, Stage, StageError, StageId};
 
-/// A task's published inputs, in the order of its stage's declared reads.
-pub trait Inputs {
-    /// `None` for a position outside the pipeline's bounds.
-    fn get(&self, index: usize) -> Option<Payload<'_>>;
-    /// Moves out an input that is [consumed](Access::Consumed). `get` is never called for one.
-    fn take(&self, index: usize) -> Option<SharedValue>;
+/// Where the outputs of one stage lie among another's inputs.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Port {
+    first: u32,
+    /// On `x`, `y` and `z`.
+    radius: [u32; 3],
+    /// Zero for a stage that is not read in place.
+    span: [u32; 3],
+}
+
+impl Port {
+    /// Those of `reader`, by stage.
+    pub fn all(reader: &StageInfo, stages: usize) -> Vec<Self> {
+        let mut ports = vec![Self::default(); stages];
+        for input in reader.inputs.iter().filter(|it| it.access != Access::Consumed) {
+            let radius = [input.radius.x, input.radius.y, input.radius.z].map(u32::from);
+            let span = radius.map(|radius| 2 * radius + 1);
+            ports[input.stage.index()] = Self { first: input.first as u32, radius, span };
+        }
+        ports
+    }
+
+    /// In the order of [`Radius::offsets`](crate::Radius::offsets).
+    #[inline(always)]
+    fn index(&self, offset: ChunkPos) -> Option<usize> {
+        let axis = |n: usize, offset: i32| {
+            Some(self.radius[n].wrapping_add_signed(offset)).filter(|&place| place < self.span[n])
+        };
+        let (x, z) = (axis(0, offset.x)?, axis(2, offset.z)?);
+        // Most callers give a constant 0, which then costs no check.
+        let y = if offset.y == 0 { self.radius[1] } else { axis(1, offset.y)? };
+        Some((self.first + (z * self.span[0] + x) * self.span[1] + y) as usize)
+    }
 }
 
 /// One task, as an executor describes it.
@@ -22,8 +49,10 @@ pub struct Job<'a> {
     pub seed: i64,
     /// The chunk.
     pub pos: ChunkPos,
-    /// Its inputs.
-    pub inputs: &'a dyn Inputs,
+    /// Its inputs, in the order of its stage's declared reads. `None` where no task exists.
+    pub inputs: &'a [Option<Payload<'a>>],
+    /// Moves out its first input, if that is [consumed](Access::Consumed). It is then `None` above.
+    pub consume: &'a dyn Fn() -> Option<SharedValue>,
     /// The worker's scratch values.
     pub scratch: &'a Scratch,
 }
@@ -33,7 +62,11 @@ pub struct Job<'a> {
 pub struct Task<'a> {
     pub(crate) pipeline: &'a Pipeline,
     pub(crate) job: &'a Job<'a>,
-    pub(crate) reads: &'a [Input],
+    /// The pipeline's id and the job's inputs are copied here, where a stage's loop over its inputs
+    /// can keep them in registers.
+    pub(crate) id: u32,
+    pub(crate) inputs: &'a [Option<Payload<'a>>],
+    pub(crate) ports: &'a [Port],
 }
 
 impl<'a> Task<'a> {
@@ -71,10 +104,10 @@ impl<'a> Task<'a> {
         stage: Stage<T>,
         offset: impl Into<ChunkPos>,
     ) -> Result<Option<&'a T>, StageError> {
-        if !self.pipeline.owns(stage) {
+        if stage.pipeline != self.id {
             return Err(StageError::new("it read a stage of another pipeline"));
         }
-        Ok(self.payload(stage.id(), offset.into())?.and_then(|payload| stage.view(payload)))
+        Ok(self.payload(stage.id(), offset.into())?.as_ref().and_then(stage.view))
     }
 
     /// The bytes of the stage called `name` at `offset`, or `None` outside the pipeline's bounds.
@@ -88,7 +121,7 @@ impl<'a> Task<'a> {
     ) -> Result<Option<&'a [u8]>, StageError> {
         let problem = |what| StageError::new(format_args!("it read \"{name}\", which {what}"));
         let stage = self.pipeline.stage_id(name).ok_or_else(|| problem("is not a stage"))?;
-        let payload = self.payload(stage, offset.into())?;
+        let payload = *self.payload(stage, offset.into())?;
         payload.map(|it| it.bytes().ok_or_else(|| problem("makes values, not bytes"))).transpose()
     }
 
@@ -103,12 +136,9 @@ impl<'a> Task<'a> {
         &self,
         stage: StageId,
         offset: ChunkPos,
-    ) -> Result<Option<Payload<'a>>, StageError> {
-        let input = self.reads.iter().find(|it| it.stage == stage && it.access != Access::Consumed);
-        match input.and_then(|input| Some(input.first + input.radius.index(offset)?)) {
-            Some(index) => Ok(self.job.inputs.get(index)),
-            None => Err(self.undeclared(stage, offset.x, offset.y, offset.z)),
-        }
+    ) -> Result<&'a Option<Payload<'a>>, StageError> {
+        let input = || self.inputs.get(self.ports.get(stage.index())?.index(offset)?);
+        input().ok_or_else(|| self.undeclared(stage, offset.x, offset.y, offset.z))
     }
 
     // These take the offset apart, or the hot path would have to put it together in memory.
@@ -117,7 +147,7 @@ impl<'a> Task<'a> {
         let offset = ChunkPos::xyz(x, y, z);
         let graph = self.pipeline.graph();
         let name = &graph[stage].name;
-        StageError::new(match self.reads.iter().find(|it| it.stage == stage) {
+        StageError::new(match graph[self.job.stage].inputs.iter().find(|it| it.stage == stage) {
             Some(input) if input.access == Access::Consumed => {
                 format!("it read \"{name}\", which it consumes")
             }

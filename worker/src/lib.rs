@@ -18,6 +18,6 @@ pub use meter::{BUCKETS, Span, Timing, bucket, bucket_floor};
 pub use plan::Plan;
 pub use process::{is_worker_process, worker_main};
 pub use roster::Roster;
-pub use site::Site;
+pub use site::{Inputs, Site};
 pub use watch::Deadlines;
 pub use work::{Runner, in_stage, panic_message};

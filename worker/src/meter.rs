@@ -12,7 +12,8 @@ use crate::Site;
 /// Buckets in a histogram: four per power of two, from 1 ns to over an hour.
 pub const BUCKETS: usize = 166;
 /// A histogram is its sum, its maximum, then its buckets.
-const HISTOGRAM_BYTES: usize = 8 * (2 + BUCKETS);
+const HISTOGRAM_WORDS: usize = 2 + BUCKETS;
+const HISTOGRAM_BYTES: usize = 8 * HISTOGRAM_WORDS;
 const SPANS: u64 = 1 << 15;
 const SPAN_BYTES: usize = 32;
 
@@ -68,21 +69,17 @@ impl Site {
         self.board.layout().annex(worker) + index * HISTOGRAM_BYTES
     }
 
+    /// Counts one claim's wait and run.
     #[inline]
-    pub(crate) fn record(
-        &self,
-        worker: WorkerId,
-        stage: usize,
-        band: Band,
-        timing: Timing,
-        nanos: u64,
-    ) {
-        let at = self.histogram(worker, stage, band, timing);
-        let [sum, max, count] =
-            [0, 1, 2 + bucket(nanos)].map(|n| self.board.memory().word(at + 8 * n));
-        sum.store(sum.load(Relaxed) + nanos, Relaxed);
-        max.store(max.load(Relaxed).max(nanos), Relaxed);
-        count.store(count.load(Relaxed) + 1, Relaxed);
+    pub(crate) fn record(&self, worker: WorkerId, stage: StageId, band: Band, nanos: [u64; 2]) {
+        let at = self.histogram(worker, stage.index(), band, Timing::Wait);
+        let histograms = self.board.memory().words(at, 2 * HISTOGRAM_WORDS);
+        for (words, nanos) in histograms.chunks_exact(HISTOGRAM_WORDS).zip(nanos) {
+            let [sum, max, count] = [0, 1, 2 + bucket(nanos)].map(|n| &words[n]);
+            sum.store(sum.load(Relaxed) + nanos, Relaxed);
+            max.store(max.load(Relaxed).max(nanos), Relaxed);
+            count.store(count.load(Relaxed) + 1, Relaxed);
+        }
     }
 
     /// The sum, the maximum and the buckets of one measure, over all workers.

@@ -45,17 +45,26 @@ impl Plan {
         let stages = graph.stages();
         let inline =
             stages.iter().filter(|it| it.kind != Kind::Value && Self::extent_stride(it) == 0);
+        let places = |stage: &StageInfo| {
+            let reads = stage.inputs.iter().flat_map(|input| {
+                let first = graph[input.stage].input_count + input.first_dependent;
+                first..first + input.radius.volume()
+            });
+            reads.collect()
+        };
         Layout::new(Shape {
             stages: stages
                 .iter()
                 .map(|it| StageShape { inputs: it.input_count, dependents: it.dependent_count })
                 .collect(),
+            places: stages.iter().map(places).collect(),
             slots: self.slots,
             workers: self.workers,
             inline_bytes: inline.map(|stage| stage.max_len).max().unwrap_or(0),
             extent_bytes: self.extent_bytes,
             annex_bytes: meter::annex_bytes(stages.len(), self.trace),
             journal: self.slots.next_power_of_two().min(1 << 14),
+            itinerary: self.slots.min(self.workers << 14).next_power_of_two(),
             fan_bits: 5,
         })
     }

@@ -7,9 +7,9 @@
 use std::cell::UnsafeCell;
 use std::ops::Range;
 
-use chunkboard_board::{Board, Claim, Mapping, SlotId, State};
-use chunkboard_stepper::exec::{Inputs, Kind, Output, Payload, SharedValue};
-use chunkboard_stepper::{Pipeline, StageOutput};
+use chunkboard_board::{Board, Gather, Mapping, SlotId, State, Status, WorkerId};
+use chunkboard_stepper::exec::{Job, Kind, Output, Payload, Scratch, SharedValue};
+use chunkboard_stepper::{ChunkPos, Pipeline, StageId, StageOutput};
 
 use crate::Plan;
 
@@ -30,25 +30,41 @@ pub struct Site {
     values: Values,
 }
 
-/// The inputs of a claimed task.
-pub(crate) struct ClaimInputs<'a> {
-    site: &'a Site,
-    slot: SlotId,
+/// The inputs of a worker's claim. Entries past its stage's count are stale.
+pub struct Inputs<'s> {
+    site: &'s Site,
+    /// Whether any stage makes values.
+    values: bool,
+    payloads: Box<[Option<Payload<'s>>]>,
 }
 
-impl Inputs for ClaimInputs<'_> {
-    #[inline]
-    fn get(&self, index: usize) -> Option<Payload<'_>> {
-        let input = self.site.board.input(self.slot, index)?;
-        // SAFETY: the claim checked that every input is Done, and the keeper keeps them until the
-        // claim has ended, which `run` does not let `self` outlive.
-        Some(unsafe { self.site.published(input) })
-    }
+pub(crate) type Claim<'c, 's> = chunkboard_board::Claim<'c, 's, Mapping, Inputs<'s>>;
 
-    fn take(&self, index: usize) -> Option<SharedValue> {
-        // SAFETY: the keeper gives a consumed task to this one alone, which never reads it in place.
-        unsafe { self.site.take_value(self.site.board.input(self.slot, index)?) }
+impl<'s> Gather<'s, Mapping> for Inputs<'s> {
+    #[inline(always)]
+    fn note(&mut self, board: &'s Board<Mapping>, index: usize, input: Option<(SlotId, Status)>) {
+        self.payloads[index] = match input {
+            None => None,
+            Some((slot, status)) if !self.values => {
+                // SAFETY: it is Done, and stays until the claim ends. `run` lends it for no longer.
+                Some(unsafe { published_bytes(board, slot, status) })
+            }
+            Some((_, status)) if self.site.pipeline.graph().stages()[status.stage()].unshared => {
+                None
+            }
+            // SAFETY: likewise.
+            Some((slot, _)) => Some(unsafe { self.site.published(slot) }),
+        };
     }
+}
+
+/// # Safety
+/// As for [`Site::published`].
+#[inline(always)]
+unsafe fn published_bytes(board: &Board<Mapping>, slot: SlotId, status: Status) -> Payload<'_> {
+    let start = board.extent(slot);
+    // SAFETY: nobody writes the extent of a Done task.
+    Payload::Bytes(unsafe { board.memory().bytes(start..start + status.length()) })
 }
 
 impl Site {
@@ -59,18 +75,36 @@ impl Site {
         Self { pipeline, board, plan, values }
     }
 
-    /// Lends a claim's inputs and output to `run`, and keeps any value that it leaves.
+    /// The seat of a worker that is starting.
+    pub fn seat(&self, id: WorkerId) -> chunkboard_board::Seat<'_, Mapping, Inputs<'_>> {
+        let most = self.pipeline.graph().stages().iter().map(|stage| stage.input_count).max();
+        let payloads = vec![None; most.unwrap_or(0)].into();
+        self.board.seat(id, Inputs { site: self, values: !self.values.0.is_empty(), payloads })
+    }
+
+    /// Lends a claim's task and output to `run`, and keeps any value that it leaves.
     #[inline]
     pub(crate) fn run<R>(
         &self,
-        claim: &Claim<'_, '_, Mapping>,
-        run: impl FnOnce(&ClaimInputs<'_>, &mut Output<'_>) -> R,
+        claim: &Claim<'_, '_>,
+        scratch: &Scratch,
+        run: impl FnOnce(&Job<'_>, &mut Output<'_>) -> R,
     ) -> R {
         let (slot, status) = (claim.slot(), claim.status());
+        let (stage, task) = (StageId::new(status.stage()), self.board.task(slot));
+        let job = Job {
+            stage,
+            seed: task.seed,
+            pos: ChunkPos::xyz(task.position[0], task.position[1], task.position[2]),
+            inputs: &claim.inputs().payloads[..self.pipeline.graph()[stage].input_count],
+            // SAFETY: the keeper gives a consumed task to this one alone, which has no payload for it.
+            consume: &|| unsafe { self.take_value(self.board.input(slot, 0)?) },
+            scratch,
+        };
         // SAFETY: the claim makes this worker the extent's only user.
-        let bytes = unsafe { self.board.memory().bytes_mut(self.room(slot, status.stage())) };
+        let bytes = unsafe { self.board.memory().bytes_mut(self.room(task.extent, stage.index())) };
         let mut output = Output { bytes, len: status.length(), value: None };
-        let result = run(&ClaimInputs { site: self, slot }, &mut output);
+        let result = run(&job, &mut output);
         if let Some(value) = output.value {
             // SAFETY: the claim makes this worker the cell's only user.
             unsafe { *self.values.0[slot.index()].get() = Some(value) };
@@ -79,8 +113,8 @@ impl Site {
     }
 
     #[inline]
-    fn room(&self, slot: SlotId, stage: usize) -> Range<usize> {
-        let (start, stage) = (self.board.extent(slot), &self.pipeline.graph().stages()[stage]);
+    fn room(&self, start: usize, stage: usize) -> Range<usize> {
+        let stage = &self.pipeline.graph().stages()[stage];
         start..start + if stage.kind == Kind::Value { 0 } else { stage.max_len }
     }
 
@@ -98,9 +132,8 @@ impl Site {
         {
             return Payload::Value(&**value);
         }
-        let start = self.board.extent(slot);
-        // SAFETY: nobody writes the extent of a Done task.
-        Payload::Bytes(unsafe { self.board.memory().bytes(start..start + status.length()) })
+        // SAFETY: the caller's promise.
+        unsafe { published_bytes(&self.board, slot, status) }
     }
 
     /// Writes the output of a reserved task.
@@ -111,7 +144,9 @@ impl Site {
         match output.payload().bytes() {
             Some(bytes) => {
                 // SAFETY: the reservation makes the keeper the extent's only user.
-                let room = unsafe { self.board.memory().bytes_mut(self.room(slot, stage)) };
+                let room = unsafe {
+                    self.board.memory().bytes_mut(self.room(self.board.extent(slot), stage))
+                };
                 room[..bytes.len()].copy_from_slice(bytes);
             }
             // SAFETY: and the cell's.

@@ -4,13 +4,15 @@ use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use chunkboard_board::{Claim, Fault, Mapping, WorkerId};
-use chunkboard_stepper::exec::{Job, Scratch};
+use chunkboard_board::{Fault, WorkerId};
+use chunkboard_stepper::exec::Scratch;
 use chunkboard_stepper::{ChunkPos, StageError, StageId};
 use crossbeam_utils::Backoff;
 
+use crate::site::Claim;
+use crate::sys::stopwatch::Stopwatch;
 use crate::sys::{clock, priority};
-use crate::{Site, Span, Timing};
+use crate::{Site, Span};
 
 thread_local! {
     static IN_STAGE: Cell<bool> = const { Cell::new(false) };
@@ -34,7 +36,7 @@ pub(crate) fn work(site: &Site, id: WorkerId) {
         priority::lower_this_thread();
     }
     let mut runner = Runner::new(id, site.plan.yield_every.filter(|_| lowered));
-    let mut seat = site.board.seat(id);
+    let mut seat = site.seat(id);
     let backoff = Backoff::new();
     loop {
         let mut idled = false;
@@ -65,6 +67,7 @@ pub(crate) fn work(site: &Site, id: WorkerId) {
 pub struct Runner {
     id: WorkerId,
     scratch: Scratch,
+    stopwatch: Stopwatch,
     /// The end of the last task, which stands in for the start of the next: one clock read a task.
     now: u64,
     yield_every: Option<u64>,
@@ -80,31 +83,30 @@ enum Progress {
 impl Runner {
     /// A runner for worker `id`.
     pub fn new(id: WorkerId, yield_every: Option<u64>) -> Self {
-        let mut runner = Self { id, scratch: Scratch::default(), now: 0, yield_every, yield_at: 0 };
+        let (scratch, stopwatch) = Default::default();
+        let mut runner = Self { id, scratch, stopwatch, now: 0, yield_every, yield_at: 0 };
         runner.resume();
         runner
     }
 
     /// Restarts the clock after time that belongs to no task.
     pub fn resume(&mut self) {
-        self.now = clock::now();
+        self.now = self.stopwatch.now();
         self.yield_at = self.yield_every.map_or(u64::MAX, |every| self.now + every);
     }
 
     /// Runs a task to its end or to a step boundary, and gives the claim up.
     #[inline]
-    pub fn run(&mut self, site: &Site, claim: Claim<'_, '_, Mapping>) {
-        let (status, task) = (claim.status(), site.board.task(claim.slot()));
+    pub fn run(&mut self, site: &Site, claim: Claim<'_, '_>) {
+        let status = claim.status();
         let (stage, band) = (StageId::new(status.stage()), status.lane().band());
-        let pos = ChunkPos::xyz(task.position[0], task.position[1], task.position[2]);
 
         IN_STAGE.set(true);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            site.run(&claim, |inputs, output| {
-                let job = Job { stage, seed: task.seed, pos, inputs, scratch: &self.scratch };
+            site.run(&claim, &self.scratch, |job, output| {
                 let last = site.pipeline.graph()[stage].steps - 1;
-                for step in status.progress()..=last {
-                    site.pipeline.run(&job, step, output)?;
+                for step in status.progress()..last + 1 {
+                    site.pipeline.run(job, step, output)?;
                     if step < last && self.stops_after(step, site, &claim) {
                         return Ok((Progress::Suspended(step + 1), output.len));
                     }
@@ -114,11 +116,12 @@ impl Runner {
         }));
         IN_STAGE.set(false);
 
-        let start = std::mem::replace(&mut self.now, clock::now());
+        let start = std::mem::replace(&mut self.now, self.stopwatch.now());
         let wait = claim.queued_at().map_or(0, |queued| clock::since(queued, start));
-        site.record(self.id, stage.index(), band, Timing::Wait, wait);
-        site.record(self.id, stage.index(), band, Timing::Run, self.now - start);
+        site.record(self.id, stage, band, [wait, self.now - start]);
         if site.plan.trace {
+            let [x, y, z] = site.board.task(claim.slot()).position;
+            let pos = ChunkPos::xyz(x, y, z);
             site.record_span(self.id, Span { start, end: self.now, stage, band, pos });
         }
 
@@ -131,7 +134,7 @@ impl Runner {
         }
     }
 
-    fn stops_after(&self, step: u8, site: &Site, claim: &Claim<'_, '_, Mapping>) -> bool {
+    fn stops_after(&self, step: u8, site: &Site, claim: &Claim<'_, '_>) -> bool {
         match site.plan.cuts {
             Some(cuts) => cuts >> step & 1 == 1,
             None => {

@@ -91,12 +91,12 @@ fn priority(plant: Option<Plant>) {
     explore(4, move || {
         let rig = Rig::with(2, Reads::Latest, plant);
         rig.source(0, SLOTS[0], immediate());
-        rig.run(rig.board.seat(WorkerId::new(2)).claim().unwrap());
+        rig.run(rig.board.seat(WorkerId::new(2), ()).claim().unwrap());
         rig.source(1, SLOTS[2], idle());
         rig.source(2, SLOTS[3], idle());
         let other = rig.worker(0, |_, seat| seat.claim().is_some());
         rig.source(3, SLOTS[1], immediate());
-        let claimed = rig.board.seat(WorkerId::new(2)).claim().unwrap().slot();
+        let claimed = rig.board.seat(WorkerId::new(2), ()).claim().unwrap().slot();
         let taken = rig.board.status(SLOTS[1]).owner().is_some();
         assert!(taken, "{claimed:?} went ahead of the immediate task");
         other.join().unwrap();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use chunkboard_board::{Role, Seat, State, WorkerId};
+use chunkboard_board::{Flags, Role, Seat, State, WorkerId};
 
 use super::memory::{Killed, Model};
 use super::rig::*;
@@ -27,7 +27,7 @@ fn work(rig: &Rig, seat: &mut Seat<'_, Model>) {
 }
 
 /// Returns whether the victim died in any schedule.
-fn die_after(operations: usize, plant: Option<Plant>) -> bool {
+fn die_after(operations: usize, planned: bool, plant: Option<Plant>) -> bool {
     let died = Arc::new(AtomicBool::new(false));
     let outcome = died.clone();
     explore(2, move || {
@@ -38,9 +38,16 @@ fn die_after(operations: usize, plant: Option<Plant>) -> bool {
                 board.sweep(tasks(), 0, &mut Vec::new());
             }
         };
-        rig.source(0, SLOTS[0], idle());
-        rig.source(1, SLOTS[1], idle());
-        rig.sink(LAST, SLOTS[2], &SLOTS[..2]);
+        if planned {
+            (0..2).for_each(|task| rig.plan(task, SLOTS[task], Flags::QUIET, &[]));
+            rig.plan(LAST, SLOTS[2], Flags::empty(), &SLOTS[..2]);
+            // The sink comes too early, so that somebody has to put it back.
+            rig.route(&[SLOTS[0], SLOTS[2], SLOTS[1]], 3);
+        } else {
+            rig.source(0, SLOTS[0], idle());
+            rig.source(1, SLOTS[1], idle());
+            rig.sink(LAST, SLOTS[2], &SLOTS[..2]);
+        }
 
         let victim = rig.worker(0, move |rig, seat| {
             rig.board.memory().fuse.store(operations, Relaxed);
@@ -75,22 +82,27 @@ fn die_after(operations: usize, plant: Option<Plant>) -> bool {
     outcome.load(Relaxed)
 }
 
-fn death_at_every_step(plant: Option<Plant>) {
-    let steps = (0..).take_while(|&operations| die_after(operations, plant)).count();
+fn death_at_every_step(planned: bool, plant: Option<Plant>) {
+    let steps = (0..).take_while(|&operations| die_after(operations, planned, plant)).count();
     assert!(steps > 100, "only {steps} operations were tried");
 }
 
 #[test]
 fn a_death_at_any_step_costs_at_most_the_claim_held() {
-    death_at_every_step(None);
+    death_at_every_step(false, None);
+}
+
+#[test]
+fn a_death_among_planned_tasks_costs_no_more() {
+    death_at_every_step(true, None);
 }
 
 #[test]
 fn recovery_without_the_sweep_is_caught() {
-    must_catch(Plant::NoSweep, "deadlock", death_at_every_step);
+    must_catch(Plant::NoSweep, "deadlock", |plant| death_at_every_step(false, plant));
 }
 
 #[test]
 fn a_decrement_that_is_not_idempotent_is_caught() {
-    must_catch(Plant::CountingDecrement, "deadlock", death_at_every_step);
+    must_catch(Plant::CountingDecrement, "deadlock", |plant| death_at_every_step(false, plant));
 }

@@ -4,6 +4,7 @@ mod claims;
 mod death;
 mod memory;
 mod parking;
+mod planned;
 mod reuse;
 mod rig;
 

@@ -29,7 +29,7 @@ fn a_slow_finisher_cannot_start_the_next_tenant_of_its_dependents_slot_early() {
         let slow = rig.worker(0, Rig::drain);
         let cancelled = matches!(rig.board.cancel(SLOTS[1]), Cancel::Freed(_));
         if cancelled {
-            rig.board.unlink(SLOTS[0], rig.place());
+            rig.unlink(SLOTS[0], SLOTS[1]);
             rig.source(2, SLOTS[2], idle());
             rig.sink(3, SLOTS[1], &SLOTS[2..3]);
             rig.drain_here();
@@ -48,7 +48,6 @@ fn a_slow_finisher_cannot_release_the_dependents_of_its_own_slots_next_tenant_ea
         let slow = rig.worker(0, Rig::drain);
         let evicted = rig.board.status(SLOTS[0]).is(State::Done);
         if evicted {
-            rig.board.evict(SLOTS[0]);
             rig.source(1, SLOTS[0], idle());
             rig.sink(2, SLOTS[1], &SLOTS[..1]);
             rig.drain_here();

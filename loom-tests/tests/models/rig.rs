@@ -31,6 +31,10 @@ pub fn immediate() -> Lane {
     Lane::new(Band::Immediate, 1)
 }
 
+fn record(task: usize) -> TaskRecord {
+    TaskRecord { seed: task as i64, ..Default::default() }
+}
+
 impl Rig {
     pub fn new(plant: Option<Plant>) -> Self {
         Self::with(2, Reads::Stale, plant)
@@ -42,16 +46,18 @@ impl Rig {
                 StageShape { inputs: 0, dependents: 1 },
                 StageShape { inputs, dependents: 0 },
             ],
+            places: vec![vec![], vec![0; inputs]],
             slots: SLOTS.len(),
             workers: 3,
             inline_bytes: 8,
             extent_bytes: 0,
             annex_bytes: 0,
             journal: 1,
+            itinerary: SLOTS.len(),
             // Two levels of queue words under the root.
             fan_bits: 1,
         });
-        let shared = Shared::new(layout.clone(), 72 + inputs, reads, plant);
+        let shared = Shared::new(layout.clone(), 84 + inputs, reads, plant);
         Self { board: Board::create(shared.access(), layout, 0), shared, runs: Arc::default() }
     }
 
@@ -63,7 +69,7 @@ impl Rig {
     ) -> JoinHandle<T> {
         let board = Board::open(self.shared.access(), self.board.layout().clone(), 0).unwrap();
         let rig = Self { board, shared: self.shared.clone(), runs: self.runs.clone() };
-        spawn(move || body(&rig, &mut rig.board.seat(WorkerId::new(id))))
+        spawn(move || body(&rig, &mut rig.board.seat(WorkerId::new(id), ())))
     }
 
     /// Admits and commits task number `task`, with no inputs.
@@ -73,25 +79,44 @@ impl Rig {
 
     /// Likewise for a task whose first and last inputs are `inputs`, as the keeper would.
     pub fn sink(&self, task: usize, slot: SlotId, inputs: &[SlotId]) {
-        let mut edges = vec![Edge::ABSENT; self.board.layout().shape().stages[SINK].inputs];
-        for (&input, index) in inputs.iter().zip([0, edges.len() - 1]) {
-            edges[index] = match self.board.status(input).is(State::Done) {
-                true => Edge::published(input),
-                false => Edge::pending(input, self.place()),
-            };
-        }
+        let edge = |input: Option<SlotId>| match input {
+            None => Edge::Absent,
+            Some(input) if self.board.status(input).is(State::Done) => Edge::Published(input),
+            Some(input) => Edge::Pending(input),
+        };
+        let edges: Vec<_> = self.spread(inputs).into_iter().map(edge).collect();
         self.admit(task, slot, (SINK, idle()), &edges);
     }
 
-    /// Where a source keeps its dependent.
-    pub fn place(&self) -> u32 {
-        self.board.dependent_place(SOURCE, 0)
+    /// Plans an idle task: a source, or with `inputs` a sink.
+    pub fn plan(&self, task: usize, slot: SlotId, flags: Flags, inputs: &[SlotId]) {
+        let (stage, inputs) =
+            if inputs.is_empty() { (SOURCE, Vec::new()) } else { (SINK, self.spread(inputs)) };
+        let tasks = [(slot, record(task), inputs.into_iter())];
+        self.board.plan((stage, Band::Idle, flags), tasks.into_iter(), 0);
     }
 
-    fn admit(&self, task: usize, slot: SlotId, (stage, lane): (usize, Lane), edges: &[Edge]) {
-        let (mut batch, record) =
-            (Batch::default(), TaskRecord { seed: task as i64, ..Default::default() });
-        self.board.admit(&mut batch, slot, (stage, lane, Flags::empty()), &record, edges, 0);
+    /// Routes and commits planned tasks.
+    pub fn route(&self, slots: &[SlotId], leg: usize) {
+        let mut batch = Batch::default();
+        self.board.route(&mut batch, Band::Idle, slots, leg);
+        self.board.commit(&mut batch, 0);
+    }
+
+    /// Takes a cancelled sink out of its first input.
+    pub fn unlink(&self, input: SlotId, sink: SlotId) {
+        self.board.unlink(input, (sink, SINK), 0);
+    }
+
+    fn spread(&self, inputs: &[SlotId]) -> Vec<Option<SlotId>> {
+        let mut all = vec![None; self.board.layout().shape().stages[SINK].inputs];
+        inputs.iter().zip([0, all.len() - 1]).for_each(|(&input, index)| all[index] = Some(input));
+        all
+    }
+
+    fn admit(&self, task: usize, slot: SlotId, stage_and_lane: (usize, Lane), edges: &[Edge]) {
+        let mut batch = Batch::default();
+        self.board.admit(&mut batch, slot, stage_and_lane, &record(task), edges, 0);
         self.board.commit(&mut batch, 0);
     }
 
@@ -101,8 +126,7 @@ impl Rig {
         let (board, slot) = (&self.board, claim.slot());
         let task = board.task(slot).seed as usize;
         self.runs[task].fetch_add(1, Relaxed);
-        let inputs = board.layout().shape().stages[claim.status().stage()].inputs;
-        for input in (0..inputs).filter_map(|index| board.input(slot, index)) {
+        for input in board.inputs(slot, claim.status().stage()).flatten() {
             let output = board.memory().load(board.layout().inline(input), Relaxed);
             assert_eq!(output, board.task(input).seed as u64 + 100, "an input is missing");
         }
@@ -126,7 +150,7 @@ impl Rig {
 
     /// The same on the calling thread, as the last worker.
     pub fn drain_here(&self) {
-        self.drain(&mut self.board.seat(WorkerId::new(2)));
+        self.drain(&mut self.board.seat(WorkerId::new(2), ()));
     }
 
     pub fn runs(&self, task: usize) -> usize {

@@ -1,8 +1,7 @@
 //! How much goes onto the board, and what gives way when it is full.
 //!
 //! Each band has its own window of unfinished tasks, so a backlog of idle work never keeps more
-//! urgent work out. The window holds several of the keeper's naps' worth of tasks and no more:
-//! that keeps workers fed, and the slots and extents in use few and warm.
+//! urgent work out.
 
 use std::time::Duration;
 
@@ -11,13 +10,15 @@ use chunkboard_stepper::StageId;
 
 use super::Keeper;
 use super::tasks::{Owner, Tasks, WantId};
+use super::window::Window;
 use crate::outbox::Closed;
 
-/// The window's bounds, in tasks per worker.
-const WINDOW: (usize, usize) = (64, 4096);
-/// The window, in turns' worth of tasks.
-const TURNS_AHEAD: usize = 6;
-/// Chunks admitted between announcements, so that workers start on a large batch at once.
+/// The most answers that may wait for the keeper to deliver them.
+const MOST_ANSWERS: usize = 4096;
+/// The window, in the longest rows.
+const ROWS_AHEAD: usize = 8;
+/// Chunks admitted between announcements, so that workers start on a large batch at once. Rows are
+/// admitted far faster, and gather until each worker has a share.
 const COMMIT_EVERY: usize = 64;
 /// How long a full board waits for callers before it gives up its scans' holds.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -35,7 +36,7 @@ pub(super) enum Refusal {
 
 pub(super) struct Gate {
     workers: usize,
-    window: usize,
+    pub window: Window,
     /// Background chunks that the rate cap still allows.
     pub allowance: f64,
     uncommitted: usize,
@@ -45,47 +46,48 @@ pub(super) struct Gate {
 
 impl Gate {
     pub fn new(workers: usize) -> Self {
-        let (window, allowance) = (WINDOW.0 * workers, f64::INFINITY);
+        let (window, allowance) = (Window::new(workers), f64::INFINITY);
         Self { workers, window, allowance, uncommitted: 0, stuck_since: None }
-    }
-
-    /// Fits the window to the number of tasks that finished in the last turn.
-    pub fn adapt(&mut self, finished: usize) {
-        let window = (TURNS_AHEAD * finished).max(self.window - self.window / 64);
-        self.window = window.clamp(WINDOW.0 * self.workers, WINDOW.1 * self.workers);
-    }
-
-    /// Whether workers could finish the window before a long nap is over.
-    pub fn is_wide_open(&self) -> bool {
-        self.window > WINDOW.1 * self.workers / 2
     }
 
     pub fn note_progress(&mut self) {
         self.stuck_since = None;
     }
 
-    /// Lets one chunk of `stage` in.
+    /// Whether one more chunk of `stage` may come in. [`count`](Self::count) it once it has.
     #[inline]
-    pub fn pass(&mut self, tasks: &mut Tasks, stage: StageId, band: Band) -> Result<(), Refusal> {
+    pub fn check(&self, tasks: &Tasks, stage: StageId, band: Band) -> Result<(), Refusal> {
         let background = band != Band::Immediate;
-        if tasks.flying_in(band) >= self.window || background && self.allowance < 1.0 {
+        let flying = tasks.flying_in(band);
+        let unfinished = if background { self.window.unfinished(flying) } else { flying };
+        if unfinished >= self.window.size() || background && self.allowance < 1.0 {
             return Err(Refusal::Enough);
         }
         // Cached chunks add no tasks, and would otherwise keep the keeper from everything else.
-        if tasks.answers() >= WINDOW.1 {
+        if tasks.answers() >= MOST_ANSWERS {
             return Err(Refusal::Enough);
         }
-        if !tasks.fits(stage, band) {
-            return Err(Refusal::Full);
+        if tasks.fits(stage, band) { Ok(()) } else { Err(Refusal::Full) }
+    }
+
+    /// The most background chunks that may then come in together. Long tasks make a narrow window,
+    /// and so short rows, whose first results come soon.
+    pub fn longest_row(&self) -> usize {
+        (self.window.size() / ROWS_AHEAD).min(self.allowance as usize)
+    }
+
+    /// Counts chunks that were admitted together.
+    #[inline]
+    pub fn count(&mut self, tasks: &mut Tasks, band: Band, chunks: usize) {
+        if band != Band::Immediate {
+            self.allowance -= chunks as f64;
         }
-        self.allowance -= f64::from(u8::from(background));
         self.note_progress();
-        self.uncommitted += 1;
-        if self.uncommitted > COMMIT_EVERY {
-            self.uncommitted = 1;
+        self.uncommitted += chunks;
+        if self.uncommitted >= COMMIT_EVERY * if chunks > 1 { 2 * self.workers } else { 1 } {
+            self.uncommitted = 0;
             tasks.commit();
         }
-        Ok(())
     }
 }
 

@@ -14,12 +14,14 @@ impl SlotSet {
         self.len
     }
 
-    /// The slot must be absent.
+    /// Makes room for the slots below `end`.
+    pub fn grow(&mut self, end: usize) {
+        self.words.resize(end.div_ceil(64).max(self.words.len()), 0);
+    }
+
+    /// The slot must be absent, and have room.
     #[inline]
     pub fn insert(&mut self, slot: SlotId) {
-        if slot.index() / 64 >= self.words.len() {
-            self.words.resize(slot.index() / 64 + 1, 0);
-        }
         self.words[slot.index() / 64] |= 1 << (slot.index() % 64);
         self.len += 1;
     }
@@ -31,19 +33,22 @@ impl SlotSet {
         self.len -= 1;
     }
 
-    /// The first slot from `from` on, wrapping around.
+    /// Moves the first `count` slots from `from` on, wrapping around, to `taken`. It must have them.
     #[inline]
-    pub fn next_from(&self, from: usize) -> Option<SlotId> {
-        if self.len == 0 {
-            return None;
-        }
+    pub fn take_from(&mut self, from: usize, mut count: usize, taken: &mut Vec<SlotId>) {
+        self.len -= count;
         let (mut index, mut mask) = (from / 64, u64::MAX << (from % 64));
-        loop {
-            match self.words.get(index).map(|word| word & mask) {
+        while count > 0 {
+            match self.words.get_mut(index) {
                 None => index = 0,
-                Some(0) => index += 1,
                 Some(word) => {
-                    return Some(SlotId::new(64 * index + word.trailing_zeros() as usize));
+                    let mut left = *word & mask;
+                    while left != 0 && count > 0 {
+                        taken.push(SlotId::new(64 * index + left.trailing_zeros() as usize));
+                        (left, count) = (left & (left - 1), count - 1);
+                    }
+                    *word = *word & !mask | left;
+                    index += 1;
                 }
             }
             mask = u64::MAX;
@@ -51,10 +56,17 @@ impl SlotSet {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = SlotId> {
-        self.words.iter().enumerate().flat_map(|(index, &word)| {
-            let rest = |word: &u64| Some(word & (word - 1)).filter(|&rest| rest != 0);
-            std::iter::successors(Some(word).filter(|&word| word != 0), rest)
-                .map(move |word| SlotId::new(64 * index + word.trailing_zeros() as usize))
-        })
+        let words = self.words.iter().enumerate();
+        words.flat_map(|(index, &word)| ones(word).map(move |bit| SlotId::new(64 * index + bit)))
     }
+}
+
+/// The places of a word's set bits, lowest first.
+#[inline]
+pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = std::num::NonZero::new(word)?.trailing_zeros();
+        word &= word - 1;
+        Some(bit as usize)
+    })
 }

@@ -17,6 +17,7 @@ mod start;
 mod supervise;
 mod tasks;
 mod views;
+mod window;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -39,10 +40,14 @@ use crate::outbox::{Closed, Item};
 use crate::trace::Trace;
 use crate::{Error, WorldId};
 
-/// The time between turns while tasks run. A soon or idle result waits for at most this long.
+/// The time between turns while tasks run. A soon result waits for at most this long.
 const NAP: Duration = Duration::from_millis(2);
-/// The same while immediate work runs, or tasks are so short that workers could run dry.
+/// The same while immediate work runs.
 const SHORT_NAP: Duration = Duration::from_micros(500);
+/// The same when workers could run dry, or have nothing to do.
+const SHORTEST_NAP: Duration = Duration::from_micros(100);
+/// The same while only idle work runs and no game does. Each turn takes a core from a worker.
+const COAST: Duration = Duration::from_millis(8);
 
 pub(crate) struct Keeper {
     pub hub: Arc<Hub>,
@@ -58,7 +63,10 @@ pub(crate) struct Keeper {
     rescue_after: Option<Duration>,
     /// How far each worker's journal has been read.
     journals: Vec<u64>,
+    /// The tasks that workers had finished, and that the keeper had seen to, at the last turn.
+    counted: (u64, u64),
     commands: Vec<Command>,
+    may_coast: bool,
     slots: Vec<SlotId>,
     /// The time of this turn, of the last timed sweep, and of the last turn that saw a task finish.
     now: Duration,
@@ -80,7 +88,8 @@ impl Keeper {
     /// Takes turns until the pool stops.
     pub fn run(mut self) -> Result<(), Error> {
         while let Some(rest) = self.turn() {
-            self.hub.site.board.rest(rest, NAP);
+            let nap = if self.tasks.flying() > 0 { self.nap(NAP) } else { SHORTEST_NAP };
+            self.hub.site.board.rest(rest, nap);
         }
         self.finish()
     }
@@ -94,21 +103,24 @@ impl Keeper {
     /// Does everything that is due, and says how to rest; `None` once the pool stops.
     pub fn turn(&mut self) -> Option<Rest> {
         let nanos = clock::now();
-        (self.now, self.tasks.now) = (Duration::from_nanos(nanos), clock::stamp(nanos));
+        let elapsed = Duration::from_nanos(nanos) - self.now;
+        (self.now, self.tasks.now) = (self.now + elapsed, clock::stamp(nanos));
         if self.tasks.flying() == 0 {
             (self.swept_at, self.progressed_at) = (self.now, self.now);
+            self.gate.window.catch_up();
         }
 
         let mut commands = std::mem::take(&mut self.commands);
         if !self.hub.receive(&mut commands) {
             return None;
         }
+        let asked = !commands.is_empty();
         commands.drain(..).for_each(|command| self.obey(command));
         self.commands = commands;
         self.worlds.values_mut().for_each(|views| views.update(&mut self.tasks, &mut self.post));
 
         self.take_loads();
-        let missed = self.collect();
+        let missed = self.collect(elapsed);
         let replacement = self.supervise(missed);
         let background = self.tasks.flying() > self.tasks.flying_in(Band::Immediate);
         let role_change = self.pace.apply(&self.hub, self.now, background);
@@ -128,7 +140,7 @@ impl Keeper {
 
         let replacement = replacement.map(|due| due.saturating_sub(self.now));
         let timers = [replacement, role_change, cached.then_some(Duration::ZERO)];
-        Some(self.rest(timers.into_iter().flatten().min()))
+        Some(self.rest(timers.into_iter().flatten().min(), asked))
     }
 
     fn obey(&mut self, command: Command) {
@@ -175,28 +187,33 @@ impl Keeper {
     }
 
     /// Takes in dropped chunks and finished tasks. Returns whether a journal overflowed.
-    fn collect(&mut self) -> bool {
+    fn collect(&mut self, elapsed: Duration) -> bool {
         self.hub.take_released(&mut self.slots);
         if !self.slots.is_empty() {
             self.post.chunks_out -= self.slots.len();
             self.gate.note_progress();
         }
-        self.slots.drain(..).for_each(|slot| self.tasks.unpin(slot));
+        self.tasks.unpin_all(&self.slots, false);
+        self.slots.clear();
 
-        let (before, mut missed) = (self.tasks.settled, false);
+        let (board, mut finished, mut missed) = (&self.hub.site.board, 0, false);
         for (worker, tail) in self.journals.iter_mut().enumerate() {
-            missed |=
-                !self.hub.site.board.read_journal(WorkerId::new(worker), tail, &mut self.slots);
+            let worker = WorkerId::new(worker);
+            missed |= !board.read_journal(worker, tail, &mut self.slots);
+            finished += board.finished(worker);
         }
         self.slots.drain(..).for_each(|slot| self.tasks.examine(slot));
-        self.gate.adapt((self.tasks.settled - before) as usize);
-        if self.tasks.settled > before {
+        let before = std::mem::replace(&mut self.counted, (finished, self.tasks.settled));
+        let (finished, seen) = (self.counted.0 - before.0, self.counted.1 - before.1);
+        self.gate.window.adapt(elapsed, finished as usize, seen as usize);
+        if finished + seen > 0 {
             self.progressed_at = self.now;
         }
         missed
     }
 
     fn deliver(&mut self) {
+        self.tasks.examine_unannounced();
         if self.tasks.answers() > 0 {
             self.hub.expect_releases(self.post.chunks_out + self.tasks.answers());
         }
@@ -219,23 +236,37 @@ impl Keeper {
         self.post.notify();
     }
 
-    fn rest(&self, timer: Option<Duration>) -> Rest {
-        let waiting =
-            self.orders.has_waiting() || self.worlds.values().any(|it| it.next_urgency().is_some());
-        let running = self.tasks.flying() > 0 && !self.pace.paused;
-        let rest =
-            if self.tasks.flying_in(Band::Immediate) > 0 || running && self.gate.is_wide_open() {
-                SHORT_NAP
-            } else if running {
-                NAP
-            } else if waiting || self.tasks.flying() > 0 {
-                SWEEP_PERIOD
-            } else {
-                return timer.map_or(Rest::Sleep, Rest::Doze);
-            };
-        match timer.map_or(rest, |timer| timer.min(rest)) {
-            time if time <= NAP => Rest::Nap(time),
-            time => Rest::Doze(time),
+    fn has_waiting(&self) -> bool {
+        self.orders.has_waiting() || self.worlds.values().any(|it| it.next_urgency().is_some())
+    }
+
+    /// Up to `longest`, but ending while workers still have tasks, if more are waiting.
+    fn nap(&self, longest: Duration) -> Duration {
+        match self.has_waiting() {
+            true => (self.gate.window.lasts(self.tasks.flying()) / 2).clamp(SHORTEST_NAP, longest),
+            false => longest,
+        }
+    }
+
+    /// A caller that has just `asked` for something may go on asking, so the keeper does not coast.
+    fn rest(&self, timer: Option<Duration>, asked: bool) -> Rest {
+        let (flying, timer_or) =
+            (self.tasks.flying(), |time: Duration| timer.map_or(time, |it| it.min(time)));
+        if self.tasks.flying_in(Band::Immediate) > 0 {
+            Rest::Nap(timer_or(self.nap(SHORT_NAP)))
+        } else if flying > 0 && !self.pace.paused {
+            let coasts = self.may_coast && !asked && self.tasks.flying_in(Band::Idle) == flying;
+            match timer_or(self.nap(if coasts { COAST } else { NAP })) {
+                time if time <= NAP => Rest::Nap(time),
+                time => Rest::Coast(time),
+            }
+        } else if flying > 0 || self.has_waiting() {
+            match timer_or(SWEEP_PERIOD) {
+                time if time <= NAP => Rest::Nap(time),
+                time => Rest::Doze(time),
+            }
+        } else {
+            timer.map_or(Rest::Sleep, Rest::Doze)
         }
     }
 }

@@ -12,7 +12,7 @@ use super::admission::{Gate, Refusal};
 use super::index::Key;
 use super::post::Post;
 use super::scan::Scan;
-use super::tasks::{Answer, Owner, Tasks, WantId};
+use super::tasks::{Answer, Owner, Row, Tasks, WantId};
 use crate::TicketId;
 use crate::hub::Request;
 use crate::outbox::Closed;
@@ -67,14 +67,28 @@ impl Order {
         if self.chunks > 1 {
             self.scan.measure(tasks, self.chunks);
         }
-        for _ in 0..self.allowance(tasks) {
-            let Some(pos) = self.again.last().copied().or(self.scan.peek()) else { break };
-            gate.pass(tasks, stage, band)?;
-            let key = Key { realm: epoch.realm, stage, pos };
-            self.wants.push(tasks.want(key, epoch.seed, lane, Owner::Order(id, self.wants.len())));
-            if self.again.pop().is_none() {
-                self.scan.advance(tasks);
+        let mut allowance = usize::try_from(self.allowance(tasks)).unwrap_or(usize::MAX);
+        while allowance > 0
+            && let Some(pos) = self.again.last().copied().or(self.scan.peek())
+        {
+            gate.check(tasks, stage, band)?;
+            let (first, before) = (Key { realm: epoch.realm, stage, pos }, self.wants.len());
+            let retried = self.again.pop().is_some();
+            let (columns, layers) = if retried { (0, 1) } else { self.scan.row() };
+            let most = allowance.min(gate.longest_row());
+            let row = tasks.plannable(Row { first, columns, layers }, most, band);
+            let wants = &mut self.wants;
+            match row {
+                Some(row) => tasks.plan(row, epoch.seed, lane, |tasks, slot| {
+                    wants.push(tasks.want_slot(slot, lane, Owner::Order(id, wants.len())));
+                }),
+                None => wants.push(tasks.want(first, epoch.seed, lane, Owner::Order(id, before))),
             }
+            if !retried {
+                self.scan.advance(tasks, row.map(|row| row.columns));
+            }
+            allowance -= self.wants.len() - before;
+            gate.count(tasks, band, self.wants.len() - before);
         }
         Ok(self.again.is_empty() && self.scan.peek().is_none())
     }
@@ -158,7 +172,7 @@ impl Orders {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn answer(
         &mut self,
         tasks: &mut Tasks,

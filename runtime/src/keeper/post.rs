@@ -21,7 +21,7 @@ pub(crate) struct Post {
 }
 
 impl Post {
-    #[inline]
+    #[inline(always)]
     pub(super) fn send(
         &mut self,
         source: &Arc<Source>,

@@ -14,6 +14,8 @@ use super::tasks::Tasks;
 
 /// The share of the board that a new strip's holds may take, in percent.
 const HOLD_SHARE: usize = 40;
+/// No area is wider.
+const WIDEST: i32 = 4 * ChunkPos::LIMIT;
 
 /// The part of the area from `z` on, between two x.
 #[derive(Clone, Copy)]
@@ -23,10 +25,12 @@ struct Strip {
     z: i32,
 }
 
-/// One stage's held tasks, oldest first, each with the request after which it is let go.
+/// One stage's held tasks, oldest first.
 struct Holds {
     reach: Reach,
-    tasks: VecDeque<(SlotId, (i32, i32))>,
+    slots: VecDeque<SlotId>,
+    /// The length of each run of them, and the request after which it is let go.
+    runs: VecDeque<(usize, (i32, i32))>,
 }
 
 pub(super) struct Scan {
@@ -49,11 +53,12 @@ impl Scan {
         let single = area.min() == area.max();
         for &reach in cone.iter().filter(|reach| !single && reach.far != ChunkPos::default()) {
             holds.resize_with(stages, || None);
-            holds[reach.stage.index()] = Some(Holds { reach, tasks: VecDeque::new() });
+            holds[reach.stage.index()] =
+                Some(Holds { reach, slots: VecDeque::new(), runs: VecDeque::new() });
         }
         let strip = Strip { west: area.min().x, east: area.max().x, z: area.min().z };
         let cone = if single { Vec::new() } else { cone.into() };
-        let (later, next, widest) = (Vec::new(), None, i32::MAX);
+        let (later, next, widest) = (Vec::new(), None, WIDEST);
         let mut scan = Self { area, strip, later, next, holds, cone, widest, transient: false };
         scan.next = scan.row_start(strip.z);
         scan
@@ -76,27 +81,45 @@ impl Scan {
         let columns = |total: usize, each: usize| {
             (total * HOLD_SHARE / 100).checked_div(each).unwrap_or(usize::MAX)
         };
-        self.widest =
-            columns(total.slots, slots).min(columns(total.bytes, bytes)).clamp(1, 1 << 28) as i32;
+        self.widest = columns(total.slots, slots)
+            .min(columns(total.bytes, bytes))
+            .clamp(1, WIDEST as usize) as i32;
 
         let chunk_bytes: usize = self.cone.iter().map(|reach| tasks.typical(reach.stage)).sum();
         self.transient = chunks.saturating_mul(chunk_bytes as u64) > total.bytes as u64 / 2
             || chunks.saturating_mul(self.cone.len() as u64) > total.slots as u64 / 2;
     }
 
-    /// Moves on from the position just admitted, and holds the tasks that it created.
+    /// The whole columns that come next in this row, and how many layers they have.
+    pub fn row(&self) -> (usize, usize) {
+        let layers = self.area.max().y.abs_diff(self.area.min().y) as usize + 1;
+        let columns = self.next.filter(|pos| pos.y == self.area.min().y).map_or(0, |pos| {
+            let cut = self.strip.west + self.widest_at(pos.z) - 1;
+            self.row_end(pos.z).min(cut.max(pos.x)) - pos.x + 1
+        });
+        (columns as usize, layers)
+    }
+
+    /// Moves on from the position just admitted, or from that many whole `columns`, and holds the
+    /// tasks that were created.
     #[inline]
-    pub fn advance(&mut self, tasks: &mut Tasks) {
-        let Some(pos) = self.next else { return };
-        for index in 0..tasks.created.len() {
-            let slot = tasks.created[index];
-            let key = tasks.key(slot);
+    pub fn advance(&mut self, tasks: &mut Tasks, columns: Option<usize>) {
+        let Some(mut pos) = self.next else { return };
+        if let Some(columns) = columns {
+            pos = ChunkPos::xyz(pos.x + columns as i32 - 1, self.area.max().y, pos.z);
+        }
+        let mut run = 0..0;
+        for index in 0..tasks.created.runs.len() {
+            let (key, len) = tasks.created.runs[index];
+            run = run.end..run.end + len;
             if let Some(Some(holds)) = self.holds.get_mut(key.stage.index()) {
                 let last = holds.reach.last_reader;
-                holds.tasks.push_back((slot, (key.pos.z + last.z, key.pos.x + last.x)));
-                tasks.pin(slot);
+                // The row at hand also adds the readers that rows outside the strip would have.
+                holds.runs.push_back((len, (pos.z.max(key.pos.z + last.z), key.pos.x + last.x)));
+                holds.slots.extend(&tasks.created.slots[run.clone()]);
+                tasks.pin_created(run.clone());
             } else if self.transient {
-                tasks.make_transient(slot);
+                run.clone().for_each(|index| tasks.make_transient(tasks.created.slots[index]));
             }
         }
         if pos.y < self.area.max().y {
@@ -105,14 +128,11 @@ impl Scan {
         }
         self.let_go(tasks, (pos.z, pos.x), self.transient);
 
-        // Within a strip, put up with half as much again before cutting it a second time.
-        let widest =
-            if pos.z == self.strip.z { self.widest } else { self.widest + self.widest / 2 };
-        if pos.x - self.strip.west + 1 >= widest && pos.x < self.strip.east {
+        if pos.x - self.strip.west + 1 >= self.widest_at(pos.z) && pos.x < self.strip.east {
             self.later.push(Strip { west: pos.x + 1, east: self.strip.east, z: pos.z });
             self.strip.east = pos.x;
         }
-        self.next = match pos.x < self.strip.east.min(*self.area.row(pos.z).end()) {
+        self.next = match pos.x < self.row_end(pos.z) {
             true => Some(ChunkPos::xyz(pos.x + 1, self.area.min().y, pos.z)),
             false => self.row_start(pos.z + 1),
         };
@@ -132,13 +152,25 @@ impl Scan {
     #[inline]
     fn let_go(&mut self, tasks: &mut Tasks, admitted: (i32, i32), transient: bool) {
         for holds in self.holds.iter_mut().flatten() {
-            while let Some((slot, _)) = holds.tasks.pop_front_if(|held| held.1 <= admitted) {
-                if transient {
-                    tasks.make_transient(slot);
+            while let Some((len, _)) = holds.runs.pop_front_if(|run| run.1 <= admitted) {
+                let (front, back) = holds.slots.as_slices();
+                let front = &front[..len.min(front.len())];
+                tasks.unpin_all(front, transient);
+                if front.len() < len {
+                    tasks.unpin_all(&back[..len - front.len()], transient);
                 }
-                tasks.unpin(slot);
+                holds.slots.drain(..len);
             }
         }
+    }
+
+    /// Within a strip, it puts up with half as much again before cutting it a second time.
+    fn widest_at(&self, z: i32) -> i32 {
+        if z == self.strip.z { self.widest } else { self.widest + self.widest / 2 }
+    }
+
+    fn row_end(&self, z: i32) -> i32 {
+        self.strip.east.min(*self.area.row(z).end())
     }
 
     /// The strip's first position from row `from` on.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use chunkboard_board::{PAGE, SlotId};
+use chunkboard_board::{Layout, PAGE, SlotId};
 use chunkboard_stepper::StageId;
 use chunkboard_worker::{Plan, Site};
 
@@ -92,8 +92,8 @@ impl Space {
     }
 
     #[inline]
-    pub fn has_slot(&self) -> bool {
-        self.free.len() > 0 || self.touched_slots < self.total.slots
+    pub fn spare_slots(&self) -> usize {
+        self.free.len() + self.total.slots - self.touched_slots
     }
 
     #[inline]
@@ -108,25 +108,37 @@ impl Space {
         self.warm_bytes > self.total.bytes / 8
     }
 
-    /// Needs [`has_slot`](Self::has_slot) and [`has_bytes`](Self::has_bytes). Returns the offset of
-    /// the extent too, if the stage has them.
+    /// Appends `count` of the [spare](Self::spare_slots) slots to `taken`.
     #[inline]
-    pub fn allocate(&mut self, stage: StageId) -> (SlotId, Holding, Option<usize>) {
+    pub fn take_slots(&mut self, count: usize, taken: &mut Vec<SlotId>) {
         // Past twice the slots in use, half of those behind are free: go round in a warm few.
         if self.cursor > 2 * (self.touched_slots - self.free.len()) {
             self.cursor = 0;
         }
-        let slot = self.free.next_from(self.cursor);
-        let slot = slot.inspect(|&slot| self.free.remove(slot)).unwrap_or_else(|| {
-            self.touched_slots += 1;
-            SlotId::new(self.touched_slots - 1)
-        });
-        self.cursor = slot.index() + 1;
+        let warm = count.min(self.free.len());
+        self.free.take_from(self.cursor, warm, taken);
+        if warm < count {
+            taken.extend((self.touched_slots..).take(count - warm).map(SlotId::new));
+            self.touched_slots += count - warm;
+            self.free.grow(self.touched_slots);
+        }
+        self.cursor = taken.last().map_or(0, |slot| slot.index() + 1);
+    }
+
+    /// Whether a task of `stage` holds anything besides its slot.
+    #[inline]
+    pub fn charges(&self, stage: StageId) -> bool {
+        self.classes[stage.index()].max_charge > 0
+    }
+
+    /// Room for one output. Needs [`has_bytes`](Self::has_bytes).
+    #[inline]
+    pub fn hold(&mut self, stage: StageId) -> Holding {
         let class = &mut self.classes[stage.index()];
         let charge = class.max_charge as u32;
         self.resident += class.max_charge;
         if class.stride == 0 {
-            return (slot, Holding { extent: 0, charge }, None);
+            return Holding { extent: 0, charge };
         }
         let extent = class.warm.pop().or_else(|| class.cold.pop()).unwrap_or_else(|| {
             class.touched.push(0);
@@ -134,7 +146,17 @@ impl Space {
         });
         self.resident -= class.touched[extent as usize];
         self.warm_bytes -= class.touched[extent as usize];
-        (slot, Holding { extent, charge }, Some(class.start + extent as usize * class.stride))
+        Holding { extent, charge }
+    }
+
+    /// Gives the offset of the output of any task of `stage`.
+    #[inline]
+    pub fn extents(&self, stage: StageId, layout: &Layout) -> impl Fn(SlotId, Holding) -> usize {
+        let Class { stride, start, .. } = self.classes[stage.index()];
+        move |slot, holding| match stride {
+            0 => layout.inline(slot),
+            _ => start + holding.extent as usize * stride,
+        }
     }
 
     /// Notes that a task may have written up to `len` bytes of its extent.
@@ -164,9 +186,15 @@ impl Space {
         holding.charge = charge as u32;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn free(&mut self, slot: SlotId, stage: StageId, holding: Holding) {
         self.free.insert(slot);
+        if holding.charge > 0 {
+            self.release(stage, holding);
+        }
+    }
+
+    fn release(&mut self, stage: StageId, holding: Holding) {
         self.resident -= holding.charge();
         let class = &mut self.classes[stage.index()];
         if class.stride > 0 {

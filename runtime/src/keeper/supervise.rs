@@ -24,10 +24,16 @@ impl Keeper {
             sweep = true;
         }
         if sweep && self.tasks.flying() > 0 {
-            self.tasks.sweep();
+            self.sweep();
         }
         self.rescue();
         self.crew.replace(self.now)
+    }
+
+    fn sweep(&mut self) {
+        self.tasks.sweep();
+        self.gate.window.catch_up();
+        self.counted.1 = self.tasks.settled;
     }
 
     fn bury(&mut self, Death { worker, ending, phase }: Death) {
@@ -69,7 +75,7 @@ impl Keeper {
         }
         // The worker may instead have lost its core between a finish and the announcement.
         if express_is_free && !rescued && self.now >= self.progressed_at + patience {
-            self.tasks.sweep();
+            self.sweep();
         }
     }
 }

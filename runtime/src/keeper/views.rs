@@ -169,13 +169,14 @@ impl Views {
         let Some(&(Urgency { lane, .. }, (stage, pos))) = self.waiting.first() else {
             return Ok(());
         };
-        gate.pass(tasks, stage, lane.band())?;
+        gate.check(tasks, stage, lane.band())?;
         self.waiting.pop_first();
         let epoch = &self.source.epoch;
         let key = Key { realm: epoch.realm, stage, pos };
         let want = tasks.want(key, epoch.seed, lane, Owner::View(epoch.world));
         self.viewed.get_mut(&(stage, pos)).expect("it was waiting").progress =
             Progress::Admitted(want);
+        gate.count(tasks, lane.band(), 1);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The pool on threads, through its public API.
 
+mod areas;
 mod common;
 mod edits;
 mod errors;

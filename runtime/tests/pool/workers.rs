@@ -34,25 +34,25 @@ fn claiming_running_and_finishing_allocate_nothing() {
     )
     .unwrap();
     let (site, mut batch) = (crew.site(), Batch::default());
-    for slot in (0..2000).map(SlotId::new) {
-        let (stage, task) = (
-            slot.index() % 2,
-            TaskRecord { extent: site.board.layout().inline(slot), ..Default::default() },
-        );
-        let input = Edge::pending(SlotId::new(slot.index() & !1), site.board.dependent_place(0, 0));
-        site.board.admit(
-            &mut batch,
-            slot,
-            (stage, Lane::LAST, Flags::empty()),
-            &task,
-            &[input][..stage],
-            0,
-        );
+    let slots: Vec<_> = (0..2000).map(SlotId::new).collect();
+    // Every other pair is planned.
+    for &slot in &slots {
+        let (stage, first) = (slot.index() % 2, SlotId::new(slot.index() & !1));
+        let task = TaskRecord { extent: site.board.layout().inline(slot), ..Default::default() };
+        if slot.index() % 4 < 2 {
+            let inputs = &[Edge::Pending(first)][..stage];
+            site.board.admit(&mut batch, slot, (stage, Lane::LAST), &task, inputs, 0);
+        } else {
+            let tasks = [(slot, task, std::iter::repeat_n(Some(first), stage))];
+            site.board.plan((stage, Band::Idle, Flags::empty()), tasks.into_iter(), 0);
+        }
     }
+    // Last first, so that half of them are put back.
+    let planned: Vec<_> = slots.into_iter().rev().filter(|slot| slot.index() % 4 >= 2).collect();
+    site.board.route(&mut batch, Band::Idle, &planned, 16);
     site.board.commit(&mut batch, 0);
 
-    let (mut seat, mut runner) =
-        (site.board.seat(WorkerId::new(0)), Runner::new(WorkerId::new(0), None));
+    let (mut seat, mut runner) = (site.seat(WorkerId::new(0)), Runner::new(WorkerId::new(0), None));
     let mut run = |claims| (0..claims).for_each(|_| runner.run(site, seat.claim().unwrap()));
     assert!(
         allocation_counter::measure(|| run(30)).count_total > 0,

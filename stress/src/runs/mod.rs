@@ -115,7 +115,7 @@ pub fn exactly_once(options: &Options, outcome: &mut Outcome) -> anyhow::Result<
         )?;
         loop {
             // One area that streams through the board, then small requests that share their cones.
-            for (radius, side) in [(tiny::REACH, 2 * tiny::REACH + 1), (40, rng.i32(1..9))] {
+            for (radius, side) in [(tiny::REACH, 2 * tiny::REACH + 1), (40, rng.i32(1..17))] {
                 let (seed, reference) = references.next(options, outcome)?;
                 rig.round(seed, &pieces(radius, side), reference, &mut rng, outcome)?;
                 audit.check(radius, 0, outcome)?;
@@ -149,8 +149,9 @@ pub fn disturbed(options: &Options, outcome: &mut Outcome, kills: bool) -> anyho
         let mut references = References::new(plain, radius);
         loop {
             let ((seed, reference), before) = (references.next(options, outcome)?, outcome.kills);
-            let account =
-                rig.round(seed, &pieces(radius, rng.i32(2..6)), reference, &mut rng, outcome)?;
+            // Narrow pieces are admitted chunk by chunk, wide ones by the row.
+            let side = if rng.bool() { rng.i32(2..6) } else { rng.i32(8..16) };
+            let account = rig.round(seed, &pieces(radius, side), reference, &mut rng, outcome)?;
             if !real {
                 let repeats = if rig.kills { account.reruns } else { 0 };
                 audit.check(radius, if cramped { u64::MAX } else { repeats }, outcome)?;

@@ -7,3 +7,4 @@ pub mod priority;
 pub(crate) mod signal;
 #[cfg(target_os = "linux")]
 pub(crate) mod socket;
+pub(crate) mod stopwatch;

@@ -13,8 +13,6 @@ struct Read {
     offset: ChunkPos,
     /// The offset within a tile of the index.
     step: i32,
-    /// Where the input keeps this dependent.
-    place: u32,
 }
 
 /// The inputs that a stage's tasks take from one other stage.
@@ -30,18 +28,10 @@ impl Block {
         let (bounds, radius) = (site.pipeline.graph().bounds(), input.radius);
         let endless =
             [bounds.min().x, bounds.min().z, !bounds.max().x, !bounds.max().z] == [i32::MIN; 4];
-        let read = |(index, offset)| {
-            let place =
-                site.board.dependent_place(input.stage.index(), input.first_dependent + index);
-            Read { offset, step: Index::step(offset), place }
-        };
+        let read = |offset| Read { offset, step: Index::step(offset) };
         let flat = (endless && radius.y == 0 && input.access != Access::Ranked)
             .then_some(radius.x.max(radius.z));
-        Self { input: *input, flat, reads: radius.offsets().enumerate().map(read).collect() }
-    }
-
-    pub fn places(&self) -> impl Iterator<Item = u32> {
-        self.reads.iter().map(|read| read.place)
+        Self { input: *input, flat, reads: radius.offsets().map(read).collect() }
     }
 }
 
@@ -64,11 +54,17 @@ impl Tasks {
         let (slot, _) = self
             .find_or_admit(key, &Cone { blocks: &blocks, ledger, realm: key.realm, seed, lane });
         (self.blocks, self.ledgers) = (blocks, ledgers);
+        self.want_slot(slot, lane, owner)
+    }
+
+    /// A want for a task that has been admitted in `lane` or a more urgent one. It takes over a pin.
+    #[inline]
+    pub fn want_slot(&mut self, slot: SlotId, lane: Lane, owner: Owner) -> WantId {
         let index = self.wants.insert(Want { slot, lane, next: None, owner: Some(owner) });
         let want = WantId((index as u32 + 1).try_into().expect("wants are fewer than 2^32"));
         if self.is_flying(slot) {
             self.wants[index].next = self.node(slot).wants.replace(want);
-            self.notify_if_immediate(slot, lane);
+            self.watch(slot, lane);
         } else {
             self.answered.push_back(want);
         }
@@ -77,14 +73,20 @@ impl Tasks {
 
     /// Announces what was admitted.
     pub fn commit(&mut self) {
+        self.route();
         self.site.board.commit(&mut self.batch, self.now);
         self.batch_number = self.batch_number.wrapping_add(1);
         self.fail_doomed();
     }
 
-    /// Somebody waits for an immediate chunk, so it should not wait for the keeper's next turn.
-    pub(super) fn notify_if_immediate(&mut self, slot: SlotId, lane: Lane) {
-        if lane.band() == Band::Immediate && !self.board().notify_when_done(slot) {
+    /// Makes sure that the end of a wanted task is noticed. Somebody waits for an immediate one, so
+    /// it should not wait for the keeper's next turn.
+    #[inline]
+    pub(super) fn watch(&mut self, slot: SlotId, lane: Lane) {
+        let flags = if lane.band() == Band::Immediate { Flags::NOTIFY } else { Flags::empty() };
+        if (std::mem::take(&mut self.node(slot).quiet) || !flags.is_empty())
+            && self.board().watch(slot, flags).is(State::Done)
+        {
             self.examine(slot);
         }
     }
@@ -100,9 +102,9 @@ impl Tasks {
 
     #[inline(always)]
     fn share(&mut self, slot: SlotId, lane: Lane) -> (SlotId, Life) {
-        self.pin(slot);
-        let node = &self.nodes[slot.index()];
-        if node.life != Life::Flying || node.seen_in == self.batch_number && node.lane <= lane {
+        let batch = self.batch_number;
+        let node = self.pin(slot);
+        if node.life != Life::Flying || node.seen_in == batch && node.lane <= lane {
             return (slot, node.life);
         }
         self.refresh(slot, lane);
@@ -126,11 +128,10 @@ impl Tasks {
     fn admit(&mut self, stage: StageId, x: i32, y: i32, z: i32, cone: &Cone<'_>) -> SlotId {
         let key = Key { realm: cone.realm, stage, pos: ChunkPos::xyz(x, y, z) };
         if cone.ledger.is_some_and(|ledger| ledger.supplies(key)) {
-            let (slot, extent) = self.create(key, cone.lane);
+            let (slot, extent) = self.create_alone(key, cone.lane);
             let task = TaskRecord { seed: cone.seed, position: [x, y, z], extent };
             self.board().reserve(slot, stage.index(), cone.lane, &task);
             self.reserved.push(slot);
-            self.created.push(slot);
             return slot;
         }
         let (first, mut failed) = (self.edges.len(), None);
@@ -150,7 +151,7 @@ impl Tasks {
                                 && block.input.reaches(key.pos, pos)
                         };
                         if block.flat.is_none() && !is_read() {
-                            self.edges.push(Edge::ABSENT);
+                            self.edges.push(Edge::Absent);
                             continue;
                         }
                         self.find_or_admit(Key { pos, ..key }, cone)
@@ -160,18 +161,17 @@ impl Tasks {
                     failed = Some(input);
                 }
                 self.edges.push(match life {
-                    Life::Done => Edge::published(input),
-                    _ => Edge::pending(input, read.place),
+                    Life::Done => Edge::Published(input),
+                    _ => Edge::Pending(input),
                 });
             }
         }
 
-        let (slot, extent) = self.create(key, cone.lane);
+        let (slot, extent) = self.create_alone(key, cone.lane);
         let task = TaskRecord { seed: cone.seed, position: [x, y, z], extent };
-        let status = (key.stage.index(), cone.lane, Flags::empty());
+        let status = (key.stage.index(), cone.lane);
         self.site.board.admit(&mut self.batch, slot, status, &task, &self.edges[first..], self.now);
         self.edges.truncate(first);
-        self.created.push(slot);
         if let Some(input) = failed {
             self.doomed.insert(slot, self.failures[&input].clone());
         }
@@ -180,36 +180,13 @@ impl Tasks {
 
     /// A new unfinished task, with its own pin and the caller's, and the offset of its output.
     #[inline(always)]
-    fn create(&mut self, key: Key, lane: Lane) -> (SlotId, usize) {
-        if !(self.space.has_slot() && self.space.has_bytes(key.stage)) {
-            self.make_room(key.stage);
+    fn create_alone(&mut self, key: Key, lane: Lane) -> (SlotId, usize) {
+        self.create(key, 1, &Node::new(key, lane, self.batch_number));
+        let slot = self.created.slots[self.created.slots.len() - 1];
+        let node = &mut self.nodes[slot.index()];
+        if !self.site.pipeline.graph()[key.stage].unshared {
+            node.entry = self.index.insert(key, slot);
         }
-        let (slot, holding, extent) = self.space.allocate(key.stage);
-        let node = Node {
-            key,
-            holding,
-            pins: 2,
-            wants: None,
-            life: Life::Flying,
-            lane,
-            seen_in: self.batch_number,
-            indexed: !self.site.pipeline.graph()[key.stage].unshared,
-            superseded: false,
-            transient: false,
-            queued: false,
-            reused: false,
-        };
-        match self.nodes.get_mut(slot.index()) {
-            Some(old) => *old = Node { queued: old.queued, ..node },
-            None => self.nodes.push(node),
-        }
-        if node.indexed {
-            self.index.insert(key, slot);
-        }
-        self.flying.insert(slot);
-        self.flying_by_band[lane.band() as usize] += 1;
-        self.pinned.slots += 1;
-        self.pinned.bytes += holding.charge();
-        (slot, extent.unwrap_or_else(|| self.board().layout().inline(slot)))
+        (slot, self.space.extents(key.stage, self.site.board.layout())(slot, node.holding))
     }
 }

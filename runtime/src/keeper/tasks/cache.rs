@@ -6,14 +6,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use chunkboard_board::SlotId;
 use chunkboard_stepper::StageId;
 
-use super::{Life, Tasks};
+use super::{Life, Node, Tasks};
 
 /// Slots are evicted this many at a time, so that new neighbours get neighbouring slots.
 const SLOT_BATCH: usize = 64;
 
 impl Tasks {
     #[inline]
-    pub fn pin(&mut self, slot: SlotId) {
+    pub(super) fn pin(&mut self, slot: SlotId) -> &mut Node {
         let node = &mut self.nodes[slot.index()];
         node.pins += 1;
         if node.pins == 1 {
@@ -21,19 +21,35 @@ impl Tasks {
             self.pinned.slots += 1;
             self.pinned.bytes += node.holding.charge();
         }
+        node
     }
 
+    /// Adds a pin to each of a range of the tasks just [created](Self::created).
     #[inline]
+    pub fn pin_created(&mut self, range: std::ops::Range<usize>) {
+        self.created.slots[range].iter().for_each(|slot| self.nodes[slot.index()].pins += 1);
+    }
+
+    #[inline(always)]
     pub fn unpin(&mut self, slot: SlotId) {
-        let node = &mut self.nodes[slot.index()];
-        node.pins -= 1;
-        if node.pins == 0 {
-            self.pinned.slots -= 1;
-            self.pinned.bytes -= node.holding.charge();
-            if node.transient || !node.indexed {
-                self.free(slot);
-            } else if !std::mem::replace(&mut node.queued, true) {
-                self.eviction_queue.push_back(slot);
+        let node = self.node(slot);
+        if node.pins > 1 { node.pins -= 1 } else { self.unpin_all(&[slot], false) }
+    }
+
+    /// Unpins many tasks, after making them [`transient`](Self::make_transient) or not.
+    pub fn unpin_all(&mut self, slots: &[SlotId], transient: bool) {
+        for &slot in slots {
+            let node = &mut self.nodes[slot.index()];
+            node.transient |= transient;
+            node.pins -= 1;
+            if node.pins == 0 {
+                self.pinned.slots -= 1;
+                self.pinned.bytes -= node.holding.charge();
+                if node.transient || node.entry.is_none() {
+                    self.free(slot);
+                } else if !std::mem::replace(&mut node.queued, true) {
+                    self.eviction_queue.push_back(slot);
+                }
             }
         }
     }
@@ -49,29 +65,33 @@ impl Tasks {
         if self.node(slot).pins == 0 {
             return self.free(slot);
         }
-        if std::mem::take(&mut self.node(slot).indexed) {
-            self.index.remove(self.key(slot));
+        let node = &mut self.nodes[slot.index()];
+        if let Some(entry) = node.entry.take() {
+            self.index.remove(&node.key, entry);
         }
     }
 
     /// Forgets every task of an epoch that has ended.
     pub fn forget_realm(&mut self, realm: u32) {
         for index in 0..self.nodes.len() {
-            if self.nodes[index].indexed && self.nodes[index].key.realm == realm {
+            if self.nodes[index].entry.is_some() && self.nodes[index].key.realm == realm {
                 self.forget(SlotId::new(index));
             }
         }
     }
 
-    /// Evicts until a task of `stage` can be allocated. Admission has checked that the pinned
+    /// Evicts until `count` slots are spare. Here and below, admission has checked that the pinned
     /// tasks leave room.
     #[cold]
-    pub(super) fn make_room(&mut self, stage: StageId) {
-        if !self.space.has_slot() {
-            let batch = SLOT_BATCH.min(self.eviction_queue.len() / 16 + 1);
-            let evicted = (0..batch).take_while(|_| self.evict_one()).count();
-            assert!(evicted > 0, "every slot is pinned");
-        }
+    pub(super) fn evict_for_slots(&mut self, count: usize) {
+        let batch = SLOT_BATCH.min(self.eviction_queue.len() / 16 + 1).max(count);
+        while self.space.spare_slots() < batch && self.evict_one() {}
+        assert!(self.space.spare_slots() >= count, "every slot is pinned");
+    }
+
+    /// Evicts until an output of `stage` has room.
+    #[cold]
+    pub(super) fn evict_for_bytes(&mut self, stage: StageId) {
         while !self.space.has_bytes(stage) {
             if self.space.is_hoarding() || !self.evict_one() {
                 let pages = self.space.cool().expect("pinned tasks are within the budget");
@@ -101,11 +121,11 @@ impl Tasks {
     }
 
     /// Frees a task that has ended and has no pin.
-    #[inline]
+    #[inline(always)]
     fn free(&mut self, slot: SlotId) {
         let node = &mut self.nodes[slot.index()];
-        if std::mem::take(&mut node.indexed) {
-            self.index.remove(node.key);
+        if let Some(entry) = node.entry.take() {
+            self.index.remove(&node.key, entry);
         }
         if std::mem::take(&mut node.superseded) {
             self.hub.set_superseded(slot, false);
@@ -114,7 +134,6 @@ impl Tasks {
         if std::mem::replace(&mut node.life, Life::Gone) == Life::Failed {
             self.failures.remove(&slot);
         }
-        self.board().evict(slot);
         // SAFETY: the task has ended, so nobody writes it, and every reader holds a pin.
         if let Some(value) = unsafe { self.site.take_value(slot) } {
             // The user's destructor must not take the keeper down.

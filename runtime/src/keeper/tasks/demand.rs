@@ -21,7 +21,7 @@ impl Tasks {
         let (slot, old) = (want.slot, std::mem::replace(&mut want.lane, lane));
         if old != lane && self.is_flying(slot) {
             self.reconsider(slot);
-            self.notify_if_immediate(slot, lane);
+            self.watch(slot, lane);
         }
     }
 
@@ -50,13 +50,18 @@ impl Tasks {
     }
 
     /// The wants that wait for an unfinished task, directly or not.
-    pub fn wants_above(&self, slot: SlotId) -> Vec<WantId> {
-        let (mut seen, mut open, mut wants) = (FxHashSet::default(), vec![slot], Vec::new());
+    pub fn wants_above(&mut self, slot: SlotId) -> Vec<WantId> {
+        self.above(slot).into_iter().flat_map(|slot| self.wants_of(slot)).collect()
+    }
+
+    /// An unfinished task, and those that wait for it, directly or not.
+    pub(super) fn above(&mut self, slot: SlotId) -> FxHashSet<SlotId> {
+        self.link_planned();
+        let (mut seen, mut open) = (FxHashSet::from_iter([slot]), vec![slot]);
         while let Some(slot) = open.pop() {
-            wants.extend(self.wants_of(slot));
             open.extend(self.dependents(slot).filter(|&dependent| seen.insert(dependent)));
         }
-        wants
+        seen
     }
 
     /// Tries again to cancel the tasks that were running when their demand went.
@@ -73,7 +78,7 @@ impl Tasks {
 
     /// Moves a task to a more urgent lane. Its inputs go first, so that workers find them there.
     pub(super) fn raise(&mut self, slot: SlotId, lane: Lane) {
-        for index in 0..self.places[self.key(slot).stage.index()].len() {
+        for index in 0..self.input_count(slot) {
             if let Some(input) = self.flying_input(slot, index)
                 && lane < self.node(input).lane
             {
@@ -85,6 +90,9 @@ impl Tasks {
 
     /// Brings an unfinished task in line with its demand, which may have changed either way.
     pub(super) fn reconsider(&mut self, slot: SlotId) {
+        if self.node(slot).has_unlinked {
+            self.link_planned();
+        }
         let old = self.node(slot).lane;
         let wants = self.wants_of(slot).map(|want| self.wants[want.index()].lane);
         let lanes = wants.chain(self.dependents(slot).map(|it| self.nodes[it.index()].lane));
@@ -109,7 +117,7 @@ impl Tasks {
             self.raise(slot, lane);
         } else if lane > old {
             self.move_to(slot, lane);
-            for index in 0..self.places[self.key(slot).stage.index()].len() {
+            for index in 0..self.input_count(slot) {
                 if let Some(input) = self.flying_input(slot, index)
                     && self.node(input).lane == old
                 {
@@ -123,10 +131,10 @@ impl Tasks {
     pub(super) fn abandon(&mut self, slot: SlotId, life: Life) {
         self.land(slot, life);
         let stage = self.key(slot).stage.index();
-        for index in 0..self.places[stage].len() {
+        for index in 0..self.input_count(slot) {
             let Some(input) = self.board().input(slot, index) else { continue };
             if self.is_flying(input) {
-                self.board().unlink(input, self.places[stage][index]);
+                self.board().unlink(input, (slot, stage), index);
                 self.reconsider(input);
             }
             self.unpin(input);

@@ -1,6 +1,6 @@
 //! Noticing that tasks have ended, and judging those that ended badly.
 
-use chunkboard_board::{Cancel, Fault, Lane, SlotId, State, WorkerId};
+use chunkboard_board::{Cancel, Fault, Flags, Lane, SlotId, State, WorkerId};
 
 use chunkboard_stepper::exec::Access;
 
@@ -30,12 +30,20 @@ impl Tasks {
         }
     }
 
+    /// Looks at the tasks whose ends no journal will tell.
+    pub fn examine_unannounced(&mut self) {
+        while let Some(slot) = self.unannounced.pop() {
+            self.examine(slot);
+        }
+    }
+
     /// Does whatever stopped workers left undone, and finds every task that has ended.
     pub fn sweep(&mut self) {
         let mut ended = Vec::new();
         self.board().sweep(self.flying.iter(), self.now, &mut ended);
         ended.into_iter().for_each(|slot| self.examine(slot));
         self.cancel_orphans();
+        self.hurry_overdue();
     }
 
     /// The claim that a dead worker held.
@@ -46,6 +54,9 @@ impl Tasks {
     /// Retries or fails a task whose claim ended without a result.
     pub fn strike(&mut self, slot: SlotId, cause: Cause, message: String) {
         self.touch(slot, usize::MAX);
+        // Its strikes must be struck out when it ends, which a quiet task's group does not do.
+        self.node(slot).quiet = false;
+        self.board().watch(slot, Flags::empty());
         let (key, kind) = (self.key(slot), usize::from(cause == Cause::Killed));
         let stage = self.site.pipeline.stage_name(key.stage);
         let strikes = &mut self.strikes.entry(slot).or_default()[kind];
@@ -70,7 +81,7 @@ impl Tasks {
     }
 
     /// The next want whose task has ended.
-    #[inline]
+    #[inline(always)]
     pub fn next_answer(&mut self) -> Option<Answer> {
         loop {
             let want = self.wants.remove(self.answered.pop_front()?.index());
@@ -100,16 +111,9 @@ impl Tasks {
 
     /// Enters a published output.
     pub(super) fn keep(&mut self, slot: SlotId, len: usize) {
-        let stage = self.key(slot).stage;
-        for index in 0..self.places[stage.index()].len() {
-            if let Some(input) = self.board().input(slot, index) {
-                // It must be Done, though another worker's journal may not have said so yet. Its
-                // edges would otherwise outlive this task.
-                if self.node(input).life == Life::Flying {
-                    self.settle(input, self.board().status(input).length());
-                }
-                self.unpin(input);
-            }
+        let (stage, group) = (self.key(slot).stage, self.node(slot).group.take());
+        if group.is_none() {
+            self.let_inputs_go(slot);
         }
         let holding = &mut self.nodes[slot.index()].holding;
         self.pinned.bytes -= holding.charge();
@@ -118,10 +122,32 @@ impl Tasks {
         self.settled += 1;
         self.land(slot, Life::Done);
         self.unpin(slot);
+        if let Some(group) = group {
+            self.count_out(group, stage);
+        }
+    }
+
+    #[inline(never)]
+    fn let_inputs_go(&mut self, slot: SlotId) {
+        for index in 0..self.input_count(slot) {
+            if let Some(input) = self.board().input(slot, index) {
+                self.settle_input(input);
+                self.unpin(input);
+            }
+        }
+    }
+
+    /// An input of a finished task is Done, though another worker's journal may not have said so
+    /// yet. It would otherwise be counted after a result that needed it was delivered.
+    #[inline]
+    pub(super) fn settle_input(&mut self, input: SlotId) {
+        if self.node(input).life == Life::Flying {
+            self.settle(input, self.board().status(input).length());
+        }
     }
 
     /// Takes a task off the list of the unfinished, and answers its wants.
-    #[inline]
+    #[inline(always)]
     pub(super) fn land(&mut self, slot: SlotId, life: Life) {
         let node = &mut self.nodes[slot.index()];
         node.life = life;
@@ -146,6 +172,7 @@ impl Tasks {
     /// Fails a task that is off the board. It stays cached, so that its neighbours do not each
     /// crash a worker on it again.
     fn fail(&mut self, slot: SlotId, failure: Failure) {
+        self.link_planned();
         let dependents: Vec<_> = self.dependents(slot).collect();
         self.doomed.extend(dependents.into_iter().map(|dependent| (dependent, failure.clone())));
         self.failures.insert(slot, failure);

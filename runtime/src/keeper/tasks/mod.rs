@@ -1,16 +1,20 @@
 //! The keeper's private record of every task on the board.
 //!
 //! A *pin* keeps a slot from being freed. A task is pinned by itself until it ends, by each
-//! unfinished dependent, by each [`Want`], by each delivered chunk, and by a scan that will come
-//! back to it. A finished task with no pin is cache.
+//! unfinished dependent or group of them, by each [`Want`], by each delivered chunk, and by a scan
+//! that will come back to it. A finished task with no pin is cache.
 //!
 //! *Demand* is separate: an unfinished task runs in the most urgent lane of its wants and
 //! unfinished dependents, and is cancelled when it has neither.
 
 mod admit;
 mod cache;
+mod create;
 mod demand;
 mod ending;
+mod frame;
+mod group;
+mod row;
 mod supply;
 
 use std::collections::VecDeque;
@@ -24,9 +28,13 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use self::admit::Block;
+use self::create::Created;
+pub(super) use self::frame::Row;
+use self::group::{GroupId, Groups};
+use self::row::Planner;
 pub(super) use self::supply::Ledger;
 use super::bitset::SlotSet;
-use super::index::{Index, Key};
+use super::index::{Entry, Index, Key};
 use super::space::{Holding, Space};
 use crate::hub::Hub;
 use crate::sizing::{Room, Sizing};
@@ -49,12 +57,20 @@ struct Node {
     pins: u32,
     /// The first of its wants, which are linked.
     wants: Option<WantId>,
+    /// While it is unfinished, the group that pins its inputs for it.
+    group: Option<GroupId>,
+    /// Whether it has ever been in a group, or read by one.
+    has_unlinked: bool,
+    /// Whether its end is left for its group to notice.
+    quiet: bool,
+    /// For a planned task, the sweeps until it is overdue.
+    patience: u8,
     life: Life,
     lane: Lane,
     /// The last batch in which its status was read. A wrong match only costs a link.
     seen_in: u8,
-    /// Whether new requests find it. If not, it is freed with its last pin.
-    indexed: bool,
+    /// Where new requests find it. If nowhere, it is freed with its last pin.
+    entry: Option<Entry>,
     /// Whether it is freed with its last pin anyway, as part of a scan too large to cache.
     transient: bool,
     /// Whether an edit has made it out of date.
@@ -102,9 +118,10 @@ pub(super) struct Tasks {
     hub: Arc<Hub>,
     site: Arc<Site>,
     pub sizing: Sizing,
-    /// By stage, what it reads, and where each of its inputs keeps it as a dependent.
+    /// By stage, what it reads.
     blocks: Vec<Vec<Block>>,
-    places: Vec<Vec<u32>>,
+    planner: Planner,
+    groups: Groups,
     nodes: Vec<Node>,
     index: Index,
     space: Space,
@@ -117,6 +134,8 @@ pub(super) struct Tasks {
     strikes: FxHashMap<SlotId, [u8; 2]>,
     /// Tasks that were running when their last demand went.
     orphans: Vec<SlotId>,
+    /// Tasks that were found finished in the middle of other work.
+    unannounced: Vec<SlotId>,
     /// By realm, for the worlds that have a store or an edit.
     pub ledgers: FxHashMap<u32, Ledger>,
     /// Reserved tasks whose outputs are yet to be fetched.
@@ -128,8 +147,8 @@ pub(super) struct Tasks {
     batch: Batch,
     batch_number: u8,
     edges: Vec<Edge>,
-    /// The tasks that the last want added.
-    pub created: Vec<SlotId>,
+    /// The tasks that the last want or row added.
+    pub created: Created,
     /// Tasks seen to finish, ever.
     pub settled: u64,
     /// The time of the keeper's turn, as the board stamps it.
@@ -142,10 +161,10 @@ impl Tasks {
         let stages = site.pipeline.graph().stages();
         let blocks =
             |stage: &StageInfo| stage.inputs.iter().map(|it| Block::new(&site, it)).collect();
-        let blocks: Vec<Vec<Block>> = stages.iter().map(blocks).collect();
         Self {
-            places: blocks.iter().map(|it| it.iter().flat_map(Block::places).collect()).collect(),
-            blocks,
+            blocks: stages.iter().map(blocks).collect(),
+            planner: Planner::new(site.pipeline.graph()),
+            groups: Groups::default(),
             nodes: Vec::new(),
             index: Index::new(stages.len()),
             space: Space::new(&site, &sizing),
@@ -155,6 +174,7 @@ impl Tasks {
             doomed: FxHashMap::default(),
             strikes: FxHashMap::default(),
             orphans: Vec::new(),
+            unannounced: Vec::new(),
             ledgers: FxHashMap::default(),
             reserved: Vec::new(),
             flying: SlotSet::default(),
@@ -164,7 +184,7 @@ impl Tasks {
             batch: Batch::default(),
             batch_number: 0,
             edges: Vec::new(),
-            created: Vec::new(),
+            created: Created::default(),
             settled: 0,
             now: 0,
             hub,
@@ -229,12 +249,14 @@ impl Tasks {
         tallies.peak_bytes.set(bytes.max(tallies.peak_bytes.get()));
     }
 
-    /// The unfinished tasks that wait for an unfinished one.
+    /// The unfinished tasks that wait for an unfinished one. Planned ones are sure to be among them
+    /// only after [`link_planned`](Self::link_planned).
     fn dependents(&self, slot: SlotId) -> impl Iterator<Item = SlotId> {
-        let stage = self.key(slot).stage;
-        (0..self.site.pipeline.graph()[stage].dependent_count)
-            .filter_map(move |index| self.board().dependent(slot, stage.index(), index))
-            .map(|(dependent, _)| dependent)
+        self.board().dependents(slot, self.key(slot).stage.index()).map(|(dependent, _)| dependent)
+    }
+
+    fn input_count(&self, slot: SlotId) -> usize {
+        self.site.pipeline.graph()[self.key(slot).stage].input_count
     }
 
     fn wants_of(&self, slot: SlotId) -> impl Iterator<Item = WantId> {

@@ -65,11 +65,7 @@ impl Tasks {
 
     /// Fails a reserved task. A later request tries the store again.
     pub fn refuse(&mut self, slot: SlotId, why: String) {
-        let (mut seen, mut open) = (FxHashSet::default(), vec![slot]);
-        while let Some(slot) = open.pop() {
-            open.extend(self.dependents(slot).filter(|&it| seen.insert(it)));
-            self.forget(slot);
-        }
+        self.above(slot).into_iter().for_each(|slot| self.forget(slot));
         self.strike(slot, Cause::Error, format!("it could not be loaded: {why}"));
     }
 
@@ -85,10 +81,9 @@ impl Tasks {
     pub fn supersede(&mut self, keys: &FxHashSet<Key>) -> Vec<WantId> {
         let mut slots: Vec<_> = keys.iter().filter_map(|&key| self.index.get(key)).collect();
         if self.site.pipeline.graph().stages().iter().any(|it| it.unshared) {
-            let hidden =
-                self.nodes.iter().enumerate().filter(|(_, it)| {
-                    !it.indexed && it.life != Life::Gone && keys.contains(&it.key)
-                });
+            let hidden = self.nodes.iter().enumerate().filter(|(_, it)| {
+                it.entry.is_none() && it.life != Life::Gone && keys.contains(&it.key)
+            });
             slots.extend(hidden.map(|it| SlotId::new(it.0)));
         }
         let mut wants = Vec::new();
