@@ -54,6 +54,18 @@ impl<M: Memory> Board<M> {
         None
     }
 
+    /// Gives the rest of a leg back, unless a later one has been taken.
+    pub(crate) fn return_leg(&self, leg: Leg) {
+        if !leg.is_empty() {
+            let _ = self.memory.compare_exchange(
+                self.layout.itinerary_tail,
+                leg.end,
+                leg.start,
+                Relaxed,
+            );
+        }
+    }
+
     /// An entry's slot, which may have another tenant by now, and the length of its leg.
     #[inline]
     pub(crate) fn stop(&self, entry: u64) -> Option<(SlotId, usize)> {

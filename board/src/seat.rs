@@ -128,6 +128,13 @@ impl<'b, M: Memory, G: Gather<'b, M>> Seat<'b, M, G> {
         }
     }
 
+    /// Leaves to the next seat of this id what this one meant to do.
+    pub fn vacate(mut self) {
+        self.share();
+        self.board.dequeue_all(&mut self.claimed);
+        self.board.return_leg(self.leg);
+    }
+
     #[inline]
     fn find(&mut self, role: Role) -> Option<(SlotId, Status, bool)> {
         let board = self.board;
@@ -155,9 +162,7 @@ impl<'b, M: Memory, G: Gather<'b, M>> Seat<'b, M, G> {
                 }
             } else if let Some((slot, seen)) = planned {
                 self.leg.start += 1;
-                let next = board.layout.slot_after(slot, 1);
-                board.memory.prefetch_to_write(next);
-                board.memory.prefetch(next + 64);
+                self.prefetch_next();
                 board.note_claim(&mut self.claimed, slot, seen.lane());
                 if let Some(status) = self.take(slot, seen, false) {
                     break Some((slot, status, true));
@@ -188,6 +193,17 @@ impl<'b, M: Memory, G: Gather<'b, M>> Seat<'b, M, G> {
                 return Some((slot, seen));
             }
             self.leg.start += 1;
+        }
+    }
+
+    /// Has the record of the leg's next task fetched from the keeper's cache while this one runs.
+    #[inline]
+    fn prefetch_next(&self) {
+        if !self.leg.is_empty()
+            && let Some((next, _)) = self.board.stop(self.leg.start)
+        {
+            self.board.memory.prefetch_to_write(self.board.layout.slot(next));
+            self.board.memory.prefetch(self.board.layout.slot(next) + 64);
         }
     }
 

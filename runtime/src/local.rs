@@ -59,6 +59,7 @@ impl Local {
             seat.share();
             over |= claims == before;
         }
+        seat.vacate();
         RUNNER.set(Some((self.identity.clone(), runner)));
         claims
     }

@@ -123,7 +123,7 @@ impl Serialize for Histogram {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct BandStats {
-    /// From ready to claimed.
+    /// From ready to claimed. The tasks of a row of chunks count as ready once they are admitted.
     pub wait: Histogram,
     /// From claimed to given up.
     pub run: Histogram,

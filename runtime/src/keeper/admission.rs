@@ -40,6 +40,8 @@ pub(super) struct Gate {
     /// Background chunks that the rate cap still allows.
     pub allowance: f64,
     uncommitted: usize,
+    /// Whether every worker is idle, and so should get the very first tasks at once.
+    pub is_awaited: bool,
     /// Since when nothing has been running, admitted or returned though work waits.
     stuck_since: Option<Duration>,
 }
@@ -47,7 +49,7 @@ pub(super) struct Gate {
 impl Gate {
     pub fn new(workers: usize) -> Self {
         let (window, allowance) = (Window::new(workers), f64::INFINITY);
-        Self { workers, window, allowance, uncommitted: 0, stuck_since: None }
+        Self { workers, window, allowance, uncommitted: 0, is_awaited: true, stuck_since: None }
     }
 
     pub fn note_progress(&mut self) {
@@ -84,7 +86,8 @@ impl Gate {
         }
         self.note_progress();
         self.uncommitted += chunks;
-        if self.uncommitted >= COMMIT_EVERY * if chunks > 1 { 2 * self.workers } else { 1 } {
+        let enough = COMMIT_EVERY * if chunks > 1 { 2 * self.workers } else { 1 };
+        if self.uncommitted >= enough || std::mem::take(&mut self.is_awaited) {
             self.uncommitted = 0;
             tasks.commit();
         }

@@ -8,9 +8,11 @@ mod bitset;
 mod edits;
 mod index;
 mod loader;
+mod order;
 mod orders;
 mod pace;
 mod post;
+mod rest;
 mod scan;
 mod space;
 mod start;
@@ -32,22 +34,12 @@ use self::loader::Loader;
 use self::orders::Orders;
 use self::pace::Pace;
 use self::post::Post;
-use self::supervise::SWEEP_PERIOD;
 use self::tasks::{Owner, Tasks};
 use self::views::Views;
 use crate::hub::{Command, Hub, Request};
 use crate::outbox::{Closed, Item};
 use crate::trace::Trace;
 use crate::{Error, WorldId};
-
-/// The time between turns while tasks run. A soon result waits for at most this long.
-const NAP: Duration = Duration::from_millis(2);
-/// The same while immediate work runs.
-const SHORT_NAP: Duration = Duration::from_micros(500);
-/// The same when workers could run dry, or have nothing to do.
-const SHORTEST_NAP: Duration = Duration::from_micros(100);
-/// The same while only idle work runs and no game does. Each turn takes a core from a worker.
-const COAST: Duration = Duration::from_millis(8);
 
 pub(crate) struct Keeper {
     pub hub: Arc<Hub>,
@@ -66,7 +58,8 @@ pub(crate) struct Keeper {
     /// The tasks that workers had finished, and that the keeper had seen to, at the last turn.
     counted: (u64, u64),
     commands: Vec<Command>,
-    may_coast: bool,
+    /// From when it may coast; `None` beside a game.
+    calm_from: Option<Duration>,
     slots: Vec<SlotId>,
     /// The time of this turn, of the last timed sweep, and of the last turn that saw a task finish.
     now: Duration,
@@ -88,8 +81,7 @@ impl Keeper {
     /// Takes turns until the pool stops.
     pub fn run(mut self) -> Result<(), Error> {
         while let Some(rest) = self.turn() {
-            let nap = if self.tasks.flying() > 0 { self.nap(NAP) } else { SHORTEST_NAP };
-            self.hub.site.board.rest(rest, nap);
+            self.hub.site.board.rest(rest, self.delay());
         }
         self.finish()
     }
@@ -126,6 +118,7 @@ impl Keeper {
         let role_change = self.pace.apply(&self.hub, self.now, background);
         self.pace.refill(&mut self.gate.allowance, self.now);
 
+        self.gate.is_awaited = self.tasks.flying() == 0;
         self.admit(&[Band::Immediate]);
         self.deliver();
         self.admit(&[Band::Soon, Band::Idle]);
@@ -234,40 +227,6 @@ impl Keeper {
             self.post.outbox.push(Some(Band::Soon), Item::FirstViewDone);
         }
         self.post.notify();
-    }
-
-    fn has_waiting(&self) -> bool {
-        self.orders.has_waiting() || self.worlds.values().any(|it| it.next_urgency().is_some())
-    }
-
-    /// Up to `longest`, but ending while workers still have tasks, if more are waiting.
-    fn nap(&self, longest: Duration) -> Duration {
-        match self.has_waiting() {
-            true => (self.gate.window.lasts(self.tasks.flying()) / 2).clamp(SHORTEST_NAP, longest),
-            false => longest,
-        }
-    }
-
-    /// A caller that has just `asked` for something may go on asking, so the keeper does not coast.
-    fn rest(&self, timer: Option<Duration>, asked: bool) -> Rest {
-        let (flying, timer_or) =
-            (self.tasks.flying(), |time: Duration| timer.map_or(time, |it| it.min(time)));
-        if self.tasks.flying_in(Band::Immediate) > 0 {
-            Rest::Nap(timer_or(self.nap(SHORT_NAP)))
-        } else if flying > 0 && !self.pace.paused {
-            let coasts = self.may_coast && !asked && self.tasks.flying_in(Band::Idle) == flying;
-            match timer_or(self.nap(if coasts { COAST } else { NAP })) {
-                time if time <= NAP => Rest::Nap(time),
-                time => Rest::Coast(time),
-            }
-        } else if flying > 0 || self.has_waiting() {
-            match timer_or(SWEEP_PERIOD) {
-                time if time <= NAP => Rest::Nap(time),
-                time => Rest::Doze(time),
-            }
-        } else {
-            timer.map_or(Rest::Sleep, Rest::Doze)
-        }
     }
 }
 

@@ -3,104 +3,22 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 
-use chunkboard_board::{Band, Lane};
+use chunkboard_board::Band;
 use chunkboard_stepper::exec::{Graph, Reach};
 use chunkboard_stepper::{ChunkPos, StageId};
 use rustc_hash::FxHashMap;
 
 use super::admission::{Gate, Refusal};
 use super::index::Key;
+use super::order::{Order, Turn};
 use super::post::Post;
-use super::scan::Scan;
-use super::tasks::{Answer, Owner, Row, Tasks, WantId};
+use super::tasks::{Answer, Owner, Row, Tasks};
 use crate::TicketId;
 use crate::hub::Request;
 use crate::outbox::Closed;
 
-/// Requests up to this size go before larger ones, which may take hours.
-const SMALL: u64 = 1024;
-
-/// An order's place in its band.
-type Turn = (bool, TicketId);
-
-struct Order {
-    request: Request,
-    chunks: u64,
-    scan: Scan,
-    /// Positions that were admitted and withdrawn.
-    again: Vec<ChunkPos>,
-    wants: Vec<WantId>,
-    answered: u64,
-}
-
-impl Order {
-    fn turn(&self) -> Turn {
-        (self.chunks > SMALL, self.request.id)
-    }
-
-    /// Immediate requests are the most urgent of all; others come after their band's views.
-    fn lane(&self) -> Lane {
-        let band = self.request.band;
-        Lane::new(band, if band == Band::Soon { u32::MAX } else { 1 })
-    }
-
-    /// How many more chunks may be started before the reader of a mailbox takes some.
-    fn allowance(&self, tasks: &Tasks) -> u64 {
-        if self.request.mailbox.is_none() {
-            return u64::MAX;
-        }
-        let total = tasks.sizing.total;
-        let fitting =
-            total.bytes.checked_div(tasks.typical(self.request.stage)).unwrap_or(usize::MAX);
-        let taken = self.chunks.saturating_sub(self.request.source.remaining());
-        let untaken = self.wants.len() as u64 + self.answered.saturating_sub(taken);
-        ((fitting.min(total.slots) / 4).max(1) as u64).saturating_sub(untaken)
-    }
-
-    /// Admits as much as the gate allows. Returns whether all is admitted.
-    fn admit(&mut self, tasks: &mut Tasks, gate: &mut Gate) -> Result<bool, Refusal> {
-        let Request { id, stage, band, .. } = self.request;
-        let (epoch, lane) = (&self.request.source.epoch, self.lane());
-        if self.request.after_edits > epoch.edits_applied.get() {
-            return Ok(false);
-        }
-        if self.chunks > 1 {
-            self.scan.measure(tasks, self.chunks);
-        }
-        let mut allowance = usize::try_from(self.allowance(tasks)).unwrap_or(usize::MAX);
-        while allowance > 0
-            && let Some(pos) = self.again.last().copied().or(self.scan.peek())
-        {
-            gate.check(tasks, stage, band)?;
-            let (first, before) = (Key { realm: epoch.realm, stage, pos }, self.wants.len());
-            let retried = self.again.pop().is_some();
-            let (columns, layers) = if retried { (0, 1) } else { self.scan.row() };
-            let most = allowance.min(gate.longest_row());
-            let row = tasks.plannable(Row { first, columns, layers }, most, band);
-            let wants = &mut self.wants;
-            match row {
-                Some(row) => tasks.plan(row, epoch.seed, lane, |tasks, slot| {
-                    wants.push(tasks.want_slot(slot, lane, Owner::Order(id, wants.len())));
-                }),
-                None => wants.push(tasks.want(first, epoch.seed, lane, Owner::Order(id, before))),
-            }
-            if !retried {
-                self.scan.advance(tasks, row.map(|row| row.columns));
-            }
-            allowance -= self.wants.len() - before;
-            gate.count(tasks, band, self.wants.len() - before);
-        }
-        Ok(self.again.is_empty() && self.scan.peek().is_none())
-    }
-
-    #[inline]
-    fn remove_want(&mut self, tasks: &mut Tasks, place: usize) {
-        self.wants.swap_remove(place);
-        if let Some(&moved) = self.wants.get(place) {
-            tasks.set_owner(moved, Owner::Order(self.request.id, place));
-        }
-    }
-}
+/// The most requests for single chunks that are looked at together.
+const LONGEST_RUN: usize = 48;
 
 pub(super) struct Orders {
     orders: FxHashMap<TicketId, Order>,
@@ -108,13 +26,14 @@ pub(super) struct Orders {
     waiting: [BTreeSet<Turn>; 3],
     /// By stage.
     cones: Vec<Vec<Reach>>,
+    run: Vec<Turn>,
 }
 
 impl Orders {
     pub fn new(graph: &Graph) -> Self {
         let cones =
             (0..graph.stages().len()).map(|stage| graph.cone(StageId::new(stage))).collect();
-        Self { orders: FxHashMap::default(), waiting: Default::default(), cones }
+        Self { orders: FxHashMap::default(), waiting: Default::default(), cones, run: Vec::new() }
     }
 
     pub fn has_waiting(&self) -> bool {
@@ -122,9 +41,7 @@ impl Orders {
     }
 
     pub fn add(&mut self, request: Request) {
-        let scan = Scan::new(request.area, &self.cones[request.stage.index()], self.cones.len());
-        let (chunks, again, wants) = (request.area.count(), Vec::new(), Vec::new());
-        let order = Order { request, chunks, scan, again, wants, answered: 0 };
+        let order = Order::new(request, &self.cones);
         self.waiting[order.request.band as usize].insert(order.turn());
         self.orders.insert(order.request.id, order);
     }
@@ -135,15 +52,15 @@ impl Orders {
             self.waiting[band as usize].insert(order.turn());
         }
         order.request.band = band;
-        order.wants.iter().for_each(|&want| tasks.set_lane(want, order.lane()));
+        order.wants().iter().for_each(|&want| tasks.set_lane(want, order.request.lane()));
     }
 
     /// Ends an order early. A reader is told `why`.
     pub fn cancel(&mut self, tasks: &mut Tasks, id: TicketId, why: Closed) {
         let Some(mut order) = self.orders.remove(&id) else { return };
         self.waiting[order.request.band as usize].remove(&order.turn());
-        order.wants.iter().rev().for_each(|&want| tasks.withdraw(want));
-        order.scan.drop_holds(tasks);
+        order.wants().iter().rev().for_each(|&want| tasks.withdraw(want));
+        order.drop_holds(tasks);
         order.request.mailbox.inspect(|mailbox| mailbox.close(why));
     }
 
@@ -162,12 +79,63 @@ impl Orders {
 
     /// Admits the orders of one band, in turn, until the gate refuses.
     pub fn admit(&mut self, tasks: &mut Tasks, gate: &mut Gate, band: Band) -> Result<(), Refusal> {
-        let (waiting, mut after) = (&mut self.waiting[band as usize], Bound::Unbounded);
-        while let Some(&turn) = waiting.range((after, Bound::Unbounded)).next() {
-            if self.orders.get_mut(&turn.1).expect("waiting orders exist").admit(tasks, gate)? {
-                waiting.remove(&turn);
+        let mut after = Bound::Unbounded;
+        while let Some(&turn) = self.waiting[band as usize].range((after, Bound::Unbounded)).next()
+        {
+            let order = self.orders.get_mut(&turn.1).expect("waiting orders exist");
+            if let Some(first) = order.lone_chunk() {
+                gate.check(tasks, first.stage, band)?;
+                self.gather_run(band, turn, first, gate.longest_row().min(LONGEST_RUN));
+                self.admit_run(tasks, gate, band, first)?;
+            } else if order.admit_area(tasks, gate)? {
+                self.waiting[band as usize].remove(&turn);
             }
             after = Bound::Excluded(turn);
+        }
+        Ok(())
+    }
+
+    /// Lists the order at `turn`, for `first`, and those behind it that carry on its row.
+    fn gather_run(&mut self, band: Band, turn: Turn, first: Key, most: usize) {
+        let behind = self.waiting[band as usize].range(turn..).take(most).skip(1);
+        let carries_on = |(turn, east): &(&Turn, i32)| {
+            self.orders[&turn.1].lone_chunk()
+                == Some(Key { pos: first.pos.offset((*east, 0)), ..first })
+        };
+        self.run.clear();
+        self.run.push(turn);
+        self.run.extend(behind.zip(1..).take_while(carries_on).map(|(&turn, _)| turn));
+    }
+
+    /// Admits those orders, as rows where it can.
+    fn admit_run(
+        &mut self,
+        tasks: &mut Tasks,
+        gate: &mut Gate,
+        band: Band,
+        mut first: Key,
+    ) -> Result<(), Refusal> {
+        let request = &self.orders[&self.run[0].1].request;
+        let (seed, lane, mut run) = (request.source.epoch.seed, request.lane(), self.run.iter());
+        while run.len() > 0 {
+            gate.check(tasks, first.stage, band)?;
+            let row = Row { first, columns: run.len(), layers: 1 };
+            let row = tasks.plannable(row, gate.longest_row(), band);
+            let mut admitted = |want: &mut dyn FnMut(Owner) -> _| {
+                let turn = run.next().expect("a row is no longer than its run");
+                let order = self.orders.get_mut(&turn.1).expect("waiting orders exist");
+                order.admitted(want(Owner::Order(turn.1, 0)));
+                self.waiting[band as usize].remove(turn);
+            };
+            match row {
+                Some(row) => tasks.plan(row, seed, lane, |tasks, slot| {
+                    admitted(&mut |owner| tasks.want_slot(slot, lane, owner));
+                }),
+                None => admitted(&mut |owner| tasks.want(first, seed, lane, owner)),
+            }
+            let chunks = row.map_or(1, Row::chunks);
+            gate.count(tasks, band, chunks);
+            first.pos.x += chunks as i32;
         }
         Ok(())
     }
@@ -181,10 +149,9 @@ impl Orders {
         answer: Answer,
     ) {
         let order = self.orders.get_mut(&id).expect("an ended order withdraws its wants");
-        order.remove_want(tasks, place);
-        order.answered += 1;
+        let was_last = order.answer(tasks, place);
         post.send(&order.request.source, order.request.mailbox.as_ref(), answer);
-        if order.answered == order.chunks {
+        if was_last {
             self.orders.remove(&id);
         }
     }
@@ -192,15 +159,14 @@ impl Orders {
     /// Notes that a want was withdrawn and must be admitted again.
     pub fn take_back(&mut self, tasks: &mut Tasks, (id, place): (TicketId, usize), pos: ChunkPos) {
         let order = self.orders.get_mut(&id).expect("an ended order withdraws its wants");
-        order.remove_want(tasks, place);
-        order.again.push(pos);
+        order.take_back(tasks, place, pos);
         self.waiting[order.request.band as usize].insert(order.turn());
     }
 
     /// Gives up what scans hold for later rows, at the price of generating some of it again.
     pub fn drop_holds(&mut self, tasks: &mut Tasks) {
         for (_, id) in self.waiting.iter().flatten() {
-            self.orders.get_mut(id).expect("waiting orders exist").scan.drop_holds(tasks);
+            self.orders.get_mut(id).expect("waiting orders exist").drop_holds(tasks);
         }
     }
 }

@@ -49,16 +49,13 @@ pub(super) struct Scan {
 
 impl Scan {
     pub fn new(area: Area, cone: &[Reach], stages: usize) -> Self {
-        let mut holds = Vec::new();
-        let single = area.min() == area.max();
-        for &reach in cone.iter().filter(|reach| !single && reach.far != ChunkPos::default()) {
-            holds.resize_with(stages, || None);
+        let mut holds: Vec<_> = (0..stages).map(|_| None).collect();
+        for &reach in cone.iter().filter(|reach| reach.far != ChunkPos::default()) {
             holds[reach.stage.index()] =
                 Some(Holds { reach, slots: VecDeque::new(), runs: VecDeque::new() });
         }
         let strip = Strip { west: area.min().x, east: area.max().x, z: area.min().z };
-        let cone = if single { Vec::new() } else { cone.into() };
-        let (later, next, widest) = (Vec::new(), None, WIDEST);
+        let (later, next, cone, widest) = (Vec::new(), None, cone.into(), WIDEST);
         let mut scan = Self { area, strip, later, next, holds, cone, widest, transient: false };
         scan.next = scan.row_start(strip.z);
         scan
@@ -112,7 +109,7 @@ impl Scan {
         for index in 0..tasks.created.runs.len() {
             let (key, len) = tasks.created.runs[index];
             run = run.end..run.end + len;
-            if let Some(Some(holds)) = self.holds.get_mut(key.stage.index()) {
+            if let Some(holds) = &mut self.holds[key.stage.index()] {
                 let last = holds.reach.last_reader;
                 // The row at hand also adds the readers that rows outside the strip would have.
                 holds.runs.push_back((len, (pos.z.max(key.pos.z + last.z), key.pos.x + last.x)));

@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use chunkboard_board::{Phase, WorkerId};
 use chunkboard_stepper::exec::Kind;
+use chunkboard_worker::sys::clock;
 use chunkboard_worker::{Crew, CrewOptions, Deadlines, Launch, Plan, StartError};
 
+use super::rest::CALM;
 use super::{Gate, Keeper, Loader, Orders, Pace, Post, Tasks};
 use crate::hub::Hub;
 use crate::sizing::Sizing;
@@ -88,7 +90,7 @@ impl Keeper {
             rescue_after: options.rescue_after.filter(|_| beside_game),
             counted: (0, 0),
             commands: Vec::new(),
-            may_coast: !beside_game,
+            calm_from: (!beside_game).then(|| Duration::from_nanos(clock::now()) + CALM),
             slots: Vec::new(),
             now: Duration::ZERO,
             swept_at: Duration::ZERO,

@@ -65,7 +65,14 @@ fn overlapping_areas_of_random_pipelines_match_the_evaluator_run_for_run() {
         for _ in 0..5 {
             let (stage, area) = (rng.choice(&stages).unwrap(), random_area(&mut rng, &pipeline));
             let band = rng.choice([Band::Immediate, Band::Soon, Band::Idle, Band::Idle]).unwrap();
-            asked.push((world.request(*stage, area, band).unwrap(), area.count()));
+            let parts = if rng.u8(..4) > 0 {
+                vec![area]
+            } else {
+                area.positions().map(Area::from).collect()
+            };
+            asked.extend(
+                parts.iter().map(|&it| (world.request(*stage, it, band).unwrap(), it.count())),
+            );
         }
         let (twin, twins, expected_runs) = random_pipeline(seed);
         let (mut reference, mut seen) = (Evaluator::new(&twin, 3), HashSet::new());
@@ -233,4 +240,23 @@ fn an_area_too_large_to_cache_runs_each_task_once() {
     drain_exactly(&pool, 3000, drop);
     assert_eq!(toy.log.starts().len(), 104 * 34 + 102 * 32 + 3000);
     assert!(pool.stats().settings.slots < toy.log.starts().len());
+}
+
+#[test]
+fn stepping_through_a_row_runs_it_stage_by_stage() {
+    let toy = Toy::new();
+    let pool = toy.pool(1).transport(Transport::Caller).start().unwrap();
+    let world = pool.world(0);
+    let request = |pos| world.request(toy.merge, pos, Band::Idle).unwrap();
+    // Requests for single chunks make a row too.
+    let tickets: Vec<_> = Area::between((0, 0), (7, 0)).positions().map(request).collect();
+    (0..60).for_each(|_| assert_eq!(pool.run_for(Duration::ZERO), 1));
+    let terrain = Area::between((-2, -2), (9, 2)).positions().map(|pos| ("terrain", pos));
+    assert_eq!(toy.log.starts(), terrain.collect::<Vec<_>>());
+    let mut reference = Toy::reference(0);
+    drain_exactly(&pool, 8, |event| {
+        let chunk = ready(event);
+        assert_eq!(chunk.ticket(), Some(tickets[chunk.pos().x as usize].id()));
+        assert_eq!(chunk.get(toy.merge).unwrap()[0], reference(chunk.pos()));
+    });
 }

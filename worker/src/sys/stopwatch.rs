@@ -6,11 +6,11 @@
 
 use super::clock;
 
-/// How long the counter fills in: some 50 µs. That also bounds the error if it jumps, or changes
+/// How long the counter fills in: some 200 µs. That also bounds the error if it jumps, or changes
 /// its rate.
-const TRUSTED_TICKS: u64 = 1 << 17;
+const TRUSTED_TICKS: u64 = 1 << 19;
 /// The counter's rate is taken over at least this many ticks.
-const MEASURED_TICKS: u64 = 1 << 21;
+const MEASURED_TICKS: u64 = 1 << 22;
 const FRACTION_BITS: u32 = 24;
 
 /// Ticks of no known length.
@@ -96,7 +96,7 @@ mod tests {
     #[test]
     fn a_steady_counter_stands_in_for_nearly_every_reading() {
         let (worst, reads) = run(|nanos| 3 * nanos + 12_345);
-        assert!(worst <= 1 && reads < 3500, "{worst} ns off, {reads} readings");
+        assert!(worst <= 1 && reads < 5000, "{worst} ns off, {reads} readings");
     }
 
     #[test]
@@ -108,7 +108,7 @@ mod tests {
     fn a_counter_that_jumps_is_soon_corrected() {
         for jump in [1 << 40, 1u64.wrapping_neg() << 40, 100_000] {
             let (worst, _) = run(|nanos| (3 * nanos).wrapping_add(jump * (nanos / 5_000_000 % 2)));
-            assert!(worst < 50_000, "{worst} ns off");
+            assert!(worst < 200_000, "{worst} ns off");
         }
     }
 }

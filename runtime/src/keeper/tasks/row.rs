@@ -75,7 +75,7 @@ impl Tasks {
     }
 
     /// Admits whatever a [plannable](Self::plannable) row needs, and passes on the slot of each of
-    /// its chunks, with a pin. Follow with [`commit`](Self::commit) before any other band's row.
+    /// its chunks, with a pin, from west to east. Follow with [`commit`](Self::commit) before any other band's row.
     pub fn plan(
         &mut self,
         row: Row,
