@@ -122,7 +122,7 @@ impl Rig {
         let start = Instant::now();
         let stats = loop {
             let stats = self.pool.stats();
-            if stats.board.used_slots == 0 {
+            if stats.board.used_slots == 0 && stats.board.pinned_slots == 0 {
                 break stats;
             }
             ensure!(

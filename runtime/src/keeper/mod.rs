@@ -139,7 +139,9 @@ impl Keeper {
     fn obey(&mut self, command: Command) {
         let (tasks, post) = (&mut self.tasks, &mut self.post);
         match command {
-            Command::Request(request) if request.source.is_live() => self.orders.add(request),
+            Command::Request(request) if request.source.is_live() => {
+                self.orders.add(request, self.hub.site.pipeline.graph())
+            }
             Command::Request(request) => {
                 request.mailbox.iter().for_each(|it| it.close(Closed::WorldGone))
             }

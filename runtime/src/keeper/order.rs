@@ -2,7 +2,7 @@
 
 use chunkboard_board::{Band, Lane};
 use chunkboard_stepper::ChunkPos;
-use chunkboard_stepper::exec::Reach;
+use chunkboard_stepper::exec::{Graph, Reach};
 
 use super::admission::{Gate, Refusal};
 use super::index::Key;
@@ -40,12 +40,12 @@ struct AreaProgress {
 impl Order {
     /// `cones` is by stage.
     #[inline]
-    pub fn new(request: Request, cones: &[Vec<Reach>]) -> Self {
+    pub fn new(request: Request, cones: &[Vec<Reach>], graph: &Graph) -> Self {
         let area = request.area;
         if area.min() == area.max() {
             return Self { request, progress: Progress::Chunk(None) };
         }
-        let scan = Scan::new(area, &cones[request.stage.index()], cones.len());
+        let scan = Scan::new(area, &cones[request.stage.index()], graph);
         let (chunks, again, wants) = (area.count(), Vec::new(), Vec::new());
         let progress = AreaProgress { chunks, scan, again, wants, answered: 0 };
         Self { request, progress: Progress::Area(Box::new(progress)) }

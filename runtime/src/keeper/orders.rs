@@ -40,8 +40,8 @@ impl Orders {
         self.waiting.iter().any(|band| !band.is_empty())
     }
 
-    pub fn add(&mut self, request: Request) {
-        let order = Order::new(request, &self.cones);
+    pub fn add(&mut self, request: Request, graph: &Graph) {
+        let order = Order::new(request, &self.cones, graph);
         self.waiting[order.request.band as usize].insert(order.turn());
         self.orders.insert(order.request.id, order);
     }

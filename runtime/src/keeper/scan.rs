@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use chunkboard_board::SlotId;
-use chunkboard_stepper::exec::Reach;
+use chunkboard_stepper::exec::{Graph, Reach};
 use chunkboard_stepper::{Area, ChunkPos};
 
 use super::tasks::Tasks;
@@ -48,9 +48,10 @@ pub(super) struct Scan {
 }
 
 impl Scan {
-    pub fn new(area: Area, cone: &[Reach], stages: usize) -> Self {
-        let mut holds: Vec<_> = (0..stages).map(|_| None).collect();
-        for &reach in cone.iter().filter(|reach| reach.far != ChunkPos::default()) {
+    pub fn new(area: Area, cone: &[Reach], graph: &Graph) -> Self {
+        let mut holds: Vec<_> = graph.stages().iter().map(|_| None).collect();
+        let is_shared = |it: &&Reach| it.far != ChunkPos::default() && !graph[it.stage].unshared;
+        for &reach in cone.iter().filter(is_shared) {
             holds[reach.stage.index()] =
                 Some(Holds { reach, slots: VecDeque::new(), runs: VecDeque::new() });
         }

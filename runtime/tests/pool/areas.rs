@@ -55,6 +55,11 @@ fn random_area(rng: &mut Rng, pipeline: &Pipeline) -> Area {
     area.with_layers(0..=rng.i32(0..=pipeline.limit().max().y))
 }
 
+fn is_empty(pool: &Pool) -> bool {
+    let board = pool.stats().board;
+    (board.used_slots, board.pinned_slots) == (0, 0)
+}
+
 #[test]
 fn overlapping_areas_of_random_pipelines_match_the_evaluator_run_for_run() {
     for seed in 0..40 {
@@ -88,7 +93,7 @@ fn overlapping_areas_of_random_pipelines_match_the_evaluator_run_for_run() {
         let expected = expected_runs.load(Relaxed);
         assert_eq!([runs.load(Relaxed), pool.stats().tasks()], [expected; 2], "{seed}");
         drop((asked, world));
-        until(|| pool.stats().board.used_slots == 0);
+        until(|| is_empty(&pool));
     }
 }
 
@@ -109,7 +114,7 @@ fn cancelling_areas_of_random_pipelines_spoils_no_other_and_frees_every_slot() {
             dropped = None;
         }
         drop((dropped, world));
-        until(|| pool.stats().board.used_slots == 0);
+        until(|| is_empty(&pool));
     }
 }
 

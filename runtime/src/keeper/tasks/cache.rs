@@ -24,10 +24,11 @@ impl Tasks {
         node
     }
 
-    /// Adds a pin to each of a range of the tasks just [created](Self::created).
+    /// Adds a pin to each of a range of the tasks just [created](Self::created). One may have
+    /// finished and lost its last pin already, so none may be of an unshared stage.
     #[inline]
     pub fn pin_created(&mut self, range: std::ops::Range<usize>) {
-        self.created.slots[range].iter().for_each(|slot| self.nodes[slot.index()].pins += 1);
+        range.for_each(|index| _ = self.pin(self.created.slots[index]));
     }
 
     #[inline(always)]
