@@ -7,13 +7,14 @@
 //!
 //! | change | by |
 //! |---|---|
-//! | Free → Waiting or Ready | the keeper, admitting |
+//! | Free → Waiting or Ready | the keeper, admitting; a Done task that nothing reads counts as Free |
 //! | Free → Running → Done | the keeper, supplying an output from a store or an edit |
 //! | Waiting → Ready | whoever sees its counter at zero |
 //! | Ready or Waiting → Running | a worker; this is the claim, and it names the owner |
 //! | Running → Done, Faulted, Ready or Waiting | the owner |
 //! | Running → Ready | the keeper, once the owner is certainly dead |
-//! | Faulted → Ready; anything but Running → Free; lane and flags | the keeper |
+//! | Faulted → Ready; Waiting, Ready or Faulted → Free; the lane | the keeper |
+//! | the flags | the keeper, or the owner of a task that reads this one |
 //!
 //! The length and progress change only together with the state, so a worker that dies leaves them
 //! at its last step boundary. There is no generation count: PROTOTYPE.md says why none is needed.
