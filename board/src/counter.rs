@@ -76,6 +76,10 @@ impl<M: Memory> Board<M> {
                 self.decrement(slot, index);
             }
         }
+        self.promote_if_unblocked(slot, now);
+    }
+
+    pub(crate) fn promote_if_unblocked(&self, slot: SlotId, now: u32) {
         if let Some(seen) = self.unblocked(slot) {
             self.promote(slot, seen, now);
         }

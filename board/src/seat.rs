@@ -147,7 +147,7 @@ impl<'b, M: Memory, G: Gather<'b, M>> Seat<'b, M, G> {
                 match self.take(slot, seen, false) {
                     Some(status) => return Some((slot, status, false)),
                     // The keeper may have changed its lane meanwhile.
-                    None => self.promote_if_unblocked(slot),
+                    None => board.promote_if_unblocked(slot, self.now),
                 }
             }
         }
@@ -258,13 +258,6 @@ impl<'b, M: Memory, G: Gather<'b, M>> Seat<'b, M, G> {
         // this sees the input Done.
         board.memory.fence();
         board.recount(slot, stage, self.now);
-    }
-
-    #[cold]
-    fn promote_if_unblocked(&self, slot: SlotId) {
-        if let Some(seen) = self.board.unblocked(slot) {
-            self.board.promote(slot, seen, self.now);
-        }
     }
 
     #[cold]

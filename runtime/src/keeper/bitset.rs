@@ -42,12 +42,11 @@ impl SlotSet {
             match self.words.get_mut(index) {
                 None => index = 0,
                 Some(word) => {
-                    let mut left = *word & mask;
-                    while left != 0 && count > 0 {
-                        taken.push(SlotId::new(64 * index + left.trailing_zeros() as usize));
-                        (left, count) = (left & (left - 1), count - 1);
+                    for bit in ones(*word & mask).take(count) {
+                        taken.push(SlotId::new(64 * index + bit));
+                        *word &= !(1 << bit);
+                        count -= 1;
                     }
-                    *word = *word & !mask | left;
                     index += 1;
                 }
             }

@@ -140,7 +140,7 @@ impl Keeper {
         let (tasks, post) = (&mut self.tasks, &mut self.post);
         match command {
             Command::Request(request) if request.source.is_live() => {
-                self.orders.add(request, self.hub.site.pipeline.graph())
+                self.orders.add(tasks, request)
             }
             Command::Request(request) => {
                 request.mailbox.iter().for_each(|it| it.close(Closed::WorldGone))

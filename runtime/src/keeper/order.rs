@@ -2,7 +2,6 @@
 
 use chunkboard_board::{Band, Lane};
 use chunkboard_stepper::ChunkPos;
-use chunkboard_stepper::exec::{Graph, Reach};
 
 use super::admission::{Gate, Refusal};
 use super::index::Key;
@@ -38,14 +37,13 @@ struct AreaProgress {
 }
 
 impl Order {
-    /// `cones` is by stage.
     #[inline]
-    pub fn new(request: Request, cones: &[Vec<Reach>], graph: &Graph) -> Self {
+    pub fn new(request: Request, tasks: &Tasks) -> Self {
         let area = request.area;
         if area.min() == area.max() {
             return Self { request, progress: Progress::Chunk(None) };
         }
-        let scan = Scan::new(area, &cones[request.stage.index()], graph);
+        let scan = Scan::new(area, tasks.cone(request.stage), tasks.graph());
         let (chunks, again, wants) = (area.count(), Vec::new(), Vec::new());
         let progress = AreaProgress { chunks, scan, again, wants, answered: 0 };
         Self { request, progress: Progress::Area(Box::new(progress)) }
@@ -156,14 +154,10 @@ impl AreaProgress {
             let retried = self.again.pop().is_some();
             let (columns, layers) = if retried { (0, 1) } else { self.scan.row() };
             let most = allowance.min(gate.longest_row());
-            let row = tasks.plannable(Row { first, columns, layers }, most, band);
-            let wants = &mut self.wants;
-            match row {
-                Some(row) => tasks.plan(row, seed, lane, |tasks, slot| {
-                    wants.push(tasks.want_slot(slot, lane, Owner::Order(id, wants.len())));
-                }),
-                None => wants.push(tasks.want(first, seed, lane, Owner::Order(id, before))),
-            }
+            let (row, wants) = (Row { first, columns, layers }, &mut self.wants);
+            let row = tasks.admit_row(row, most, (seed, lane), |tasks, slot| {
+                wants.push(tasks.want_slot(slot, lane, Owner::Order(id, wants.len())));
+            });
             if !retried {
                 self.scan.advance(tasks, row.map(|row| row.columns));
             }

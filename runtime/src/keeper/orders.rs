@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 
 use chunkboard_board::Band;
-use chunkboard_stepper::exec::{Graph, Reach};
-use chunkboard_stepper::{ChunkPos, StageId};
+use chunkboard_stepper::ChunkPos;
 use rustc_hash::FxHashMap;
 
 use super::admission::{Gate, Refusal};
@@ -20,28 +19,21 @@ use crate::outbox::Closed;
 /// The most requests for single chunks that are looked at together.
 const LONGEST_RUN: usize = 48;
 
+#[derive(Default)]
 pub(super) struct Orders {
     orders: FxHashMap<TicketId, Order>,
     /// By band, those with chunks yet to be admitted.
     waiting: [BTreeSet<Turn>; 3],
-    /// By stage.
-    cones: Vec<Vec<Reach>>,
     run: Vec<Turn>,
 }
 
 impl Orders {
-    pub fn new(graph: &Graph) -> Self {
-        let cones =
-            (0..graph.stages().len()).map(|stage| graph.cone(StageId::new(stage))).collect();
-        Self { orders: FxHashMap::default(), waiting: Default::default(), cones, run: Vec::new() }
-    }
-
     pub fn has_waiting(&self) -> bool {
         self.waiting.iter().any(|band| !band.is_empty())
     }
 
-    pub fn add(&mut self, request: Request, graph: &Graph) {
-        let order = Order::new(request, &self.cones, graph);
+    pub fn add(&mut self, tasks: &Tasks, request: Request) {
+        let order = Order::new(request, tasks);
         self.waiting[order.request.band as usize].insert(order.turn());
         self.orders.insert(order.request.id, order);
     }
@@ -120,19 +112,12 @@ impl Orders {
         while run.len() > 0 {
             gate.check(tasks, first.stage, band)?;
             let row = Row { first, columns: run.len(), layers: 1 };
-            let row = tasks.plannable(row, gate.longest_row(), band);
-            let mut admitted = |want: &mut dyn FnMut(Owner) -> _| {
+            let row = tasks.admit_row(row, gate.longest_row(), (seed, lane), |tasks, slot| {
                 let turn = run.next().expect("a row is no longer than its run");
                 let order = self.orders.get_mut(&turn.1).expect("waiting orders exist");
-                order.admitted(want(Owner::Order(turn.1, 0)));
+                order.admitted(tasks.want_slot(slot, lane, Owner::Order(turn.1, 0)));
                 self.waiting[band as usize].remove(turn);
-            };
-            match row {
-                Some(row) => tasks.plan(row, seed, lane, |tasks, slot| {
-                    admitted(&mut |owner| tasks.want_slot(slot, lane, owner));
-                }),
-                None => admitted(&mut |owner| tasks.want(first, seed, lane, owner)),
-            }
+            });
             let chunks = row.map_or(1, Row::chunks);
             gate.count(tasks, band, chunks);
             first.pos.x += chunks as i32;

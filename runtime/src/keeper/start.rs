@@ -81,7 +81,7 @@ impl Keeper {
         hub.tallies.worker_limit.set((workers.len() as f64).to_bits());
         Ok(Self {
             tasks: Tasks::new(hub.clone(), sizing),
-            orders: Orders::new(graph),
+            orders: Orders::default(),
             worlds: Default::default(),
             post: Post::default(),
             loader: Loader::default(),

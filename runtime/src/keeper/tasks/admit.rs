@@ -47,6 +47,12 @@ struct Cone<'a> {
 impl Tasks {
     /// Admits whatever `key` needs, which must [fit](Self::fits). Follow with [`commit`](Self::commit).
     pub fn want(&mut self, key: Key, seed: i64, lane: Lane, owner: Owner) -> WantId {
+        let slot = self.admit_chunk(key, seed, lane);
+        self.want_slot(slot, lane, owner)
+    }
+
+    /// The same, but it returns the chunk's slot, with a pin for its want.
+    pub(super) fn admit_chunk(&mut self, key: Key, seed: i64, lane: Lane) -> SlotId {
         self.created.clear();
         let (blocks, ledgers) =
             (std::mem::take(&mut self.blocks), std::mem::take(&mut self.ledgers));
@@ -54,7 +60,7 @@ impl Tasks {
         let (slot, _) = self
             .find_or_admit(key, &Cone { blocks: &blocks, ledger, realm: key.realm, seed, lane });
         (self.blocks, self.ledgers) = (blocks, ledgers);
-        self.want_slot(slot, lane, owner)
+        slot
     }
 
     /// A want for a task that has been admitted in `lane` or a more urgent one. It takes over a pin.

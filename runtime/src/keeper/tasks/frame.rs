@@ -35,7 +35,7 @@ fn axes(far: ChunkPos) -> [usize; 3] {
     [far.x, far.y, far.z].map(|axis| axis as usize)
 }
 
-/// The cone of a stage whose rows can be planned.
+/// What a request for one stage needs.
 pub(super) struct Cone {
     /// Each stage comes before those that it reads.
     pub reaches: Vec<Reach>,
@@ -43,24 +43,30 @@ pub(super) struct Cone {
     margin: [usize; 3],
     /// Of the whole pipeline.
     stages: usize,
+    /// Whether it has an ordered stage, whose tasks wait for each other in chains.
+    ordered: bool,
 }
 
 impl Cone {
-    /// `None` if it has an ordered stage, whose tasks wait for each other in chains.
-    pub fn new(graph: &Graph, stage: StageId) -> Option<Self> {
+    pub fn new(graph: &Graph, stage: StageId) -> Self {
         let (reaches, stages) = (graph.cone(stage), graph.stages().len());
         let mut inputs = reaches.iter().flat_map(|reach| &graph[reach.stage].inputs);
         let fars = reaches.iter().map(|reach| axes(reach.far));
         let margin = fars.fold([0; 3], |most, far| std::array::from_fn(|n| far[n].max(most[n])));
-        let unordered = inputs.all(|input| input.access != Access::Ranked);
-        unordered.then_some(Self { reaches, margin, stages })
+        let ordered = inputs.any(|input| input.access == Access::Ranked);
+        Self { reaches, margin, stages, ordered }
     }
 
-    /// The most columns of `layers` that fit into a frame, wherever they start.
+    /// The most columns of `layers` that fit into a frame, wherever they start; none if it is
+    /// ordered.
     pub fn widest(&self, layers: usize) -> usize {
         let [x, y, z] = self.margin;
         let lines = (layers + 2 * y).saturating_mul((2 * z + 1) * self.stages);
-        if lines > MOST_LINES { 0 } else { 64usize.saturating_sub(TILE - 1 + 2 * x) }
+        if self.ordered || lines > MOST_LINES {
+            0
+        } else {
+            64usize.saturating_sub(TILE - 1 + 2 * x)
+        }
     }
 
     pub fn frame(&self, row: Row) -> Frame {

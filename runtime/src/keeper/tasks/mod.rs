@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use chunkboard_board::{Band, Batch, Board, Edge, Lane, Mapping, SlotId};
 use chunkboard_stepper::StageId;
-use chunkboard_stepper::exec::StageInfo;
+use chunkboard_stepper::exec::{Graph, StageInfo};
 use chunkboard_worker::Site;
 use rustc_hash::FxHashMap;
 use slab::Slab;
@@ -196,6 +196,10 @@ impl Tasks {
     #[inline]
     fn board(&self) -> &Board<Mapping> {
         &self.site.board
+    }
+
+    pub fn graph(&self) -> &Graph {
+        self.site.pipeline.graph()
     }
 
     #[inline]

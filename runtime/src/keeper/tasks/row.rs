@@ -4,7 +4,7 @@
 //! up and pinned once, however many read it. A [`Group`](super::group::Group) keeps those pins.
 
 use chunkboard_board::{Band, Flags, Lane, SlotId, TaskRecord};
-use chunkboard_stepper::exec::Graph;
+use chunkboard_stepper::exec::{Graph, Reach};
 use chunkboard_stepper::{ChunkPos, Radius, StageId};
 
 use super::frame::{Cone, Frame, Row, within};
@@ -22,7 +22,7 @@ const LONGEST_LEG: usize = 64;
 #[derive(Default)]
 pub(super) struct Planner {
     /// By stage.
-    cones: Vec<Option<Cone>>,
+    cones: Vec<Cone>,
     sheet: Sheet,
     /// By stage, the tasks planned since the last commit; and their band.
     unrouted: Vec<Vec<SlotId>>,
@@ -49,9 +49,35 @@ impl Planner {
 }
 
 impl Tasks {
+    /// The stages that a request for `stage` needs.
+    pub fn cone(&self, stage: StageId) -> &[Reach] {
+        &self.planner.cones[stage.index()].reaches
+    }
+
+    /// Plans the start of `row`, up to `most` chunks, and returns that. Failing that, it admits the
+    /// first chunk alone, which must [fit](Self::fits). `each` gets the slot of every chunk, from
+    /// west to east, with a pin. Follow with [`commit`](Self::commit) before any other band's row.
+    #[inline]
+    pub fn admit_row(
+        &mut self,
+        row: Row,
+        most: usize,
+        (seed, lane): (i64, Lane),
+        mut each: impl FnMut(&mut Self, SlotId),
+    ) -> Option<Row> {
+        let planned = self.plannable(row, most, lane.band());
+        if let Some(row) = planned {
+            self.plan(row, seed, lane, each);
+        } else {
+            let slot = self.admit_chunk(row.first, seed, lane);
+            each(self, slot);
+        }
+        planned
+    }
+
     /// The start of `row`, up to `most` chunks, that is sure to fit, if it is worth planning.
     #[inline]
-    pub fn plannable(&self, row: Row, most: usize, band: Band) -> Option<Row> {
+    fn plannable(&self, row: Row, most: usize, band: Band) -> Option<Row> {
         // Immediate cones cannot wait for their turn, and a store's outputs take long to arrive.
         if row.chunks() < LEAST_CHUNKS
             || band == Band::Immediate
@@ -59,7 +85,7 @@ impl Tasks {
         {
             return None;
         }
-        let cone = self.planner.cones[row.first.stage.index()].as_ref()?;
+        let cone = &self.planner.cones[row.first.stage.index()];
         let widest = Some(cone.widest(row.layers).min(most / row.layers)).filter(|&it| it > 0)?;
         let room = |row: Row| {
             cone.reaches.iter().fold(self.pinned, |room, reach| {
@@ -74,20 +100,13 @@ impl Tasks {
             .find(|&row| room(row).within(self.sizing.ceilings[band as usize]))
     }
 
-    /// Admits whatever a [plannable](Self::plannable) row needs, and passes on the slot of each of
-    /// its chunks, with a pin, from west to east. Follow with [`commit`](Self::commit) before any other band's row.
-    pub fn plan(
-        &mut self,
-        row: Row,
-        seed: i64,
-        lane: Lane,
-        mut each: impl FnMut(&mut Self, SlotId),
-    ) {
+    /// Admits whatever a [plannable](Self::plannable) row needs.
+    fn plan(&mut self, row: Row, seed: i64, lane: Lane, mut each: impl FnMut(&mut Self, SlotId)) {
         let mut planner = std::mem::take(&mut self.planner);
         let Planner { cones, sheet, unrouted, band } = &mut planner;
         let (site, target) = (self.site.clone(), row.first.stage);
         let graph = site.pipeline.graph();
-        let cone = cones[target.index()].as_ref().expect("the row is plannable");
+        let cone = &cones[target.index()];
         let frame = cone.frame(row);
         sheet.needed.clear();
         sheet.needed.resize(frame.lines, 0);
