@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use chunkboard::{Pipeline, Pool};
 use chunkboard_board::{
-    Band, Batch, Board, Edge, Lane, Layout, Mapping, Shape, SlotId, StageShape, TaskRecord,
-    WorkerId,
+    Band, Board, Lane, Layout, Mapping, Role, Shape, SlotId, StageShape, TaskRecord, WorkerId,
 };
 use criterion::{Criterion, criterion_group, criterion_main};
 
@@ -14,19 +13,23 @@ const TASKS: usize = 1024;
 
 /// Queues `TASKS` tasks. The nine dependents of each wait for a task that never runs, too.
 fn fill(board: &Board<Mapping>) {
-    let mut batch = Batch::default();
-    let mut admit = |slot, stage, band, inputs: &[Edge]| {
-        let status = (stage, Lane::new(band, 0));
-        board.admit(&mut batch, SlotId::new(slot), status, &TaskRecord::default(), inputs, 0);
+    let admit = |slot, stage, band, inputs: &[usize]| {
+        let (slot, lane) = (SlotId::new(slot), Lane::new(band, 0));
+        let inputs = inputs.iter().map(|&input| Some(SlotId::new(input)));
+        board.admit(slot, (stage, lane), &TaskRecord::default(), inputs, 0);
+        board.announce_all(lane, &[slot], 1);
     };
     (0..TASKS).for_each(|slot| admit(slot, 0, Band::Soon, &[]));
     admit(2 * TASKS, 0, Band::Idle, &[]);
     for slot in 0..TASKS {
         let input = |index| if index < 9 { (slot + index) % TASKS } else { 2 * TASKS };
-        let edge = |index| Edge::Pending(SlotId::new(input(index)));
-        admit(TASKS + slot, 1, Band::Soon, &std::array::from_fn::<_, 10, _>(edge));
+        admit(TASKS + slot, 1, Band::Immediate, &std::array::from_fn::<_, 10, _>(input));
     }
-    board.commit(&mut batch, 0);
+    // Claiming the dependents too early links them.
+    let worker = WorkerId::new(0);
+    board.set_role(worker, Role::Immediate);
+    assert!(board.claimer(worker, ()).claim().is_none());
+    board.set_role(worker, Role::All);
 }
 
 fn protocol(criterion: &mut Criterion) {
@@ -42,19 +45,21 @@ fn protocol(criterion: &mut Criterion) {
         extent_bytes: 0,
         annex_bytes: 0,
         journal: TASKS,
-        itinerary: 1,
+        order: 1,
         fan_bits: 5,
     });
     let board = Board::create(Mapping::private(layout.mapping_bytes()).unwrap(), layout, 0);
     for (name, finish) in [("claim", false), ("claim and finish, 9 dependents", true)] {
         criterion.bench_function(name, |bencher| {
             bencher.iter_custom(|iterations| {
-                let (mut total, mut seat) = (Duration::ZERO, board.seat(WorkerId::new(0), ()));
+                let (mut total, mut claimer) =
+                    (Duration::ZERO, board.claimer(WorkerId::new(0), ()));
                 for done in (0..iterations).step_by(TASKS) {
                     fill(&board);
                     let start = Instant::now();
                     for _ in 0..(iterations - done).min(TASKS as u64) {
-                        seat.claim()
+                        claimer
+                            .claim()
                             .filter(|_| finish)
                             .into_iter()
                             .for_each(|claim| claim.finish(0, 0));

@@ -28,6 +28,9 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     if report.wants("cold-start") {
         crate::horizon::run(report)?;
     }
+    if report.wants("edits") {
+        crate::edits::run(report)?;
+    }
     batches(report)
 }
 

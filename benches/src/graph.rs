@@ -137,9 +137,28 @@ impl Work {
 pub struct Job {
     pub side: i32,
     pub work: Work,
+    /// The order in which its chunks are asked for, if not row by row.
+    order: Option<&'static [i32]>,
 }
 
 impl Job {
+    pub fn new(side: i32, work: Work) -> Self {
+        Self { side, work, order: None }
+    }
+
+    pub fn shuffled(self) -> Self {
+        let order = Vec::from_iter(0..self.side * self.side).leak();
+        fastrand::Rng::with_seed(1).shuffle(order);
+        Self { order: Some(order), ..self }
+    }
+
+    /// The chunk that is asked for in this place.
+    #[inline]
+    pub fn request(self, nth: i32) -> Key {
+        let index = self.order.map_or(nth, |order| order[nth as usize]);
+        Key { stage: LAST, x: index % self.side, z: index / self.side }
+    }
+
     pub fn area(self) -> Area {
         Area::between((0, 0), (self.side - 1, self.side - 1))
     }
@@ -149,7 +168,7 @@ impl Job {
     }
 
     pub fn requests(self) -> impl Iterator<Item = Key> {
-        self.area().positions().map(|pos| Key { stage: LAST, x: pos.x, z: pos.z })
+        (0..self.side * self.side).map(move |nth| self.request(nth))
     }
 
     pub fn keys(self) -> impl Iterator<Item = Key> {

@@ -82,7 +82,7 @@ fn preload(report: &mut Report) -> anyhow::Result<()> {
     let ours = || timed(5, || Ok(pool.world(0).get(stage, (0, 0)).map(drop)?));
     let theirs = || {
         timed(5, || {
-            rayon_keyed::run(Job { side: 1, work }, &rayon);
+            rayon_keyed::run(Job::new(1, work), &rayon);
             Ok(())
         })
     };
@@ -101,7 +101,7 @@ fn preload(report: &mut Report) -> anyhow::Result<()> {
             Box::new(|| {
                 let idle = theirs()?;
                 Ok(ratio(
-                    &beside(|| _ = rayon_keyed::run(Job { side: 24, work }, &rayon), theirs)?,
+                    &beside(|| _ = rayon_keyed::run(Job::new(24, work), &rayon), theirs)?,
                     &idle,
                 ))
             }),

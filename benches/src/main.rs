@@ -1,6 +1,7 @@
 //! Side-by-side benchmarks. Every suite measures its subjects in turn, in one run.
 
 mod cgroup;
+mod edits;
 mod formats;
 mod game;
 mod graph;

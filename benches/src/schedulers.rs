@@ -5,7 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
-use chunkboard::{Band, DrainBudget, Event, Pool, Priority, Stage};
+use chunkboard::{
+    Area, Band, ChunkPos, DrainBudget, Event, Pool, Priority, Stage, StageError, StageId,
+    StageOutput, Store, View,
+};
 
 use crate::graph::{Job, Work};
 use crate::peers::{Outcome, coordinator, mutex_heap, rayon_keyed, rayon_prebuilt, tokio_keyed};
@@ -26,19 +29,63 @@ pub fn collect(pool: &Pool, stage: Stage<u64>, mut chunks: usize, mut pause: imp
     sum
 }
 
-/// A new world each time, so nothing is cached. `singly` takes a ticket per chunk.
-fn board(job: Job, (pool, stage): (&Pool, Stage<u64>), singly: bool) -> anyhow::Result<Outcome> {
-    let (world, start) = (pool.world(0), Instant::now());
-    let _tickets: Vec<_> = match singly {
-        true => job
-            .area()
-            .positions()
-            .map(|pos| world.request(stage, pos, Band::Idle))
-            .collect::<Result<_, _>>()?,
-        false => vec![world.request(stage, job.area(), Band::Idle)?],
+/// How chunkboard is asked for a job's chunks.
+#[derive(Clone, Copy, PartialEq)]
+enum Asking {
+    Area,
+    /// A ticket for each, in the job's order.
+    Singly,
+    /// Views of them all.
+    Viewer,
+    /// An area, in a world with a store that has nothing.
+    BesideStore,
+}
+
+struct EmptyStore;
+
+impl Store for EmptyStore {
+    fn has(&self, _: StageId, _: ChunkPos) -> bool {
+        false
+    }
+
+    fn load(&self, _: StageId, _: ChunkPos) -> Result<Option<StageOutput>, StageError> {
+        Ok(None)
+    }
+}
+
+/// A new world each time, so nothing is cached.
+fn board(job: Job, (pool, stage): (&Pool, Stage<u64>), asking: Asking) -> anyhow::Result<Outcome> {
+    let world = if asking == Asking::BesideStore {
+        pool.world_with_store(0, EmptyStore)?
+    } else {
+        pool.world(0)
     };
+    let (start, mut tickets, mut viewers) = (Instant::now(), Vec::new(), Vec::new());
+    match asking {
+        Asking::Area | Asking::BesideStore => {
+            tickets.push(world.request(stage, job.area(), Band::Idle)?)
+        }
+        Asking::Singly => {
+            for key in job.requests() {
+                tickets.push(world.request(stage, (key.x, key.z), Band::Idle)?);
+            }
+        }
+        // A view is an odd number of chunks wide, so it takes four to cover the square.
+        Asking::Viewer => {
+            let distance = job.side / 2 - 1;
+            for pos in Area::between((distance, distance), (distance + 1, distance + 1)).positions()
+            {
+                viewers.push(world.viewer(pos, [View::new(stage, distance as u32)])?);
+            }
+        }
+    }
     let sum = collect(pool, stage, job.chunks(), || {});
-    Ok((start.elapsed(), sum))
+    let time = start.elapsed();
+    // What the keeper does about a closed world must not fall into the next subject's time.
+    drop((tickets, viewers));
+    world.close().wait()?;
+    pool.drain(DrainBudget::UNLIMITED, drop);
+    Ok((time, sum))
 }
 
 /// The same work on every core, with no dependencies and next to no scheduling.
@@ -69,27 +116,43 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
         ("10us", even(10), 56, 112),
         ("100us", even(100), 16, 36),
         ("uneven", Work::uneven(), 36, 80),
+        // Small enough that the default budget evicts nothing, as no peer does.
+        ("scattered-0us", even(0), 160, 256),
+        ("scattered-1us", even(1), 128, 256),
     ];
     for (case, work, quick_side, side) in cases {
         if !report.wants(case) {
             continue;
         }
-        let job = Job { side: report.size(quick_side, side), work };
+        let (job, is_scattered) =
+            (Job::new(report.size(quick_side, side), work), case.starts_with("scattered"));
+        let (job, asking) =
+            if is_scattered { (job.shuffled(), Asking::Singly) } else { (job, Asking::Area) };
         let (pipeline, stage) = work.pipeline(|| {});
         let pool = Pool::builder(pipeline).workers(cores).priority(Priority::Normal).start()?;
         let expected = rayon_prebuilt::run(job, &rayon).1;
-        board(job, (&pool, stage), false)?;
+        board(job, (&pool, stage), asking)?;
 
-        let subjects: Vec<Subject<'_, Outcome>> = vec![
-            ("chunkboard", Box::new(|| board(job, (&pool, stage), false))),
-            ("rayon-prebuilt", Box::new(|| Ok(rayon_prebuilt::run(job, &rayon)))),
+        let mut subjects: Vec<Subject<'_, Outcome>> = vec![
+            ("chunkboard", Box::new(|| board(job, (&pool, stage), asking))),
             ("ideal", Box::new(|| Ok((ideal(job, cores), expected)))),
             ("rayon-keyed", Box::new(|| Ok(rayon_keyed::run(job, &rayon)))),
-            ("chunkboard-singly", Box::new(|| board(job, (&pool, stage), true))),
             ("tokio", Box::new(|| Ok(tokio_keyed::run(job, &tokio)))),
             ("mutex-heap", Box::new(|| Ok(mutex_heap::run(job, cores)))),
             ("coordinator", Box::new(|| Ok(coordinator::run(job, cores, || {})))),
         ];
+        if !is_scattered {
+            subjects.push(("rayon-prebuilt", Box::new(|| Ok(rayon_prebuilt::run(job, &rayon)))));
+            let others = [
+                ("chunkboard-singly", Asking::Singly),
+                ("chunkboard-viewers", Asking::Viewer),
+                ("chunkboard-store", Asking::BesideStore),
+            ];
+            for (name, asking) in others {
+                let pool = &pool;
+                subjects.push((name, Box::new(move || board(job, (pool, stage), asking))));
+            }
+        }
         let samples = report.alternate(report.size(5, 11), subjects)?;
         let tasks = job.keys().count() as f64;
         let nanos = |outcome: &Outcome| outcome.0.as_nanos() as f64 / tasks;
@@ -107,7 +170,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
                 "overhead_ns",
                 rounds().map(|(round, time)| time - ideal(round)),
             );
-            if case != "0us" {
+            if !case.ends_with("-0us") && case != "0us" {
                 report.add(
                     case,
                     subject,
@@ -117,7 +180,8 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
             }
         }
     }
-    report
-        .note("chunkboard gets one request for the area; chunkboard-singly one ticket per chunk.");
+    report.note(
+        "chunkboard gets one request for the area, and in the scattered cases a ticket per chunk.",
+    );
     Ok(())
 }

@@ -51,7 +51,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
         if !report.wants(case) {
             continue;
         }
-        let job = Job { side, work: Work::even(Duration::from_millis(millis)) };
+        let job = Job::new(side, Work::even(Duration::from_millis(millis)));
         let subjects: Vec<Subject<'_, (f64, f64)>> = vec![
             ("chunkboard", Box::new(|| slowdown(|stalled| board(job, cores, memory, stalled)))),
             (

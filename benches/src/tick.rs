@@ -80,6 +80,9 @@ fn preload(report: &mut Report) -> anyhow::Result<()> {
     [&idle, &threads, &processes].into_iter().for_each(Pool::pause);
     let _tickets = [world::preload(&idle)?, world::preload(&threads)?, world::preload(&processes)?];
     let rayon = rayon::ThreadPoolBuilder::new().num_threads(report.cores).build()?;
+    let lowered = rayon::ThreadPoolBuilder::new().num_threads(report.cores);
+    let lowered =
+        lowered.start_handler(|_| chunkboard_worker::sys::priority::lower_this_thread()).build()?;
     let (ticks, blocks, repeats) = report.size((25, 4, 1), (25, 12, 3));
     let subjects: Vec<Subject<'_, Block>> = vec![
         ("paused", Box::new(|| Ok(play(&idle, ticks)))),
@@ -87,6 +90,7 @@ fn preload(report: &mut Report) -> anyhow::Result<()> {
         ("control", Box::new(|| Ok(play(&idle, ticks)))),
         ("chunkboard-processes", Box::new(|| preloading(&processes, ticks))),
         ("rayon", Box::new(|| on_rayon(&rayon, &idle, ticks))),
+        ("rayon-lowest-priority", Box::new(|| on_rayon(&lowered, &idle, ticks))),
     ];
     let samples = report.alternate(blocks * repeats, subjects)?;
     let at = |taken: &[Block], q| -> Vec<f64> {

@@ -2,13 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::layout::{WORKER_ACTIVITY, WORKER_FINISHED};
+use crate::layout::WORKER_ACTIVITY;
 use crate::{Board, Memory, SlotId, WorkerId};
 
 /// Where in the protocol a worker is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
-    /// Not yet at its seat.
+    /// Not yet searching.
     Starting,
     /// Looking for a task.
     Searching,
@@ -48,11 +48,10 @@ pub struct Activity {
     pub claims: u32,
 }
 
-/// One worker's record, its activity word but for the phase, and its count of finished tasks.
+/// One worker's record, and its activity word but for the phase.
 pub(crate) struct Beacon {
     at: usize,
     word: u64,
-    finished: u64,
 }
 
 impl Beacon {
@@ -66,22 +65,11 @@ impl Beacon {
     pub fn show(&self, memory: &impl Memory, phase: Phase) {
         memory.store(self.at + WORKER_ACTIVITY, self.word | phase as u64, Relaxed);
     }
-
-    #[inline]
-    pub fn count_finish(&mut self, memory: &impl Memory) {
-        self.finished += 1;
-        memory.store(self.at + WORKER_FINISHED, self.finished, Relaxed);
-    }
 }
 
 impl<M: Memory> Board<M> {
     pub(crate) fn beacon(&self, worker: WorkerId) -> Beacon {
-        Beacon { at: self.layout.worker(worker), word: 0, finished: self.finished(worker) }
-    }
-
-    /// About how many tasks a worker, and those whom it replaced, have published.
-    pub fn finished(&self, worker: WorkerId) -> u64 {
-        self.memory.load(self.layout.worker(worker) + WORKER_FINISHED, Relaxed)
+        Beacon { at: self.layout.worker(worker), word: 0 }
     }
 
     /// What a worker is doing. Exact only once it has stopped.
@@ -89,7 +77,7 @@ impl<M: Memory> Board<M> {
         let word = self.memory.load(self.layout.worker(worker) + WORKER_ACTIVITY, Relaxed);
         Activity {
             phase: Phase::ALL[word as u8 as usize % Phase::ALL.len()],
-            slot: SlotId::new(word as u32 as usize >> 8),
+            slot: SlotId::new((word as u32 as usize >> 8) % self.layout.shape.slots),
             claims: (word >> 32) as u32,
         }
     }

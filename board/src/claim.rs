@@ -1,11 +1,11 @@
 //! A claim, and the three ways to end it: finish, suspend or fail.
 
-use crate::{Board, Fault, Flags, Gather, Lane, Memory, Phase, Seat, SlotId, State, Status};
+use crate::{Board, Claimer, Fault, Gather, Lane, Memory, Phase, SlotId, State, Status};
 
 /// The right to write one task's output. Its inputs are all published.
 #[must_use = "a dropped claim blocks its task until the worker is buried"]
 pub struct Claim<'s, 'b, M, G = ()> {
-    pub(crate) seat: &'s mut Seat<'b, M, G>,
+    pub(crate) claimer: &'s mut Claimer<'b, M, G>,
     pub(crate) slot: SlotId,
     pub(crate) status: Status,
     pub(crate) queued: bool,
@@ -15,7 +15,7 @@ impl<'b, M: Memory, G: Gather<'b, M>> Claim<'_, 'b, M, G> {
     /// The board.
     #[inline]
     pub fn board(&self) -> &'b Board<M> {
-        self.seat.board
+        self.claimer.board
     }
 
     /// The task's slot.
@@ -33,7 +33,7 @@ impl<'b, M: Memory, G: Gather<'b, M>> Claim<'_, 'b, M, G> {
     /// What was noted of its inputs.
     #[inline]
     pub fn inputs(&self) -> &G {
-        &self.seat.inputs
+        &self.claimer.inputs
     }
 
     /// When the task was queued, or `None` if it came straight from the finish that released it.
@@ -48,7 +48,7 @@ impl<'b, M: Memory, G: Gather<'b, M>> Claim<'_, 'b, M, G> {
     pub fn is_outranked(&self) -> bool {
         let (board, lane) = (self.board(), self.board().status(self.slot).lane());
         board.busy_lanes() & Lane::new(lane.band(), 0).ahead() != 0
-            || board.role(self.seat.id).lanes() & lane.bit() == 0
+            || board.role(self.claimer.id).lanes() & lane.bit() == 0
     }
 
     /// Publishes `length` bytes of output and releases the dependents.
@@ -56,12 +56,8 @@ impl<'b, M: Memory, G: Gather<'b, M>> Claim<'_, 'b, M, G> {
     pub fn finish(mut self, length: usize, now: u32) {
         let (board, slot) = (self.board(), self.slot);
         let status = self.leave(now, |status| status.published(length));
-        self.seat.beacon.count_finish(&board.memory);
-        if status.flags().contains(Flags::QUIET) {
-            return;
-        }
-        // Pairs with the fences in `commit` and `put_back`: whoever adds a dependent now sees
-        // Done, or its edge is seen below.
+        // Pairs with the fence in `put_back`: whoever adds a dependent now sees Done, or its edge
+        // is seen below.
         board.memory.fence_after_exchange();
         let mut kept: Option<(SlotId, Status)> = None;
         board.release_dependents(slot, status.stage(), |slot, status| {
@@ -73,15 +69,15 @@ impl<'b, M: Memory, G: Gather<'b, M>> Claim<'_, 'b, M, G> {
                 board.promote(slot, status, now);
             }
         });
-        self.seat.released = kept.map(|(slot, _)| slot);
-        self.report(status.flags().contains(Flags::NOTIFY));
+        self.claimer.released = kept.map(|(slot, _)| slot);
+        self.report(status.is_watched());
     }
 
     /// Gives the task up after `progress` steps, which wrote `length` bytes in all.
     pub fn suspend(mut self, progress: u8, length: usize, now: u32) {
         self.board().set_ready_at(self.slot, now);
         let status = self.leave(now, |status| status.suspended(progress, length));
-        self.seat.cursor = self.slot;
+        self.claimer.cursor = self.slot;
         self.board().announce(self.slot, status.lane());
     }
 
@@ -92,21 +88,21 @@ impl<'b, M: Memory, G: Gather<'b, M>> Claim<'_, 'b, M, G> {
         self.report(true);
     }
 
-    /// Ends the claim. Others may have changed the lane or flags meanwhile, and nothing else.
+    /// Ends the claim. Others may have changed the lane or watched it meanwhile, and nothing else.
     #[inline]
     fn leave(&mut self, now: u32, change: impl Fn(Status) -> Status) -> Status {
-        self.seat.now = now;
-        self.seat.enter(Phase::Publishing);
+        self.claimer.now = now;
+        self.claimer.enter(Phase::Publishing);
         let (Ok(status) | Err(status)) =
             self.board().change_status(self.slot, self.status, |status| Some(change(status)));
-        self.seat.enter(Phase::Releasing);
+        self.claimer.enter(Phase::Releasing);
         status
     }
 
     #[inline]
     fn report(self, ring: bool) {
         let board = self.board();
-        board.append(self.seat.id, &mut self.seat.journal_head, self.slot);
+        board.append(self.claimer.id, &mut self.claimer.journal_head, self.slot);
         if ring {
             board.ring_as_worker();
         }

@@ -25,7 +25,7 @@ impl<M: Memory> Board<M> {
             return None;
         }
         let status = self.status(slot);
-        if self.layout.shape.stages[status.stage()].inputs > 64 {
+        if self.layout.stage(status.stage()).inputs > 64 {
             // Two finishers may each empty one word and then read the other's.
             self.memory.fence();
             return self.unblocked(slot);
@@ -47,7 +47,7 @@ impl<M: Memory> Board<M> {
     /// The task's status if it is waiting for nothing.
     pub(crate) fn unblocked(&self, slot: SlotId) -> Option<Status> {
         let status = self.status(slot);
-        let words = self.layout.shape.stages[status.stage()].inputs.div_ceil(64);
+        let words = self.layout.stage(status.stage()).inputs.div_ceil(64);
         (status.is(State::Waiting) && (0..words).all(|word| self.counter_word(slot, word) == 0))
             .then_some(status)
     }
@@ -69,7 +69,7 @@ impl<M: Memory> Board<M> {
 
     /// Decrements a waiting task for every published input, and promotes it at zero.
     pub(crate) fn recount(&self, slot: SlotId, stage: usize, now: u32) {
-        for index in 0..self.layout.shape.stages[stage].inputs {
+        for index in 0..self.layout.stage(stage).inputs {
             if self.counter_word(slot, index / 64) >> (index % 64) & 1 == 1
                 && self.input(slot, index).is_some_and(|input| self.status(input).is(State::Done))
             {

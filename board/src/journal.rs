@@ -27,10 +27,11 @@ impl<M: Memory> Board<M> {
     pub fn read_journal(&self, worker: WorkerId, tail: &mut u64, slots: &mut Vec<SlotId>) -> bool {
         let (head, capacity) = (self.journal_head(worker), self.layout.shape.journal as u64);
         let start = std::mem::replace(tail, head);
-        slots.extend((start.max(head.saturating_sub(capacity))..head).map(|entry| {
-            SlotId::new(self.memory.load32(self.journal_entry(worker, entry), Relaxed) as usize)
+        slots.extend((start.max(head.saturating_sub(capacity))..head).filter_map(|entry| {
+            let index = self.memory.load32(self.journal_entry(worker, entry), Relaxed) as usize;
+            (index < self.layout.shape.slots).then(|| SlotId::new(index))
         }));
-        head - start < capacity
+        head.wrapping_sub(start) < capacity
     }
 
     #[inline]

@@ -7,40 +7,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use crate::layout::WORKER_ACTIVITY;
 use crate::slot::pack_edge;
-use crate::{Band, Board, Flags, Lane, Memory, SlotId, State, Status, TaskRecord, WorkerId};
-
-/// One input of a task being admitted.
-#[derive(Clone, Copy, Debug)]
-pub enum Edge {
-    /// There is no task at that position.
-    Absent,
-    /// An input that the keeper has seen Done.
-    Published(SlotId),
-    /// An input that may be unfinished.
-    Pending(SlotId),
-}
-
-impl Edge {
-    #[inline]
-    fn input(self) -> Option<SlotId> {
-        match self {
-            Edge::Absent => None,
-            Edge::Published(input) | Edge::Pending(input) => Some(input),
-        }
-    }
-}
-
-/// Tasks admitted since the last [`commit`](Board::commit).
-#[derive(Default)]
-pub struct Batch {
-    /// The tasks that wait for nothing.
-    ready: Vec<(SlotId, Lane)>,
-    /// By band, the tasks queued.
-    queued: [usize; 3],
-    /// The pending inputs, each once, and a mark per slot for those listed.
-    awaited: Vec<SlotId>,
-    listed: Vec<bool>,
-}
+use crate::{Board, Lane, Memory, SlotId, State, Status, TaskRecord, WorkerId};
 
 /// What came of cancelling a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,73 +19,37 @@ pub enum Cancel {
 }
 
 impl<M: Memory> Board<M> {
-    /// Puts a task into a free slot. It may start at once, but is only sure to after `commit`.
+    /// Puts a task into a free slot, after its inputs. It is Ready whatever the state of those, and
+    /// linked to none: a worker that claims it too early links it and has it wait on its counter.
+    /// It may start at once, but is only sure to once it is
+    /// [announced](Self::announce_all).
+    #[inline]
     pub fn admit(
         &self,
-        batch: &mut Batch,
         slot: SlotId,
         (stage, lane): (usize, Lane),
         task: &TaskRecord,
-        inputs: &[Edge],
+        inputs: impl ExactSizeIterator<Item = Option<SlotId>>,
         now: u32,
     ) {
-        self.fill(slot, stage, task, inputs.iter().map(|edge| edge.input()), now);
-        let mut pending = 0;
-        for (word, edges) in inputs.chunks(64).enumerate() {
-            let bit = |edge: &Edge| u64::from(matches!(edge, Edge::Pending(_)));
-            let bits = edges.iter().rfold(0, |bits, edge| bits << 1 | bit(edge));
-            self.memory.store(self.layout.counter(slot, word), bits, Relaxed);
-            pending |= bits;
-        }
-        self.set_status(
-            slot,
-            Status::new(if pending == 0 { State::Ready } else { State::Waiting }, stage, lane),
-        );
-        if pending == 0 {
-            return batch.ready.push((slot, lane));
-        }
-        if batch.listed.is_empty() {
-            batch.listed = vec![false; self.layout.shape.slots];
-        }
-        for (index, edge) in inputs.iter().enumerate() {
-            if let Edge::Pending(input) = *edge {
-                self.link(input, (slot, stage), index);
-                if !std::mem::replace(&mut batch.listed[input.index()], true) {
-                    batch.awaited.push(input);
-                }
-            }
-        }
+        let later = self.layout.slot_after(slot, 8);
+        [0, 64].into_iter().for_each(|line| self.memory.prefetch_to_write(later + line));
+        let words = inputs.len().div_ceil(64);
+        self.fill(slot, stage, task, inputs, now);
+        (0..words).for_each(|word| self.memory.store(self.layout.counter(slot, word), 0, Relaxed));
+        self.set_status(slot, Status::new(State::Ready, stage, lane));
     }
 
-    /// Puts soon or idle tasks into free slots, Ready whatever the state of their inputs, and
-    /// linked to none. They are sure to start only after [`route`](Self::route) and `commit`.
-    #[inline(never)]
-    pub fn plan<I: ExactSizeIterator<Item = Option<SlotId>>>(
-        &self,
-        (stage, band, flags): (usize, Band, Flags),
-        tasks: impl Iterator<Item = (SlotId, TaskRecord, I)>,
-        now: u32,
-    ) {
-        let status = Status::new(State::Ready, stage, Lane::planned(band)).with_flags(flags);
-        let words = self.layout.shape.stages[stage].inputs.div_ceil(64);
-        for (slot, task, inputs) in tasks {
-            let later = self.layout.slot_after(slot, 8);
-            [0, 64].into_iter().for_each(|line| self.memory.prefetch_to_write(later + line));
-            self.fill(slot, stage, &task, inputs, now);
-            self.memory.store(self.layout.counter(slot, 0), 0, Relaxed);
-            (1..words)
-                .for_each(|word| self.memory.store(self.layout.counter(slot, word), 0, Relaxed));
-            self.set_status(slot, status);
+    /// Queues admitted tasks of one lane, and wakes workers for them. Those of a bulk lane are tried
+    /// in this order, by one worker at most `stretch` at a time.
+    pub fn announce_all(&self, lane: Lane, slots: &[SlotId], stretch: usize) {
+        self.enqueue_all(slots.iter().map(|&slot| (slot, lane)));
+        if lane.is_bulk() && !slots.is_empty() {
+            self.extend_order(slots, stretch);
         }
-    }
-
-    /// Queues planned tasks, and has workers try them in this order, at most `leg` at a time.
-    pub fn route(&self, batch: &mut Batch, band: Band, slots: &[SlotId], leg: usize) {
-        if !slots.is_empty() {
-            self.enqueue_all(slots.iter().map(|&slot| (slot, Lane::planned(band))));
-            self.extend_itinerary(slots, leg);
-            batch.queued[band as usize] += slots.len();
-        }
+        self.memory.fence(); // Pairs with the fence in `park`.
+        let most = slots.len().min(self.layout.shape.workers);
+        let _ = (0..most).all(|_| self.wake_one(lane.band()));
     }
 
     /// Writes a task with no dependents into a free slot, but for its counter and status.
@@ -146,43 +77,6 @@ impl<M: Memory> Board<M> {
         self.memory.store(self.layout.slot(slot), status.0, Release);
     }
 
-    /// Lists a task of some stage as a dependent of `input`, its input number `index`.
-    #[inline]
-    pub fn link(&self, input: SlotId, (slot, stage): (SlotId, usize), index: usize) {
-        // Release: pairs with `dependents`.
-        self.memory.store32(self.layout.link(input, stage, index), pack_edge(slot, index), Release);
-    }
-
-    /// Undoes [`link`](Self::link) for a cancelled task, unless a newer one has taken its place.
-    pub fn unlink(&self, input: SlotId, (slot, stage): (SlotId, usize), index: usize) {
-        let at = self.layout.link(input, stage, index);
-        // Relaxed: a finisher that still sees the edge makes a harmless decrement.
-        let _ = self.memory.compare_exchange32(at, pack_edge(slot, index), 0, Relaxed);
-    }
-
-    /// Announces a batch, and releases its tasks from inputs that finished while it was admitted.
-    pub fn commit(&self, batch: &mut Batch, now: u32) {
-        // Pairs with the fence in `finish`: a finisher that missed a new edge is seen as Done.
-        self.memory.fence();
-        for input in batch.awaited.drain(..) {
-            batch.listed[input.index()] = false;
-            let status = self.watch(input, Flags::empty());
-            if status.is(State::Done) {
-                self.release_dependents(input, status.stage(), |slot, seen| {
-                    self.promote(slot, seen, now)
-                });
-            }
-        }
-        batch.ready.iter().for_each(|(_, lane)| batch.queued[lane.band() as usize] += 1);
-        self.enqueue_all(batch.ready.drain(..));
-        self.memory.fence(); // Pairs with the fence in `park`.
-        for (band, mut tasks) in Band::ALL.into_iter().zip(std::mem::take(&mut batch.queued)) {
-            while tasks > 0 && self.wake_one(band) {
-                tasks -= 1;
-            }
-        }
-    }
-
     /// Puts a task without inputs into a free slot, claimed by the keeper, who will
     /// [`supply`](Self::supply) its output.
     pub fn reserve(&self, slot: SlotId, stage: usize, lane: Lane, task: &TaskRecord) {
@@ -195,11 +89,11 @@ impl<M: Memory> Board<M> {
     }
 
     /// Publishes the output that the keeper has written for a reserved task.
-    pub fn supply(&self, slot: SlotId, length: usize, now: u32) {
+    pub fn supply(&self, slot: SlotId, stage: usize, length: usize, now: u32) {
         let seen = self.status(slot);
         let _ = self.change_status(slot, seen, |status| Some(status.published(length)));
         self.memory.fence(); // Pairs with the fence in `put_back`.
-        self.release_dependents(slot, seen.stage(), |slot, seen| self.promote(slot, seen, now));
+        self.release_dependents(slot, stage, |slot, seen| self.promote(slot, seen, now));
     }
 
     /// Moves an unfinished task to another lane. Its bit in the old lane goes stale.
@@ -258,7 +152,7 @@ impl<M: Memory> Board<M> {
 
     /// Rebuilds every hint about the unfinished `slots` from the status words, and so does whatever
     /// a stopped worker was about to do. Safe beside live workers, and safe to repeat. Appends to
-    /// `ended` the tasks that are Done or Faulted.
+    /// `ended` the tasks that are Done or Faulted, or whose word has been wiped.
     pub fn sweep(
         &self,
         slots: impl IntoIterator<Item = SlotId>,
@@ -274,8 +168,8 @@ impl<M: Memory> Board<M> {
             match status.state() {
                 State::Waiting => self.recount(slot, status.stage(), now),
                 State::Ready => return Some((slot, status.lane())),
-                State::Done | State::Faulted => ended.push(slot),
-                State::Free | State::Running => {}
+                State::Done | State::Faulted | State::Free => ended.push(slot),
+                State::Running => {}
             }
             None
         }));

@@ -35,7 +35,7 @@ impl fmt::Display for Band {
 
 /// A band and a rank within it. Each lane has its own ready queue; lower is more urgent.
 ///
-/// The soon and idle bands each end in a lane for planned tasks, behind all of their ranks.
+/// The soon and idle bands each end in a lane for bulk tasks, behind all of their ranks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Lane(u8);
 
@@ -43,10 +43,11 @@ pub struct Lane(u8);
 const STARTS: [u8; 4] = [0, 4, 29, Lane::COUNT as u8];
 
 impl Lane {
-    pub(crate) const COUNT: usize = 32;
+    /// How many there are.
+    pub const COUNT: usize = 32;
     /// The least urgent rank.
     pub const LAST: Lane = Lane(Self::COUNT as u8 - 2);
-    const PLANNED_MASK: u32 = 1 << (STARTS[2] - 1) | 1 << (STARTS[3] - 1);
+    const BULK_MASK: u32 = 1 << (STARTS[2] - 1) | 1 << (STARTS[3] - 1);
     pub(crate) const IMMEDIATE_MASK: u32 = (1 << STARTS[1]) - 1;
 
     /// The lane of this rank in `band`. Ranks past the band's last share its lane.
@@ -56,21 +57,22 @@ impl Lane {
         Self(start + rank.min(u32::from(end - start - 1)) as u8).ranked()
     }
 
-    /// Where a band's planned tasks wait.
-    pub(crate) fn planned(band: Band) -> Self {
-        debug_assert!(band != Band::Immediate);
+    /// A band's last lane. In the soon and idle bands that is the bulk lane, whose tasks workers
+    /// take in the order in which they were announced.
+    pub fn last_of(band: Band) -> Self {
         Self(STARTS[band as usize + 1] - 1)
     }
 
+    /// Whether it is a bulk lane.
     #[inline]
-    pub(crate) fn is_planned(self) -> bool {
-        Self::PLANNED_MASK & self.bit() != 0
+    pub fn is_bulk(self) -> bool {
+        Self::BULK_MASK & self.bit() != 0
     }
 
-    /// The last rank of its band if it is a lane for planned tasks; otherwise itself.
+    /// The last rank of its band if it is a lane for bulk tasks; otherwise itself.
     #[inline]
-    pub(crate) fn ranked(self) -> Self {
-        Self(self.0 - u8::from(self.is_planned()))
+    pub fn ranked(self) -> Self {
+        Self(self.0 - u8::from(self.is_bulk()))
     }
 
     /// Its band.
@@ -88,8 +90,9 @@ impl Lane {
         Self(index as u8 % Self::COUNT as u8)
     }
 
+    /// Its number, below [`COUNT`](Self::COUNT).
     #[inline]
-    pub(crate) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0.into()
     }
 

@@ -1,13 +1,13 @@
 //! Where everything lies in the mapping, as offsets.
 //!
 //! ```text
-//! header | bell | sleeper sets | queues | itinerary | worker records | slots | faults | extents
+//! header | bell | sleeper sets | queues | claim order | worker records | slots | faults | extents
 //! ```
 
 use crate::{Lane, SlotId, WorkerId};
 
 /// Changes whenever the meaning of any offset or word does.
-pub const LAYOUT_VERSION: u64 = 2;
+pub const LAYOUT_VERSION: u64 = 3;
 const MAGIC: u64 = u64::from_le_bytes(*b"chunkbrd");
 
 /// The unit of extents.
@@ -30,7 +30,6 @@ pub(crate) const WORKER_FUTEX: usize = 0;
 pub(crate) const WORKER_ROLE: usize = 4;
 pub(crate) const WORKER_ACTIVITY: usize = LINE;
 pub(crate) const WORKER_JOURNAL_HEAD: usize = LINE + 8;
-pub(crate) const WORKER_FINISHED: usize = LINE + 16;
 pub(crate) const WORKER_JOURNAL: usize = 2 * LINE;
 
 /// The edges of one stage's tasks.
@@ -62,8 +61,8 @@ pub struct Shape {
     pub annex_bytes: usize,
     /// Entries in each worker's journal; a power of two.
     pub journal: usize,
-    /// Entries in the itinerary; a power of two.
-    pub itinerary: usize,
+    /// Entries in the claim order; a power of two.
+    pub order: usize,
     /// Each queue word summarises 2 to this power below it: 5, or less in models.
     pub fan_bits: u32,
 }
@@ -79,9 +78,9 @@ pub struct Layout {
     lane_bytes: usize,
     /// The start of each level of a lane's queue, leaves first.
     pub(crate) levels: Vec<usize>,
-    pub(crate) itinerary_head: usize,
-    pub(crate) itinerary_tail: usize,
-    itinerary: usize,
+    pub(crate) order_head: usize,
+    pub(crate) order_tail: usize,
+    order: usize,
     workers: usize,
     worker_bytes: usize,
     slots: usize,
@@ -100,7 +99,7 @@ impl Layout {
     /// If the shape passes a limit of the status word or of an edge.
     pub fn new(shape: Shape) -> Self {
         assert!((1..=SlotId::LIMIT).contains(&shape.slots) && shape.workers <= WorkerId::LIMIT);
-        assert!(shape.journal.is_power_of_two() && shape.itinerary.is_power_of_two());
+        assert!(shape.journal.is_power_of_two() && shape.order.is_power_of_two());
         assert!(shape.stages.len() <= 256);
         assert!(shape.places.iter().map(Vec::len).eq(shape.stages.iter().map(|it| it.inputs)));
         let most = |of: fn(&StageShape) -> usize| shape.stages.iter().map(of).max().unwrap_or(0);
@@ -133,9 +132,9 @@ impl Layout {
             sleepers: place(2 * WorkerId::LIMIT / 8, LINE),
             root: place(8, LINE),
             queues: place(Lane::COUNT * lane_bytes, LINE),
-            itinerary_head: place(8, LINE),
-            itinerary_tail: place(8, LINE),
-            itinerary: place(4 * shape.itinerary, LINE),
+            order_head: place(8, LINE),
+            order_tail: place(8, LINE),
+            order: place(4 * shape.order, LINE),
             workers: place(shape.workers * worker_bytes, LINE),
             slots: place(shape.slots * slot_bytes, LINE),
             faults: place(shape.slots * FAULT_BYTES, LINE),
@@ -159,6 +158,18 @@ impl Layout {
     #[inline]
     pub fn shape(&self) -> &Shape {
         &self.shape
+    }
+
+    /// The edges of a stage that a status word names. A word that names no stage has none.
+    #[inline]
+    pub(crate) fn stage(&self, stage: usize) -> StageShape {
+        self.shape.stages.get(stage).copied().unwrap_or(StageShape { inputs: 0, dependents: 0 })
+    }
+
+    /// Whether a slot that was read from the board exists.
+    #[inline]
+    pub fn has(&self, slot: SlotId) -> bool {
+        slot.index() < self.shape.slots
     }
 
     /// The most that one more slot adds to resident memory, its queue bits included.
@@ -200,6 +211,12 @@ impl Layout {
         self.slot(slot) + ahead * self.slot_bytes
     }
 
+    /// The most words that a dependency counter has.
+    #[inline]
+    pub(crate) fn counter_words(&self) -> usize {
+        1 + (self.slot_bytes - self.more_counters) / 8
+    }
+
     /// One word of a slot's dependency counter.
     #[inline]
     pub fn counter(&self, slot: SlotId, word: usize) -> usize {
@@ -219,8 +236,8 @@ impl Layout {
     }
 
     #[inline]
-    pub(crate) fn itinerary(&self, entry: u64) -> usize {
-        self.itinerary + 4 * (entry as usize & (self.shape.itinerary - 1))
+    pub(crate) fn order(&self, entry: u64) -> usize {
+        self.order + 4 * (entry as usize & (self.shape.order - 1))
     }
 
     pub(crate) fn fault(&self, slot: SlotId) -> usize {

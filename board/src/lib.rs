@@ -5,45 +5,45 @@
 //!
 //! Who touches what:
 //!
-//! - One **keeper** creates and frees slots ([`Board::admit`], [`Board::plan`],
+//! - One **keeper** creates and frees slots ([`Board::admit`],
 //!   [`Board::cancel`]), changes their lanes, and runs the [sweep](Board::sweep).
-//! - Each **worker** has a [`Seat`], through which it gets [`Claim`]s. It may stop for good
+//! - Each **worker** has a [`Claimer`], through which it gets [`Claim`]s. It may stop for good
 //!   between any two operations.
-//! - A slot's [`Status`] is the truth. Counters, queues, the itinerary, journals and sleeper sets
+//! - A slot's [`Status`] is the truth. Counters, queues, the claim order, journals and sleeper sets
 //!   are hints: a wrong one costs time, never a wrong start, and the sweep makes up for it.
 
 mod activity;
 mod bell;
 mod claim;
+mod claimer;
 mod counter;
 mod futex;
-mod itinerary;
 mod journal;
 mod keeper;
 mod lane;
 mod layout;
 mod mapping;
 mod memory;
+mod order;
 mod park;
 #[cfg(feature = "planted-faults")]
 pub mod planted;
 mod queue;
-mod seat;
 mod slot;
 mod status;
 
 pub use activity::{Activity, Phase};
-pub use bell::Rest;
+pub use bell::{Wait, Waiting};
 pub use claim::Claim;
-pub use keeper::{Batch, Cancel, Edge};
+pub use claimer::{Claimer, Gather};
+pub use keeper::Cancel;
 pub use lane::{Band, Lane};
 pub use layout::{LAYOUT_VERSION, Layout, PAGE, Shape, StageShape};
 pub use mapping::Mapping;
 pub use memory::Memory;
 pub use park::Role;
-pub use seat::{Gather, Seat};
 pub use slot::{Fault, SlotId, TaskRecord};
-pub use status::{Flags, State, Status, WorkerId};
+pub use status::{State, Status, WorkerId};
 
 /// The protocol, over some [`Memory`] that starts out zeroed.
 pub struct Board<M> {

@@ -68,7 +68,7 @@ impl<M: Memory> Board<M> {
         let (set, bit) = self.sleeper(worker, role);
         self.memory.swap32(futex, ASLEEP, AcqRel); // Pairs with the swap in `wake`.
         self.memory.fetch_or(set, bit, AcqRel); // Pairs with the `fetch_and` in `wake_from`.
-        self.memory.fence(); // Pairs with the fences in `announce`, `commit` and `set_role`.
+        self.memory.fence(); // Pairs with the fences in `announce`, `announce_all` and `set_role`.
         if self.busy_lanes() & role.lanes() == 0 && self.role(worker) == role {
             self.memory.wait(futex, ASLEEP, None);
         }
@@ -86,10 +86,11 @@ impl<M: Memory> Board<M> {
     fn wake_from(&self, role: Role) -> bool {
         for word in 0..self.layout.shape.workers.div_ceil(64) {
             let set = self.layout.sleepers(role as usize, word);
-            let mut sleepers = self.memory.load(set, Relaxed);
+            let known = u64::MAX >> (64 * (word + 1)).saturating_sub(self.layout.shape.workers);
+            let mut sleepers = self.memory.load(set, Relaxed) & known;
             while sleepers != 0 {
                 let index = sleepers.trailing_zeros();
-                sleepers = self.memory.fetch_and(set, !(1 << index), AcqRel);
+                sleepers = self.memory.fetch_and(set, !(1 << index), AcqRel) & known;
                 if sleepers & 1 << index != 0 {
                     self.wake(WorkerId::new(64 * word + index as usize));
                     return true;

@@ -19,10 +19,15 @@ pub enum Planted {
 impl Planted {
     /// Whether this process has it.
     pub fn is_on(self) -> bool {
-        static NAME: LazyLock<String> =
-            LazyLock::new(|| std::env::var("CHUNKBOARD_PLANT").unwrap_or_default());
-        *NAME == ["no-sweep", "counting-decrement", "stored-claim"][self as usize]
+        name() == ["no-sweep", "counting-decrement", "stored-claim"][self as usize]
     }
+}
+
+/// The fault that this process has, if any.
+pub fn name() -> &'static str {
+    static NAME: LazyLock<String> =
+        LazyLock::new(|| std::env::var("CHUNKBOARD_PLANT").unwrap_or_default());
+    &NAME
 }
 
 pub(crate) fn subtract<M: Memory>(

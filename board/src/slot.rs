@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use crate::layout::{FAULT_BYTES, SLOT_EXTENT, SLOT_POSITION, SLOT_READY_AT, SLOT_SEED};
-use crate::{Board, Flags, Memory, State, Status};
+use crate::{Board, Memory, State, Status};
 
 const SLOT_BITS: u32 = 19;
 pub(crate) const MAX_INPUTS: usize = 1 << (32 - SLOT_BITS);
@@ -80,6 +80,12 @@ impl<M: Memory> Board<M> {
         Status(self.memory.load(self.layout.slot(slot), Acquire))
     }
 
+    /// Hints that a slot's status will soon be read.
+    #[inline]
+    pub fn prefetch(&self, slot: SlotId) {
+        self.memory.prefetch(self.layout.slot(slot));
+    }
+
     /// Applies `change` to the status, starting from the reading `seen`, until it takes effect or
     /// declines. Returns the new status, or the one declined.
     #[inline]
@@ -100,14 +106,10 @@ impl<M: Memory> Board<M> {
         }
     }
 
-    /// Makes sure that a task's finisher tells of it, as it also does for `flags`. Returns its
-    /// status, which may be Done already. The caller must keep the slot from being reused.
+    /// Has a task's finisher ring the keeper's bell. Returns its status, which may be Done already.
     #[inline]
-    pub fn watch(&self, slot: SlotId, flags: Flags) -> Status {
-        let watched = |it: Status| {
-            let new = it.with_flags((it.flags() - Flags::QUIET) | flags);
-            (new != it && !it.is(State::Done)).then_some(new)
-        };
+    pub fn watch(&self, slot: SlotId) -> Status {
+        let watched = |it: Status| (!it.is_watched() && !it.is(State::Done)).then(|| it.watched());
         let (Ok(status) | Err(status)) = self.change_status(slot, self.status(slot), watched);
         status
     }
@@ -154,24 +156,30 @@ impl<M: Memory> Board<M> {
     /// One input of a task. `index` must be below its stage's count.
     #[inline]
     pub fn input(&self, slot: SlotId, index: usize) -> Option<SlotId> {
-        unpack_edge(self.memory.load32(self.layout.edge(slot, index), Relaxed)).map(|edge| edge.0)
+        let edge = unpack_edge(self.memory.load32(self.layout.edge(slot, index), Relaxed));
+        edge.map(|edge| edge.0).filter(|&input| self.layout.has(input))
     }
 
     /// Every input of a task of `stage`, in order.
     #[inline]
     pub fn inputs(&self, slot: SlotId, stage: usize) -> impl Iterator<Item = Option<SlotId>> {
-        let (at, count) = (self.layout.edge(slot, 0), self.layout.shape.stages[stage].inputs);
+        let (at, count) = (self.layout.edge(slot, 0), self.layout.stage(stage).inputs);
         self.memory.load32s(at, count, Relaxed).map(|edge| unpack_edge(edge).map(|edge| edge.0))
     }
 
     /// The linked dependents of a task of `stage`, and which of each one's inputs the task is.
     #[inline]
-    pub fn dependents(&self, slot: SlotId, stage: usize) -> impl Iterator<Item = (SlotId, usize)> {
-        let shape = self.layout.shape.stages[stage];
-        // Acquire: pairs with the releases in `link` and `put_back`, so their counters are set up.
+    pub(crate) fn dependents(
+        &self,
+        slot: SlotId,
+        stage: usize,
+    ) -> impl Iterator<Item = (SlotId, usize)> {
+        let shape = self.layout.stage(stage);
+        // Acquire: pairs with the release in `put_back`, so their counters are set up.
         let edges =
             self.memory.load32s(self.layout.edge(slot, shape.inputs), shape.dependents, Acquire);
-        edges.filter_map(unpack_edge)
+        let words = self.layout.counter_words();
+        edges.filter_map(unpack_edge).filter(move |it| self.layout.has(it.0) && it.1 / 64 < words)
     }
 
     /// Leaves the start of the fault's message for the keeper.

@@ -1,20 +1,19 @@
 //! The status word. No shift or mask of it appears outside this file.
 //!
 //! ```text
-//! 63            32 31     24 23   22 21     12 11       8 7     3 2     0
-//! | length        | stage   | flags | owner   | progress | lane  | state |
+//! 63            32 31     24     22    21     12 11       8 7     3 2     0
+//! | length        | stage   | watched | owner   | progress | lane  | state |
 //! ```
 //!
 //! | change | by |
 //! |---|---|
-//! | Free → Waiting or Ready | the keeper, admitting; a Done task that nothing reads counts as Free |
+//! | Free → Ready | the keeper, admitting; a Done task that nothing reads counts as Free |
 //! | Free → Running → Done | the keeper, supplying an output from a store or an edit |
 //! | Waiting → Ready | whoever sees its counter at zero |
 //! | Ready or Waiting → Running | a worker; this is the claim, and it names the owner |
 //! | Running → Done, Faulted, Ready or Waiting | the owner |
 //! | Running → Ready | the keeper, once the owner is certainly dead |
-//! | Faulted → Ready; Waiting, Ready or Faulted → Free; the lane | the keeper |
-//! | the flags | the keeper, or the owner of a task that reads this one |
+//! | Faulted → Ready; Waiting, Ready or Faulted → Free; the lane; watched | the keeper |
 //!
 //! The length and progress change only together with the state, so a worker that dies leaves them
 //! at its last step boundary. There is no generation count: PROTOTYPE.md says why none is needed.
@@ -62,17 +61,6 @@ pub enum State {
     Faulted,
 }
 
-bitflags::bitflags! {
-    /// Marks that the keeper puts on a task.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Flags: u8 {
-        /// Its finisher rings the keeper's bell.
-        const NOTIFY = 1;
-        /// Its finisher tells nobody. Whoever waits for it must [watch](crate::Board::watch) it.
-        const QUIET = 2;
-    }
-}
-
 #[derive(Clone, Copy)]
 struct Field {
     shift: u32,
@@ -83,7 +71,7 @@ const STATE: Field = Field { shift: 0, bits: 3 };
 const LANE: Field = Field { shift: 3, bits: 5 };
 const PROGRESS: Field = Field { shift: 8, bits: 4 };
 const OWNER: Field = Field { shift: 12, bits: 10 };
-const FLAGS: Field = Field { shift: 22, bits: 2 };
+const WATCHED: Field = Field { shift: 22, bits: 1 };
 const STAGE: Field = Field { shift: 24, bits: 8 };
 const LENGTH: Field = Field { shift: 32, bits: 32 };
 
@@ -136,10 +124,10 @@ impl Status {
         self.is(State::Running).then(|| WorkerId(self.get(OWNER) as u16))
     }
 
-    /// The keeper's marks.
+    /// Whether its finisher rings the keeper's bell.
     #[inline]
-    pub fn flags(self) -> Flags {
-        Flags::from_bits_retain(self.get(FLAGS) as u8)
+    pub fn is_watched(self) -> bool {
+        self.get(WATCHED) == 1
     }
 
     /// Its stage's number.
@@ -165,11 +153,11 @@ impl Status {
     }
 
     #[inline]
-    pub(crate) fn with_flags(self, flags: Flags) -> Self {
-        self.set(FLAGS, flags.bits().into())
+    pub(crate) fn watched(self) -> Self {
+        self.set(WATCHED, 1)
     }
 
-    /// A planned task has had its turn with that: if it is queued again, it goes before the others.
+    /// A bulk task has had its turn with that: if it is queued again, it goes before the others.
     #[inline]
     pub(crate) fn claimed_by(self, owner: WorkerId) -> Self {
         self.with_state(State::Running).with_lane(self.lane().ranked()).set(OWNER, owner.0.into())

@@ -21,43 +21,43 @@
 //! | find a stage that is not pure | [`PurityCheck`] |
 //! | survive crashes in stages | [`Transport::Processes`] and [`worker_main`] |
 
-mod cgroup;
-mod chunk;
-mod clerk;
-mod desk;
-mod error;
-mod event;
-mod governor;
-mod horizon;
-mod hub;
-mod keeper;
-mod local;
-mod options;
-mod outbox;
-mod pool;
-mod purity;
-mod sizing;
-mod stats;
-mod stream;
-mod ticket;
-mod tiling;
-mod trace;
-mod viewer;
-mod world;
+// Each of these imports only those above it.
+mod types;
 
-pub use chunk::{AnyChunk, Chunk};
+mod channel;
+
+mod policy;
+
+mod table;
+
+mod storage;
+
+mod keeper;
+
+mod api;
+
+pub use api::closing::Closing;
+pub use api::horizon::{Horizon, TileChange};
+pub use api::pool::Pool;
+pub use api::purity::{Impurity, PurityCheck};
+#[cfg(feature = "simulator")]
+#[doc(hidden)]
+pub use api::simulated;
+pub use api::stream::{Pending, Stream};
+pub use api::ticket::Ticket;
+pub use api::viewer::{View, Viewer};
+pub use api::world::World;
+pub use channel::chunk::{AnyChunk, Chunk};
+pub use channel::event::{DrainBudget, Event};
 pub use chunkboard_board::Band;
 pub use chunkboard_stepper::*;
+#[doc(hidden)]
+pub use chunkboard_worker::panic_message;
 pub use chunkboard_worker::worker_main;
-pub use error::{Cause, Error, Failure};
-pub use event::{DrainBudget, Event};
-pub use horizon::{Horizon, TileChange};
-pub use options::{PoolBuilder, Priority, Transport};
-pub use pool::Pool;
-pub use purity::{Impurity, PurityCheck};
-pub use stats::{BandStats, BoardStats, Histogram, Settings, StageStats, Stats, WorkerStats};
-pub use stream::{Pending, Stream};
-pub use ticket::{Ticket, TicketId};
-pub use tiling::Tile;
-pub use viewer::{View, Viewer};
-pub use world::{World, WorldId};
+pub use policy::tiling::Tile;
+pub use types::error::{Cause, Error, Failure};
+pub use types::ids::{TicketId, WorldId};
+pub use types::options::{PoolBuilder, Priority, Transport};
+pub use types::stats::{
+    BandStats, BoardStats, Histogram, Settings, StageStats, Stats, WorkerStats,
+};

@@ -1,5 +1,6 @@
 //! Declaring stages.
 
+use std::alloc::Layout;
 use std::any::Any;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -140,6 +141,7 @@ impl PipelineBuilder {
             Reference::Name(name) => {
                 self.stages.iter().position(|stage| stage.info.name == *name).map(StageId::new)
             }
+            Reference::Id(id) => (id.index() < self.stages.len()).then_some(*id),
         }
     }
 }
@@ -204,7 +206,7 @@ impl StageBuilder<'_> {
         self.add(
             Kind::Plain,
             size_of::<T>(),
-            align_of::<T>(),
+            Layout::new::<T>(),
             1,
             (view, Erase::Bytes(bytemuck::bytes_of)),
             run,
@@ -298,7 +300,14 @@ impl StageBuilder<'_> {
             crate::exec::Payload::Value(value) => value.downcast_ref(),
             crate::exec::Payload::Bytes(_) => None,
         };
-        self.add(Kind::Value, max_bytes, 1, 1, (view, Erase::Value(|value| Arc::new(*value))), run)
+        self.add(
+            Kind::Value,
+            max_bytes,
+            Layout::new::<u8>(),
+            1,
+            (view, Erase::Value(|value| Arc::new(*value))),
+            run,
+        )
     }
 
     fn stepped_list<U: ?Sized + 'static, T: Pod>(
@@ -322,7 +331,7 @@ impl StageBuilder<'_> {
         self.add(
             Kind::List,
             max_items.saturating_mul(size_of::<T>()),
-            align_of::<T>(),
+            Layout::new::<T>(),
             steps,
             reading,
             run,
@@ -333,7 +342,7 @@ impl StageBuilder<'_> {
         self,
         kind: Kind,
         max_len: usize,
-        align: usize,
+        item: Layout,
         steps: u8,
         (view, erase): (View<T>, Erase<T>),
         run: Run,
@@ -346,7 +355,8 @@ impl StageBuilder<'_> {
             name,
             kind,
             max_len,
-            align,
+            unit: item.size(),
+            align: item.align(),
             steps,
             inputs,
             input_count,

@@ -1,5 +1,7 @@
 //! Changing a published output.
 
+use std::fmt;
+
 use crate::exec::Payload;
 use crate::{ChunkPos, Stage, StageError, StageOutput, StageRef};
 
@@ -25,9 +27,17 @@ pub struct EditParts {
     pub affects: Option<Vec<ChunkPos>>,
 }
 
-/// A new output for one stage at one position. Whatever depends on it is redone.
+/// A new output for one stage at one position. Whatever depends on it is redone, but for outputs
+/// that were themselves edited since the world was opened.
 #[must_use = "an edit does nothing until a world is given it"]
 pub struct Edit(EditParts);
+
+impl fmt::Debug for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if matches!(self.0.change, Change::Replace(_)) { "replace" } else { "rewrite" };
+        write!(f, "Edit({kind} at {})", self.0.pos)
+    }
+}
 
 impl Edit {
     /// Replaces the output.

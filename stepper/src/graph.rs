@@ -68,6 +68,8 @@ pub struct StageInfo {
     pub kind: Kind,
     /// Its largest output, in bytes.
     pub max_len: usize,
+    /// An output's length is a multiple of this.
+    pub unit: usize,
     /// Its output's alignment.
     pub align: usize,
     /// How many steps it runs in.
@@ -80,6 +82,17 @@ pub struct StageInfo {
     pub dependent_count: usize,
     /// Whether each of its tasks has only one taker, and so is never shared or cached.
     pub unshared: bool,
+}
+
+impl StageInfo {
+    /// Whether an output can be `len` bytes long.
+    #[inline]
+    pub fn allows(&self, len: usize) -> bool {
+        match self.kind {
+            Kind::Plain => len == self.max_len,
+            Kind::List | Kind::Value => len <= self.max_len && len.is_multiple_of(self.unit),
+        }
+    }
 }
 
 /// One stage's part in the dependency cone of a request.
@@ -155,6 +168,27 @@ impl Graph {
     #[inline]
     pub fn bounds(&self) -> &Area {
         &self.bounds
+    }
+
+    /// The tasks that one reads.
+    pub fn inputs_of(
+        &self,
+        (stage, pos): (StageId, ChunkPos),
+    ) -> impl Iterator<Item = (StageId, ChunkPos)> {
+        self[stage].inputs.iter().flat_map(move |input| {
+            let around = input.radius.offsets().map(move |offset| pos.offset(offset));
+            let read = around.filter(move |&at| self.bounds.contains(at) && input.reaches(pos, at));
+            read.map(|at| (input.stage, at))
+        })
+    }
+
+    /// Sorts every task after those that it reads.
+    pub fn precedence(&self, (stage, pos): (StageId, ChunkPos)) -> impl Ord + use<> {
+        let ranked = self[stage].inputs.iter().find(|it| it.access == Access::Ranked);
+        (
+            self.order.iter().position(|&it| it == stage),
+            ranked.map(|it| rank_in_tiles(it.radius, pos)),
+        )
     }
 
     /// The stages that a request for `target` needs, `target` first.

@@ -78,7 +78,7 @@ impl<T: ?Sized> fmt::Debug for Stage<T> {
     }
 }
 
-/// A [`Stage`] of any type, or a stage's name.
+/// A [`Stage`] of any type, a stage's name, or the [`StageId`] that an event carries.
 #[derive(Clone, Debug)]
 pub struct StageRef(pub(crate) Reference);
 
@@ -86,6 +86,14 @@ pub struct StageRef(pub(crate) Reference);
 pub(crate) enum Reference {
     Handle { pipeline: u32, id: StageId },
     Name(String),
+    Id(StageId),
+}
+
+/// The stage with this number, in whichever pipeline it is given to.
+impl From<StageId> for StageRef {
+    fn from(id: StageId) -> Self {
+        Self(Reference::Id(id))
+    }
 }
 
 impl<T: ?Sized> From<Stage<T>> for StageRef {
@@ -105,6 +113,7 @@ impl fmt::Display for StageRef {
         match &self.0 {
             Reference::Handle { .. } => f.write_str("a stage of another pipeline"),
             Reference::Name(name) => write!(f, "\"{name}\""),
+            Reference::Id(id) => write!(f, "stage number {}", id.0),
         }
     }
 }
@@ -179,6 +188,7 @@ impl Pipeline {
         match stage.into().0 {
             Reference::Handle { pipeline, id } => (pipeline == self.0.id).then_some(id),
             Reference::Name(name) => self.stage_ids().find(|&id| self.stage_name(id) == name),
+            Reference::Id(id) => (id.index() < self.0.bodies.len()).then_some(id),
         }
     }
 

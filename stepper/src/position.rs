@@ -108,12 +108,34 @@ impl Radius {
     /// The place of `offset` among [`offsets`](Self::offsets).
     #[inline]
     pub(crate) fn index(self, offset: ChunkPos) -> Option<usize> {
-        let axis = |offset: i32, radius: u8| {
-            let place = offset.wrapping_add(radius.into()) as u32 as usize;
-            (place <= 2 * usize::from(radius)).then_some(place)
+        Numbering::new(self).index(offset)
+    }
+}
+
+/// The places of a radius's offsets, worked out beforehand. By default it has none.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Numbering {
+    /// On `x`, `y` and `z`.
+    radius: [u32; 3],
+    span: [u32; 3],
+}
+
+impl Numbering {
+    #[inline]
+    pub fn new(radius: Radius) -> Self {
+        let radius = [radius.x, radius.y, radius.z].map(u32::from);
+        Self { radius, span: radius.map(|radius| 2 * radius + 1) }
+    }
+
+    #[inline(always)]
+    pub fn index(&self, offset: ChunkPos) -> Option<usize> {
+        let axis = |n: usize, offset: i32| {
+            Some(self.radius[n].wrapping_add_signed(offset)).filter(|&place| place < self.span[n])
         };
-        let (x, y, z) = (axis(offset.x, self.x)?, axis(offset.y, self.y)?, axis(offset.z, self.z)?);
-        Some((z * (2 * usize::from(self.x) + 1) + x) * (2 * usize::from(self.y) + 1) + y)
+        let (x, z) = (axis(0, offset.x)?, axis(2, offset.z)?);
+        // Most callers give a constant 0, which then costs no check.
+        let y = if offset.y == 0 { self.radius[1] } else { axis(1, offset.y)? };
+        Some(((z * self.span[0] + x) * self.span[1] + y) as usize)
     }
 }
 
@@ -196,6 +218,12 @@ impl Area {
     #[inline]
     pub fn contains(&self, pos: ChunkPos) -> bool {
         (self.min.y..=self.max.y).contains(&pos.y) && self.row(pos.z).contains(&pos.x)
+    }
+
+    /// Whether both corners of `other`'s bounding box are in the area. For a box, that is whether all
+    /// of `other` is.
+    pub fn covers(&self, other: Area) -> bool {
+        self.contains(other.min) && self.contains(other.max)
     }
 
     /// The number of chunks.

@@ -1,18 +1,18 @@
 //! What a running stage can see.
 
 use std::any::Any;
+use std::fmt;
 
 use crate::exec::{Access, Payload, Scratch, SharedValue, StageInfo};
+use crate::position::Numbering;
 use crate::{ChunkPos, Pipeline, ScratchGuard, Stage, StageError, StageId};
 
 /// Where the outputs of one stage lie among another's inputs.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Port {
     first: u32,
-    /// On `x`, `y` and `z`.
-    radius: [u32; 3],
-    /// Zero for a stage that is not read in place.
-    span: [u32; 3],
+    /// Empty for a stage that is not read in place.
+    offsets: Numbering,
 }
 
 impl Port {
@@ -20,9 +20,8 @@ impl Port {
     pub fn all(reader: &StageInfo, stages: usize) -> Vec<Self> {
         let mut ports = vec![Self::default(); stages];
         for input in reader.inputs.iter().filter(|it| it.access != Access::Consumed) {
-            let radius = [input.radius.x, input.radius.y, input.radius.z].map(u32::from);
-            let span = radius.map(|radius| 2 * radius + 1);
-            ports[input.stage.index()] = Self { first: input.first as u32, radius, span };
+            ports[input.stage.index()] =
+                Self { first: input.first as u32, offsets: Numbering::new(input.radius) };
         }
         ports
     }
@@ -30,13 +29,7 @@ impl Port {
     /// In the order of [`Radius::offsets`](crate::Radius::offsets).
     #[inline(always)]
     fn index(&self, offset: ChunkPos) -> Option<usize> {
-        let axis = |n: usize, offset: i32| {
-            Some(self.radius[n].wrapping_add_signed(offset)).filter(|&place| place < self.span[n])
-        };
-        let (x, z) = (axis(0, offset.x)?, axis(2, offset.z)?);
-        // Most callers give a constant 0, which then costs no check.
-        let y = if offset.y == 0 { self.radius[1] } else { axis(1, offset.y)? };
-        Some((self.first + (z * self.span[0] + x) * self.span[1] + y) as usize)
+        Some(self.first as usize + self.offsets.index(offset)?)
     }
 }
 
@@ -67,6 +60,13 @@ pub struct Task<'a> {
     pub(crate) id: u32,
     pub(crate) inputs: &'a [Option<Payload<'a>>],
     pub(crate) ports: &'a [Port],
+}
+
+impl fmt::Debug for Task<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let stage = self.pipeline.stage_name(self.job.stage);
+        write!(f, "Task(\"{stage}\" at {}, seed {})", self.pos(), self.seed())
+    }
 }
 
 impl<'a> Task<'a> {

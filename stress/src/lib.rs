@@ -4,4 +4,6 @@ pub mod chaos;
 pub mod counts;
 pub mod features;
 pub mod recipe;
+pub mod simulate;
+pub mod sums;
 pub mod tiny;

@@ -23,6 +23,10 @@ enum Run {
     Ordered,
     /// 20 viewers that walk and teleport, in 512 MiB
     Viewers,
+    /// Edits, requests and saves from several threads, behind a failing store
+    Edits,
+    /// Random programs over the whole API, stepped by one seeded scheduler
+    Simulate,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -38,7 +42,7 @@ struct Options {
     run: Run,
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// [default: several counts from 2 to 64 for exactly-once, otherwise 4]
+    /// [default: several counts from 2 to 64 for exactly-once, the cores for simulate, otherwise 4]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..1000))]
     workers: Option<u16>,
     #[arg(long, default_value_t = 10.0)]
@@ -61,6 +65,12 @@ struct Options {
     /// At least this many chunks delivered
     #[arg(long, default_value_t = 0)]
     chunks: u64,
+    /// At least this many simulated programs
+    #[arg(long, default_value_t = 0)]
+    programs: u64,
+    /// Only the simulated program that a failure has named
+    #[arg(long)]
+    replay: Option<u64>,
     /// Chunks count as lost when none has come for this many seconds
     #[arg(long, default_value_t = 60.0)]
     patience: f64,
@@ -78,6 +88,8 @@ fn main() -> ExitCode {
         Run::Kill => runs::disturbed(&options, &mut outcome, true),
         Run::Flip => runs::disturbed(&options, &mut outcome, false),
         Run::Ordered => runs::ordered::run(&options, &mut outcome),
+        Run::Edits => runs::edits::run(&options, &mut outcome),
+        Run::Simulate => runs::simulate::run(&options, &mut outcome),
         Run::Viewers => runs::viewers::run(&options, &mut outcome),
     };
     outcome.ok = result

@@ -24,6 +24,11 @@ pub struct Outcome {
     pub evictions: u64,
     /// Where in the protocol each killed worker was.
     pub kills_by_phase: BTreeMap<String, u64>,
+    /// How often the simulator has run each operation, and each rare branch of the runtime.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub operations: BTreeMap<&'static str, u64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub branches: BTreeMap<&'static str, u64>,
     #[serde(serialize_with = "hex")]
     pub digest: u64,
     #[serde(serialize_with = "hex")]

@@ -10,9 +10,9 @@ use chunkboard_worldgen::{Generator, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::counts::Counts;
-use crate::{features, tiny};
+use crate::{features, sums, tiny};
 
-/// A pipeline whose last stage is a hash.
+/// A pipeline whose last stage is a number.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Recipe {
     /// See [`tiny`].
@@ -26,6 +26,11 @@ pub enum Recipe {
     World,
     /// See [`features`].
     Ordered,
+    /// See [`sums`].
+    Sums {
+        /// Whether it has stages of values too.
+        unshared: bool,
+    },
     /// In row 0, `risky` crashes at x = 1, spins at 2, sleeps at 3, panics at 4, exits at 5, and at
     /// 6 writes its process id to `gate` and waits until that file is gone. `after` reads it.
     Faulty {
@@ -68,6 +73,7 @@ impl Recipe {
                 )
             }
             Recipe::Ordered => features::add_stages(&mut pipeline),
+            Recipe::Sums { unshared } => sums::add_stages(&mut pipeline, *unshared),
             Recipe::Faulty { gate } => faulty(&mut pipeline, gate.clone()),
         };
         Ok((pipeline.build()?, last))

@@ -72,3 +72,39 @@ fn planted_faults_fail_the_runs() {
         assert_eq!(outcome["ok"], false, "{plant} went unnoticed");
     }
 }
+
+#[test]
+fn no_edit_is_lost_on_either_transport() {
+    for transport in
+        ["threads", "processes"].into_iter().take(1 + usize::from(cfg!(target_os = "linux")))
+    {
+        assert!(passes(&format!("edits --seed 7 --transport {transport}"))("edits") > 1000);
+    }
+}
+
+#[test]
+fn simulated_programs_pass_and_replay_exactly() {
+    let [first, second] = ["1", "2"].map(|threads| {
+        stress(&format!("simulate --seed 8 --programs 2000 --seconds 0 --workers {threads}"), "")
+    });
+    assert_eq!((&first["ok"], &first["programs"]), (&true.into(), &2000.into()));
+    assert_eq!(first, second);
+}
+
+#[cfg(feature = "planted-faults")]
+#[test]
+fn the_simulator_finds_planted_faults() {
+    let plants = [
+        "twin-forgotten",
+        "stop-keeps-undrained",
+        "absent-for-ever",
+        "saved-edit-falls",
+        "stale-failure",
+        "left-unseen",
+    ];
+    for plant in plants {
+        // About what a minute runs. It ends at the first failure.
+        let outcome = stress("simulate --programs 50000 --seconds 0", plant);
+        assert_eq!(outcome["ok"], false, "{plant} went unnoticed");
+    }
+}

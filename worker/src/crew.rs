@@ -11,9 +11,10 @@ use chunkboard_board::{Board, Mapping, Phase, Role, SlotId, WorkerId};
 use chunkboard_stepper::Pipeline;
 
 use crate::process::{Child, Spawner};
+use crate::sys::clock;
 use crate::sys::cpu::CpuClock;
 use crate::watch::{Watch, backoff};
-use crate::{Deadlines, Plan, Roster, Site};
+use crate::{Deadlines, Roster, Setup, Site};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 /// After this many replacements in a row that could not start by their own fault, a thread steps in.
@@ -28,7 +29,7 @@ pub enum Launch {
     Threads,
     /// Processes of a program, or of this executable.
     Processes(Option<PathBuf>),
-    /// Nothing: the caller runs the tasks.
+    /// Nothing: the caller runs the tasks, as any of the workers.
     Nobody,
 }
 
@@ -37,7 +38,7 @@ pub enum Launch {
 pub struct CrewOptions {
     /// What the workers are.
     pub launch: Launch,
-    /// When a worker process is killed.
+    /// When a claim has lasted too long.
     pub deadlines: Deadlines,
 }
 
@@ -79,6 +80,15 @@ pub struct Death {
     pub phase: Phase,
 }
 
+/// A thread that has held one claim for too long, and cannot be killed.
+#[derive(Debug)]
+pub struct Overdue {
+    /// The task that it holds.
+    pub slot: SlotId,
+    /// Which deadline it has passed, in words.
+    pub how: String,
+}
+
 /// What a worker process's watcher reports.
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) enum News {
@@ -95,13 +105,15 @@ enum Holder {
     /// Nobody until this time.
     Vacant(Duration),
     Thread(JoinHandle<()>),
+    /// The caller, who says whether it is starved.
+    Caller(bool),
     Process(Child),
 }
 
 struct Member {
     holder: Holder,
     watch: Watch,
-    /// Why supervision has killed it.
+    /// Why supervision has killed it, or would if it could.
     sentence: Option<Ending>,
     /// Holders in a row that ended without having joined, and those of them not killed from outside.
     early_ends: u32,
@@ -118,12 +130,18 @@ pub struct Crew {
     fallback: Option<String>,
     news: (Sender<Bulletin>, Receiver<Bulletin>),
     early_deaths: u64,
+    /// The deaths that the caller has reported.
+    reported: Vec<Death>,
 }
 
 impl Crew {
     /// Maps a board and starts its workers.
-    pub fn start(pipeline: Pipeline, plan: Plan, options: CrewOptions) -> Result<Self, StartError> {
-        let layout = plan.layout(pipeline.graph());
+    pub fn start(
+        pipeline: Pipeline,
+        setup: Setup,
+        options: CrewOptions,
+    ) -> Result<Self, StartError> {
+        let layout = setup.layout(pipeline.graph());
         let len = layout.mapping_bytes();
         let shared = match &options.launch {
             Launch::Processes(program) => Some(Spawner::new(program.clone(), len)),
@@ -135,7 +153,7 @@ impl Crew {
             None if matches!(options.launch, Launch::Nobody) => (Mapping::heap(len), None, None),
             None => (Mapping::private(len)?, None, None),
         };
-        let board = Board::create(mapping, layout, Plan::fingerprint(pipeline.graph()));
+        let board = Board::create(mapping, layout, Setup::fingerprint(pipeline.graph()));
         let member = |_| Member {
             holder: Holder::Unused,
             watch: Watch::default(),
@@ -144,17 +162,24 @@ impl Crew {
             failed_starts: 0,
         };
         let mut crew = Self {
-            roster: Arc::new(Roster::new(plan.workers)),
-            members: (0..plan.workers).map(member).collect(),
-            site: Arc::new(Site::new(pipeline, plan, board)),
+            roster: Arc::new(Roster::new(setup.workers)),
+            members: (0..setup.workers).map(member).collect(),
+            site: Arc::new(Site::new(pipeline, setup, board)),
             spawner,
             deadlines: options.deadlines,
             fallback,
             news: channel(),
             early_deaths: 0,
+            reported: Vec::new(),
         };
-        if !matches!(options.launch, Launch::Nobody) {
-            crew.hire()?;
+        for id in crew.ids().take(crew.site.setup.express) {
+            crew.site.board.set_role(id, Role::Immediate);
+        }
+        match options.launch {
+            Launch::Nobody => {
+                crew.members.iter_mut().for_each(|it| it.holder = Holder::Caller(false))
+            }
+            _ => crew.hire()?,
         }
         Ok(crew)
     }
@@ -177,7 +202,7 @@ impl Crew {
     /// The workers that take background work.
     pub fn background(&self) -> impl Iterator<Item = WorkerId> + use<> {
         let hired = self.members.iter().filter(|it| !matches!(it.holder, Holder::Unused)).count();
-        (self.site.plan.express..hired.max(1)).map(WorkerId::new)
+        (self.site.setup.express..hired).map(WorkerId::new)
     }
 
     fn ids(&self) -> impl Iterator<Item = WorkerId> + use<> {
@@ -185,10 +210,7 @@ impl Crew {
     }
 
     fn hire(&mut self) -> Result<(), StartError> {
-        let express = self.site.plan.express;
-        for id in self.ids().take(express) {
-            self.site.board.set_role(id, Role::Immediate);
-        }
+        let express = self.site.setup.express;
         if self.spawner.is_some() {
             match self.spawn_process(WorkerId::new(0)) {
                 Ok(()) => {
@@ -274,8 +296,23 @@ impl Crew {
         Ok(())
     }
 
+    /// Notes the death of a worker that the caller runs.
+    pub fn report_death(&mut self, worker: WorkerId, ending: Ending) {
+        let phase = self.site.board.activity(worker).phase;
+        self.members[worker.index()].watch = Watch::default();
+        self.reported.push(Death { worker, ending, phase });
+    }
+
+    /// Notes whether a worker that the caller runs is being kept off the CPU.
+    pub fn report_starved(&mut self, worker: WorkerId, starved: bool) {
+        self.members[worker.index()].holder = Holder::Caller(starved);
+    }
+
     /// The next worker that has died.
     pub fn next_death(&mut self, now: Duration) -> Option<Death> {
+        if let Some(death) = self.reported.pop() {
+            return Some(death);
+        }
         loop {
             match self.news.1.try_recv().ok()? {
                 (id, News::Ended) => return Some(self.reap(id, now)),
@@ -345,18 +382,28 @@ impl Crew {
         holds.then_some(activity.slot)
     }
 
-    /// Kills the worker processes whose claim is past a deadline. Their deaths follow.
-    pub fn enforce_deadlines(&mut self, now: Duration) {
-        for worker in self.ids().filter(|_| self.spawner.is_some()).collect::<Vec<_>>() {
-            let Some(slot) = self.observe(worker, now) else { continue };
-            let member = &mut self.members[worker.index()];
-            if let Holder::Process(child) = &mut member.holder
-                && let Some(why) = member.watch.overrun(now, self.deadlines)
-            {
-                member.sentence = Some(Ending::Overran(slot, why));
-                child.kill();
+    /// Kills the worker processes whose claim is past a deadline; their deaths follow. Returns the
+    /// threads whose claim has just passed one.
+    pub fn enforce_deadlines(&mut self, now: Duration) -> Vec<Overdue> {
+        let mut overdue = Vec::new();
+        for worker in self.ids() {
+            let (slot, member) = (self.observe(worker, now), &mut self.members[worker.index()]);
+            match (slot.zip(member.watch.overrun(now, self.deadlines)), &mut member.holder) {
+                (Some((slot, how)), Holder::Process(child)) => {
+                    member.sentence = Some(Ending::Overran(slot, how));
+                    child.kill();
+                }
+                (None, Holder::Process(_)) => {}
+                (Some((slot, how)), _) => {
+                    let before = member.sentence.replace(Ending::Overran(slot, how.clone()));
+                    if !matches!(before, Some(Ending::Overran(same, _)) if same == slot) {
+                        overdue.push(Overdue { slot, how });
+                    }
+                }
+                (None, _) => member.sentence = None,
             }
         }
+        overdue
     }
 
     /// The slot that `worker` holds, if it wants a core and has had none for `patience`.
@@ -366,14 +413,19 @@ impl Crew {
         now: Duration,
         patience: Duration,
     ) -> Option<SlotId> {
-        let (slot, clock) = (self.observe(worker, now)?, self.roster.clock(worker)?);
-        let stalled = self.members[worker.index()].watch.stalled(now);
-        (stalled >= patience + clock.lag && clock.wants_cpu()).then_some(slot)
+        let (slot, member) = (self.observe(worker, now)?, &self.members[worker.index()]);
+        let stalled = member.watch.stalled(now);
+        let starved = match (&member.holder, self.roster.clock(worker)) {
+            (Holder::Caller(starved), _) => *starved && stalled >= patience,
+            (_, clock) => clock.is_some_and(|it| stalled >= patience + it.lag && it.wants_cpu()),
+        };
+        starved.then_some(slot)
     }
 }
 
 impl Drop for Crew {
-    /// Threads finish their step. Processes are killed, which the protocol allows at any moment.
+    /// Threads finish their step, or are left behind once it is past its deadline. Processes are
+    /// killed, which the protocol allows at any moment.
     fn drop(&mut self) {
         for id in self.ids() {
             self.site.board.set_role(id, Role::Stop);
@@ -382,11 +434,20 @@ impl Drop for Crew {
                 child.kill();
             }
         }
+        let is_awaited = |it: &Member| {
+            it.sentence.is_none() && matches!(&it.holder, Holder::Thread(it) if !it.is_finished())
+        };
+        let mut pause = Duration::from_micros(50);
+        while self.members.iter().any(is_awaited) {
+            std::thread::sleep(pause);
+            pause = (2 * pause).min(Duration::from_millis(5));
+            self.enforce_deadlines(Duration::from_nanos(clock::now()));
+        }
         for member in self.members.drain(..) {
             match member.holder {
-                Holder::Thread(thread) => drop(thread.join()),
+                Holder::Thread(thread) if thread.is_finished() => drop(thread.join()),
                 Holder::Process(child) => drop(child.reap()),
-                Holder::Unused | Holder::Vacant(_) => {}
+                _ => {}
             }
         }
     }

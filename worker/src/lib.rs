@@ -4,20 +4,20 @@
 
 mod crew;
 mod meter;
-mod plan;
 #[cfg_attr(not(target_os = "linux"), path = "no_process.rs")]
 mod process;
 mod roster;
+mod setup;
 mod site;
 pub mod sys;
 mod watch;
 mod work;
 
-pub use crew::{Crew, CrewOptions, Death, Ending, Launch, StartError};
+pub use crew::{Crew, CrewOptions, Death, Ending, Launch, Overdue, StartError};
 pub use meter::{BUCKETS, Span, Timing, bucket, bucket_floor};
-pub use plan::Plan;
 pub use process::{is_worker_process, worker_main};
 pub use roster::Roster;
-pub use site::{Inputs, Site};
+pub use setup::Setup;
+pub use site::{Extent, Inputs, Site};
 pub use watch::Deadlines;
 pub use work::{Runner, in_stage, panic_message};

@@ -85,12 +85,15 @@ impl Site {
     /// The sum, the maximum and the buckets of one measure, over all workers.
     pub fn timings(&self, stage: StageId, band: Band, timing: Timing) -> (u64, u64, Vec<u64>) {
         let (mut sum, mut max, mut buckets) = (0, 0, vec![0; BUCKETS]);
-        for worker in (0..self.plan.workers).map(WorkerId::new) {
+        for worker in (0..self.setup.workers).map(WorkerId::new) {
             let at = self.histogram(worker, stage.index(), band, timing);
             let word = |n: usize| self.board.memory().word(at + 8 * n).load(Relaxed);
-            sum += word(0);
+            sum = word(0).saturating_add(sum);
             max = word(1).max(max);
-            buckets.iter_mut().enumerate().for_each(|(n, count)| *count += word(2 + n));
+            buckets
+                .iter_mut()
+                .enumerate()
+                .for_each(|(n, count)| *count = word(2 + n).saturating_add(*count));
         }
         (sum, max, buckets)
     }
@@ -123,8 +126,8 @@ impl Site {
             each(Span {
                 start,
                 end,
-                stage: StageId::new((rest >> 40) as usize),
-                band: Band::ALL[(rest >> 32) as u8 as usize],
+                stage: StageId::new((rest >> 40) as usize % self.pipeline.graph().stages().len()),
+                band: Band::ALL[(rest >> 32) as u8 as usize % Band::ALL.len()],
                 pos: ChunkPos::xyz(xz as i32, rest as i32, (xz >> 32) as i32),
             });
         }

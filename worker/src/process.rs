@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::crew::News;
 use crate::sys::{signal, socket};
-use crate::{Ending, Plan, Site};
+use crate::{Ending, Setup, Site};
 
 const WORKER_FLAG: &str = "--chunkboard-worker";
 
@@ -45,7 +45,7 @@ fn build() -> String {
 #[derive(Serialize, Deserialize)]
 struct Hello {
     worker: usize,
-    plan: Plan,
+    setup: Setup,
     settings: Vec<u8>,
     identity: Vec<(String, String)>,
 }
@@ -95,7 +95,7 @@ impl Spawner {
 
         let hello = Hello {
             worker: id.index(),
-            plan: site.plan.clone(),
+            setup: site.setup.clone(),
             settings: site.pipeline.settings().into(),
             identity: identity(&site.pipeline),
         };
@@ -197,10 +197,10 @@ fn serve(build_pipeline: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> io::
             agree(what, ours, theirs)?;
         }
         let mapping = Mapping::attach(board.as_fd()).map_err(|error| error.to_string())?;
-        let layout = hello.plan.layout(pipeline.graph());
-        let board = Board::open(mapping, layout, Plan::fingerprint(pipeline.graph()))
+        let layout = hello.setup.layout(pipeline.graph());
+        let board = Board::open(mapping, layout, Setup::fingerprint(pipeline.graph()))
             .ok_or("the board's header is of another build")?;
-        Ok((Site::new(pipeline, hello.plan, board), WorkerId::new(hello.worker)))
+        Ok((Site::new(pipeline, hello.setup, board), WorkerId::new(hello.worker)))
     });
     let refusal = joined.as_ref().err().map(|why| why.replace('\n', "; ")).unwrap_or_default();
     (&stream).write_all((refusal + "\n").as_bytes())?;

@@ -7,17 +7,26 @@
 use std::cell::UnsafeCell;
 use std::ops::Range;
 
-use chunkboard_board::{Board, Gather, Mapping, SlotId, State, Status, WorkerId};
+use chunkboard_board::{Board, Gather, Mapping, SlotId, Status, WorkerId};
 use chunkboard_stepper::exec::{Job, Kind, Output, Payload, Scratch, SharedValue};
 use chunkboard_stepper::{ChunkPos, Pipeline, StageId, StageOutput};
 
-use crate::Plan;
+use crate::Setup;
 
 /// The outputs of value stages, by slot.
 struct Values(Box<[UnsafeCell<Option<SharedValue>>]>);
 
 // SAFETY: a cell is accessed under the same rules as its slot's extent, and values are Send + Sync.
 unsafe impl Sync for Values {}
+
+/// Where an output's bytes lie in the mapping.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// The offset.
+    pub start: usize,
+    /// The length.
+    pub len: usize,
+}
 
 /// Everything that one process's workers and keeper share.
 pub struct Site {
@@ -26,7 +35,7 @@ pub struct Site {
     /// The board.
     pub board: Board<Mapping>,
     /// What the board was laid out from.
-    pub plan: Plan,
+    pub setup: Setup,
     values: Values,
 }
 
@@ -53,7 +62,10 @@ impl<'s> Gather<'s, Mapping> for Inputs<'s> {
                 None
             }
             // SAFETY: likewise.
-            Some((slot, _)) => Some(unsafe { self.site.published(slot) }),
+            Some((slot, status)) => Some(unsafe {
+                self.site
+                    .published(slot, Extent { start: board.extent(slot), len: status.length() })
+            }),
         };
     }
 }
@@ -68,18 +80,18 @@ unsafe fn published_bytes(board: &Board<Mapping>, slot: SlotId, status: Status) 
 }
 
 impl Site {
-    pub(crate) fn new(pipeline: Pipeline, plan: Plan, board: Board<Mapping>) -> Self {
+    pub(crate) fn new(pipeline: Pipeline, setup: Setup, board: Board<Mapping>) -> Self {
         let has_values = pipeline.graph().stages().iter().any(|stage| stage.kind == Kind::Value);
-        let cells = if has_values { plan.slots } else { 0 };
+        let cells = if has_values { setup.slots } else { 0 };
         let values = Values((0..cells).map(|_| UnsafeCell::new(None)).collect());
-        Self { pipeline, board, plan, values }
+        Self { pipeline, board, setup, values }
     }
 
-    /// The seat of a worker that is starting.
-    pub fn seat(&self, id: WorkerId) -> chunkboard_board::Seat<'_, Mapping, Inputs<'_>> {
+    /// For a worker that is starting.
+    pub fn claimer(&self, id: WorkerId) -> chunkboard_board::Claimer<'_, Mapping, Inputs<'_>> {
         let most = self.pipeline.graph().stages().iter().map(|stage| stage.input_count).max();
         let payloads = vec![None; most.unwrap_or(0)].into();
-        self.board.seat(id, Inputs { site: self, values: !self.values.0.is_empty(), payloads })
+        self.board.claimer(id, Inputs { site: self, values: !self.values.0.is_empty(), payloads })
     }
 
     /// Lends a claim's task and output to `run`, and keeps any value that it leaves.
@@ -118,14 +130,12 @@ impl Site {
         start..start + if stage.kind == Kind::Value { 0 } else { stage.max_len }
     }
 
-    /// The output in `slot`.
+    /// The output in `slot`: its value if it has one, or else the bytes of `extent`.
     ///
     /// # Safety
     /// Its task must be Done, and must not be evicted while the payload lives.
     #[inline]
-    pub unsafe fn published(&self, slot: SlotId) -> Payload<'_> {
-        let status = self.board.status(slot);
-        debug_assert!(status.is(State::Done));
+    pub unsafe fn published(&self, slot: SlotId, extent: Extent) -> Payload<'_> {
         if let Some(cell) = self.values.0.get(slot.index())
             // SAFETY: nobody writes the cell of a Done task.
             && let Some(value) = unsafe { &*cell.get() }
@@ -133,20 +143,20 @@ impl Site {
             return Payload::Value(&**value);
         }
         // SAFETY: the caller's promise.
-        unsafe { published_bytes(&self.board, slot, status) }
+        Payload::Bytes(unsafe {
+            self.board.memory().bytes(extent.start..extent.start + extent.len)
+        })
     }
 
-    /// Writes the output of a reserved task.
+    /// Writes the output of a reserved task, whose extent begins at `start`.
     ///
     /// # Safety
     /// The caller must be the keeper, who has reserved `slot` and not yet supplied it.
-    pub unsafe fn put(&self, slot: SlotId, stage: usize, output: &StageOutput) {
+    pub unsafe fn put(&self, slot: SlotId, stage: usize, start: usize, output: &StageOutput) {
         match output.payload().bytes() {
             Some(bytes) => {
                 // SAFETY: the reservation makes the keeper the extent's only user.
-                let room = unsafe {
-                    self.board.memory().bytes_mut(self.room(self.board.extent(slot), stage))
-                };
+                let room = unsafe { self.board.memory().bytes_mut(self.room(start, stage)) };
                 room[..bytes.len()].copy_from_slice(bytes);
             }
             // SAFETY: and the cell's.

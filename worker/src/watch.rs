@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// How long one claim may last on a worker process.
+/// How long one claim may last.
 #[derive(Clone, Copy, Debug)]
 pub struct Deadlines {
     /// In CPU time.

@@ -31,12 +31,12 @@ pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
 
 /// Runs tasks as worker `id` until it is told to stop.
 pub(crate) fn work(site: &Site, id: WorkerId) {
-    let lowered = site.plan.lowered && id.index() >= site.plan.express;
+    let lowered = site.setup.lowered && id.index() >= site.setup.express;
     if lowered {
         priority::lower_this_thread();
     }
-    let mut runner = Runner::new(id, site.plan.yield_every.filter(|_| lowered));
-    let mut seat = site.seat(id);
+    let mut runner = Runner::new(id, site.setup.yield_every.filter(|_| lowered));
+    let mut claimer = site.claimer(id);
     let backoff = Backoff::new();
     loop {
         let mut idled = false;
@@ -48,7 +48,7 @@ pub(crate) fn work(site: &Site, id: WorkerId) {
             backoff.snooze();
             !backoff.is_completed()
         };
-        let Some(claim) = seat.claim_or_park(linger) else { return };
+        let Some(claim) = claimer.claim_or_park(linger) else { return };
         if idled {
             runner.resume();
         }
@@ -56,7 +56,7 @@ pub(crate) fn work(site: &Site, id: WorkerId) {
         // Lowered priority alone lets the kernel give a worker a whole slice ahead of the game
         // thread now and then. Handing the core back, with no claim held, cuts that short.
         if runner.now >= runner.yield_at {
-            seat.share();
+            claimer.share();
             std::thread::yield_now();
             runner.resume();
         }
@@ -119,7 +119,7 @@ impl Runner {
         let start = std::mem::replace(&mut self.now, self.stopwatch.now());
         let wait = claim.queued_at().map_or(0, |queued| clock::since(queued, start));
         site.record(self.id, stage, band, [wait, self.now - start]);
-        if site.plan.trace {
+        if site.setup.trace {
             let [x, y, z] = site.board.task(claim.slot()).position;
             let pos = ChunkPos::xyz(x, y, z);
             site.record_span(self.id, Span { start, end: self.now, stage, band, pos });
@@ -135,7 +135,7 @@ impl Runner {
     }
 
     fn stops_after(&self, step: u8, site: &Site, claim: &Claim<'_, '_>) -> bool {
-        match site.plan.cuts {
+        match site.setup.cuts {
             Some(cuts) => cuts >> step & 1 == 1,
             None => {
                 claim.is_outranked() || self.yield_every.is_some() && clock::now() >= self.yield_at

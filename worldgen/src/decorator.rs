@@ -5,7 +5,10 @@ use chunkboard_voxel::{Biome, Block};
 
 use crate::Terrain;
 use crate::biomes::Look;
-use crate::generator::Plan;
+use crate::tables::{Tables, origin};
+
+/// What a feature returns.
+pub(crate) type Done = Result<(), StageError>;
 
 /// When a write takes effect. It is tested at the merge, against what all earlier writes have left.
 /// None replaces bedrock.
@@ -98,7 +101,7 @@ impl Action {
 /// One feature's run in one chunk. It sees the terrain of the 3×3 chunks around, without any
 /// feature, and may write into all of them: x and z count from the chunk's corner, −16 to 31.
 pub struct Decorator<'a, 'b, 'c> {
-    pub(crate) plan: &'a Plan,
+    pub(crate) tables: &'a Tables,
     pub(crate) task: &'a Task<'a>,
     pub(crate) terrain: &'a [&'a Terrain; 9],
     pub(crate) list: &'a mut WriteList<'b, 'c>,
@@ -147,7 +150,7 @@ impl<'a> Decorator<'a, '_, '_> {
     /// If x or z is out of reach, or the chunk's features have written too much.
     #[inline]
     pub fn place(&mut self, at: [i32; 3], block: Block, when: When) -> Result<(), StageError> {
-        match self.plan.relief.height.layer(at[1]) {
+        match self.tables.relief.height.layer(at[1]) {
             Some(_) => self.push(at, Action::Place(block, when)),
             None => Ok(()),
         }
@@ -161,11 +164,11 @@ impl<'a> Decorator<'a, '_, '_> {
 
     pub(crate) fn look(&self, x: i32, z: i32) -> &'a Look {
         let row = self.chunk(x, z).ground().looks[z as usize & 15][x as usize & 15];
-        &self.plan.biomes.looks[usize::from(row)]
+        &self.tables.biomes.looks[usize::from(row)]
     }
 
     pub(crate) fn origin(&self) -> [i32; 2] {
-        crate::stages::origin(self.pos())
+        origin(self.pos())
     }
 
     /// The whole part of `mean`, and one more with the chance of the rest.

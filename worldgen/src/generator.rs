@@ -6,37 +6,20 @@ use chunkboard_stepper::{FeatureIndex, StageError, Step};
 use chunkboard_voxel::{Block, Height};
 
 use crate::biomes::Biomes;
-use crate::features::{self, Feature, Palette};
-use crate::placement::{self, Rule};
+use crate::features::palette::Palette;
+use crate::features::{self, Feature};
 use crate::relief::{ColumnFn, HeightHook, Relief, Source};
+use crate::rules::{self, Rule};
+use crate::tables::Tables;
 use crate::{Decorator, Settings, SettingsError, Simd};
-
-/// Everything that the stages share.
-pub(crate) struct Plan {
-    /// With ores and structures sorted by id.
-    pub settings: Settings,
-    pub simd: Simd,
-    pub relief: Relief,
-    pub biomes: Biomes,
-    pub palette: Palette,
-    pub rules: Vec<Rule>,
-    /// By step and index.
-    pub features: Vec<Feature>,
-    pub max_writes: usize,
-}
-
-impl Plan {
-    pub fn stone(&self) -> Block {
-        match &self.relief.source {
-            Source::Noise(terrain, _) => terrain.stone,
-            _ => Block::STONE,
-        }
-    }
-}
 
 /// A world's generator, for any seed. Cheap to clone.
 #[derive(Clone)]
-pub struct Generator(pub(crate) Arc<Plan>);
+pub struct Generator {
+    pub(crate) tables: Arc<Tables>,
+    /// By step and index.
+    pub(crate) features: Arc<[Feature]>,
+}
 
 /// A [`Generator`] with code of your own. That code must be pure, and a worker process must add
 /// the same.
@@ -74,12 +57,12 @@ impl Generator {
 
     /// Its settings, with ores and structures sorted by id.
     pub fn settings(&self) -> &Settings {
-        &self.0.settings
+        &self.tables.settings
     }
 
     /// The world's vertical extent.
     pub fn height(&self) -> Height {
-        self.0.relief.height
+        self.tables.relief.height
     }
 }
 
@@ -147,7 +130,7 @@ impl GeneratorBuilder {
             return Err(SettingsError::new("a height hook needs noise terrain"));
         }
 
-        let rules = placement::rules(&settings);
+        let rules = rules::rules(&settings);
         // Under one block in twenty is over a threshold of 0.5, but a coarse vein can fill a chunk.
         let sparse = settings.ores.len() <= 8
             && settings.ores.iter().all(|it| it.threshold >= 0.6 && it.scale >= 0.1);
@@ -171,21 +154,13 @@ impl GeneratorBuilder {
         features.sort_by_key(|it| (it.step, it.index));
         let (relief, biomes, palette) =
             (Relief { source, hook, height }, Biomes::new(&settings), Palette::new());
-        Ok(Generator(Arc::new(Plan {
-            settings,
-            simd,
-            relief,
-            biomes,
-            palette,
-            rules,
-            features,
-            max_writes,
-        })))
+        let tables = Tables { settings, simd, relief, biomes, palette, rules, max_writes };
+        Ok(Generator { tables: Arc::new(tables), features: features.into() })
     }
 }
 
 impl std::fmt::Debug for Generator {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Generator({} features)", self.0.features.len())
+        write!(f, "Generator({} features)", self.features.len())
     }
 }

@@ -4,13 +4,14 @@ use chunkboard_stepper::Write;
 use chunkboard_voxel::{Block, BlockEntity, ColumnBuf};
 
 use crate::decorator::Action;
-use crate::generator::Plan;
-use crate::placement::{Rule, transform};
+use crate::rules::Rule;
+use crate::tables::Tables;
 use crate::template::Entity;
+use crate::template::stamp::transform;
 use crate::{Terrain, When};
 
 pub(crate) struct Merge<'a> {
-    pub plan: &'a Plan,
+    pub tables: &'a Tables,
     pub terrain: &'a Terrain,
     pub chunk: &'a mut ColumnBuf,
     /// Whether a block entity did not fit.
@@ -30,12 +31,12 @@ impl Merge<'_> {
             }
             Action::Entity(block, entity) => {
                 if self.place(at, block, When::Always) {
-                    self.attach(at, &self.plan.palette.entities[usize::from(entity)]);
+                    self.attach(at, &self.tables.palette.entities[usize::from(entity)]);
                 }
             }
             Action::Freeze => self.freeze(),
             Action::Stamp { rule, origin, transform } => {
-                self.stamp(&self.plan.rules[rule], [origin[0], at[1], origin[1]], transform)
+                self.stamp(&self.tables.rules[rule], [origin[0], at[1], origin[1]], transform)
             }
         }
     }
@@ -96,9 +97,9 @@ impl Merge<'_> {
     }
 
     fn freeze(&mut self) {
-        let palette = &self.plan.palette;
+        let palette = &self.tables.palette;
         for (at, &row) in (0..).zip(self.terrain.ground().looks.as_flattened()) {
-            let (x, z, cold) = (at & 15, at >> 4, self.plan.biomes.looks[usize::from(row)].cold);
+            let (x, z, cold) = (at & 15, at >> 4, self.tables.biomes.looks[usize::from(row)].cold);
             let Some(y) = cold.then(|| self.chunk.top(x, z)).flatten() else { continue };
             let top = self.chunk.block([x, y, z]);
             if top == Block::WATER {

@@ -39,7 +39,7 @@ impl<'a> Kernel for Flood<'a> {
 impl Generator {
     /// Declares meshes at levels of detail 0 to 8, and collision shapes.
     pub fn add_mesh_stages(&self, pipeline: &mut PipelineBuilder, stages: Stages) -> MeshStages {
-        let (merge, simd, sky) = (stages.merge, self.0.simd, self.0.settings.sky_light);
+        let (merge, simd, sky) = (stages.merge, self.tables.simd, self.tables.settings.sky_light);
         // It lights the chunk itself. Reading `light` around it would widen its cone, and the chunks
         // that an edit remeshes, by another ring.
         let near = pipeline.stage("mesh").reads(merge, 1);
@@ -69,7 +69,7 @@ impl Generator {
 
     /// Each cell is the column at its middle.
     fn far_cells(&self, seed: i64, level: u32, tile: ChunkPos) -> [[FarCell; 16]; 16] {
-        let (climate, limit) = (self.0.biomes.climate(seed), 16 * i64::from(Self::LIMIT));
+        let (climate, limit) = (self.tables.biomes.climate(seed), 16 * i64::from(Self::LIMIT));
         let middle = |tile: i32, cell: usize| {
             ((32 * i64::from(tile) + 2 * cell as i64 + 1) << level >> 1).clamp(-limit, limit) as i32
         };
@@ -81,13 +81,13 @@ impl Generator {
     }
 
     fn far_cell(&self, seed: i64, climate: &[Noise; 2], at: [i32; 2]) -> FarCell {
-        let (plan, y) = (&*self.0, self.height_at(seed, at));
+        let (tables, y) = (&*self.tables, self.height_at(seed, at));
         let [temperature, humidity] = climate.each_ref().map(|it| it.at(at.map(f64::from)));
-        let look = plan.biomes.look([temperature, humidity, y as f32]);
+        let look = tables.biomes.look([temperature, humidity, y as f32]);
         let top_of = |column: &[Block]| column.get((y - self.height().min_y()) as usize).copied();
-        let top = match &plan.relief.source {
+        let top = match &tables.relief.source {
             Source::Flat(layers) => top_of(layers),
-            Source::Columns(fill) => plan.relief.with_column(fill, seed, at, top_of),
+            Source::Columns(fill) => tables.relief.with_column(fill, seed, at, top_of),
             Source::Noise(it, _) => {
                 look.top.or(Some(if y <= it.sea_level { it.beach } else { it.top }))
             }
@@ -96,11 +96,11 @@ impl Generator {
             FarCell::new(y as i16, top.filter(|it| it.is_opaque()).unwrap_or(Block::STONE));
         let named = |name| Block::named(name).expect("it is a block");
         let luck = position_hash(seed, [at[0], 0, at[1]]);
-        match &plan.relief.source {
+        match &tables.relief.source {
             Source::Noise(terrain, _) if y + 1 < terrain.sea_level => {
                 cell.fluid = Some((terrain.sea_level as i16 - 1, terrain.water));
             }
-            _ if plan.settings.trees.is_some()
+            _ if tables.settings.trees.is_some()
                 && cell.block == Block::GRASS_BLOCK
                 && f32::from(luck as u8) < 256.0 * CANOPY.1 * look.trees =>
             {

@@ -4,14 +4,14 @@ use chunkboard_stepper::StageError;
 use chunkboard_voxel::{Block, Column, SectionView};
 
 use crate::Noise;
-use crate::generator::Plan;
 use crate::lanes::{Kernel, Lanes, set_bits};
 use crate::noise::named_seed;
+use crate::tables::Tables;
 
 /// Calls `found` with each block of a chunk's terrain that becomes ore, the ore, and the block that
 /// it replaces. Each block is named once, for the ore that wins it.
 pub(crate) struct Veins<'a, F> {
-    pub plan: &'a Plan,
+    pub tables: &'a Tables,
     pub seed: i64,
     pub origin: [i32; 2],
     pub terrain: &'a Column,
@@ -28,8 +28,8 @@ impl<F: FnMut([i32; 3], Block, Block) -> Result<(), StageError>> Kernel for Vein
         let (terrain, height) = (self.terrain, self.terrain.height());
         self.taken.clear();
         self.taken.resize(16 * height.sections(), [0; 16]);
-        for ore in self.plan.settings.ores.iter().rev() {
-            let host = ore.replace.unwrap_or(self.plan.stone());
+        for ore in self.tables.settings.ores.iter().rev() {
+            let host = ore.replace.unwrap_or(self.tables.stone());
             if host == Block::BEDROCK || host.is_air() || ore.threshold >= 1.0 {
                 continue;
             }

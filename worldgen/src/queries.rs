@@ -21,20 +21,21 @@ impl Generator {
     /// The y of the top block of the ground at `[x, z]`, before caves and features.
     pub fn height_at(&self, seed: i64, at: [i32; 2]) -> i32 {
         let (origin, [x, z]) = split(at);
-        self.0.relief.points::<Scalar, 1>(seed, origin, [x as f32], [z as f32])[0] as i32
+        self.tables.relief.points::<Scalar, 1>(seed, origin, [x as f32], [z as f32])[0] as i32
     }
 
     /// The blocks at `[x, z]` from the bottom up, with caves and ores and no other feature.
     pub fn column_at(&self, seed: i64, at: [i32; 2]) -> Vec<Block> {
-        let ((origin, [x, z]), plan, height) = (split(at), &*self.0, self.height());
+        let ((origin, [x, z]), tables, height) = (split(at), &*self.tables, self.height());
         let mut chunk = ColumnBuf::new(height);
-        plan.simd.run(Build { plan, seed, origin, chunk: &mut chunk });
+        tables.simd.run(Build { tables, seed, origin, chunk: &mut chunk });
         let terrain = &*chunk.to_column();
         let found = |at, ore, _| {
             chunk.set(at, ore);
             Ok(())
         };
-        let _ = plan.simd.run(Veins { plan, seed, origin, terrain, taken: &mut Vec::new(), found });
+        let _ =
+            tables.simd.run(Veins { tables, seed, origin, terrain, taken: &mut Vec::new(), found });
         (height.min_y()..=height.max_y()).map(|y| chunk.block([x, y, z])).collect()
     }
 
@@ -44,7 +45,7 @@ impl Generator {
         let rect = chunk_rect(split([x, z].map(|axis| axis.saturating_mul(16))).0, 0);
         let (mut starts, mut sites) = (Vec::new(), Sites::default());
         for step in Step::ALL {
-            self.0.starts(seed, step, rect, &mut sites, |_, start| starts.push(start));
+            self.tables.starts(seed, step, rect, &mut sites, |_, start| starts.push(start));
         }
         starts
     }
@@ -80,7 +81,7 @@ impl Generator {
                 })
             });
         let dry = |pos: &ChunkPos| {
-            self.height_at(seed, [16 * pos.x + 8, 16 * pos.z + 8]) >= self.0.relief.sea_level()
+            self.height_at(seed, [16 * pos.x + 8, 16 * pos.z + 8]) >= self.tables.relief.sea_level()
         };
         for pos in rings
             .map(|it| center.offset(it))

@@ -1,14 +1,14 @@
 //! The generator as stages of a pipeline.
 
 use chunkboard_stepper::{
-    ChunkPos, DecorationSeed, PipelineBuilder, RngKind, Stage, StageError, Task, Write,
-    merge_writes,
+    DecorationSeed, PipelineBuilder, RngKind, Stage, StageError, Task, Write, merge_writes,
 };
 use chunkboard_voxel::{Column, ColumnBuf, Light, Lighter};
 
 use crate::lanes::{Kernel, Lanes};
 use crate::merge::Merge;
 use crate::settings::Rng;
+use crate::tables::origin;
 use crate::terrain::Build;
 use crate::{Decorator, Generator, Terrain};
 
@@ -24,11 +24,6 @@ pub struct Stages {
     pub merge: Stage<Column>,
     /// Sky and block light. Reads `merge` at radius 1.
     pub light: Stage<Light>,
-}
-
-/// The lowest x and z of a chunk's blocks.
-pub(crate) fn origin(pos: ChunkPos) -> [i32; 2] {
-    [16 * pos.x, 16 * pos.z]
 }
 
 /// The outputs of `stage` in the 3×3 chunks around, `z` slowest.
@@ -61,13 +56,13 @@ impl Generator {
         let height = self.height();
         pipeline.limit(Self::LIMIT);
 
-        let plan = self.0.clone();
+        let tables = self.tables.clone();
         let terrain = pipeline.stage("terrain").wrapped_list::<Terrain, _>(
             Terrain::max_words(height),
             move |task, out| {
                 let chunk = &mut *task.scratch(|| ColumnBuf::new(height));
-                let ground = plan.simd.run(Build {
-                    plan: &plan,
+                let ground = tables.simd.run(Build {
+                    tables: &tables,
                     seed: task.seed(),
                     origin: origin(task.pos()),
                     chunk,
@@ -77,30 +72,30 @@ impl Generator {
             },
         );
 
-        let plan = self.0.clone();
-        let kind = match plan.settings.rng {
+        let (tables, features) = (self.tables.clone(), self.features.clone());
+        let kind = match tables.settings.rng {
             Rng::Chacha8 => RngKind::ChaCha8,
             Rng::JavaLegacy => RngKind::JavaLegacy,
             Rng::JavaXoroshiro => RngKind::JavaXoroshiro,
         };
         let decorate = pipeline.stage("decorate").reads(terrain, 1);
-        let decorate = decorate.decoration(plan.max_writes, move |task, step, list| {
+        let decorate = decorate.decoration(tables.max_writes, move |task, step, list| {
             let (own, seed) =
                 (task.input(terrain, (0, 0))?, DecorationSeed::new(kind, task.seed(), task.pos()));
             let terrain = &around(task, terrain)?.map(|it| it.unwrap_or(own));
-            plan.features.iter().filter(|it| it.step == step).try_for_each(|feature| {
+            features.iter().filter(|it| it.step == step).try_for_each(|feature| {
                 let rng = seed.feature_rng(step, feature.index);
-                (feature.run)(&mut Decorator { plan: &plan, task, terrain, list, rng })
+                (feature.run)(&mut Decorator { tables: &tables, task, terrain, list, rng })
             })
         });
 
-        let plan = self.0.clone();
+        let tables = self.tables.clone();
         let merge = pipeline.stage("merge").reads(terrain, 0).reads(decorate, 1);
         let merge = merge.wrapped_list::<Column, _>(Column::max_words(height), move |task, out| {
             let (terrain, chunk) =
                 (task.input(terrain, (0, 0))?, &mut *task.scratch(|| ColumnBuf::new(height)));
             chunk.copy_from(terrain.column());
-            let mut merge = Merge { plan: &plan, terrain, chunk, overflowed: false };
+            let mut merge = Merge { tables: &tables, terrain, chunk, overflowed: false };
             merge_writes(task, decorate, |_, _, write| merge.apply(write))?;
             if merge.overflowed {
                 return Err(StageError::new(
@@ -110,7 +105,7 @@ impl Generator {
             chunk.pack(|words| out.extend_from_slice(words))
         });
 
-        let (simd, sky) = (self.0.simd, self.0.settings.sky_light);
+        let (simd, sky) = (self.tables.simd, self.tables.settings.sky_light);
         let light = pipeline.stage("light").reads(merge, 1).wrapped_list(
             Light::max_words(height),
             move |task, out| {

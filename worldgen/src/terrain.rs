@@ -3,10 +3,10 @@
 use bytemuck::{Pod, TransparentWrapper, Zeroable};
 use chunkboard_voxel::{Block, Column, ColumnBuf, Height};
 
-use crate::generator::Plan;
 use crate::lanes::{Kernel, Lanes, rows_where};
 use crate::relief::Source;
 use crate::settings::NoiseTerrain;
+use crate::tables::Tables;
 use crate::{Tile, caves};
 
 /// The blocks of filler beneath the top one.
@@ -53,7 +53,7 @@ impl Terrain {
 
 /// Builds the terrain of the chunk at `origin` in `chunk`.
 pub(crate) struct Build<'a> {
-    pub plan: &'a Plan,
+    pub tables: &'a Tables,
     pub seed: i64,
     pub origin: [i32; 2],
     pub chunk: &'a mut ColumnBuf,
@@ -64,8 +64,8 @@ impl Kernel for Build<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> Ground {
-        let Self { plan, seed, origin, chunk } = self;
-        let (relief, height) = (&plan.relief, plan.relief.height);
+        let Self { tables, seed, origin, chunk } = self;
+        let (relief, height) = (&tables.relief, tables.relief.height);
         chunk.reset(height);
         let mut heights = [[0.0; 16]; 16];
         if let Source::Columns(fill) = &relief.source {
@@ -80,7 +80,7 @@ impl Kernel for Build<'_> {
         } else {
             heights = relief.tile::<L>(seed, origin);
         }
-        let looks = plan.biomes.choose::<L>(seed, origin, &heights);
+        let looks = tables.biomes.choose::<L>(seed, origin, &heights);
         let ground = Ground { heights: heights.map(|row| row.map(|it| it as i16)), looks };
 
         match &relief.source {
@@ -89,14 +89,14 @@ impl Kernel for Build<'_> {
                     chunk.paint(y, &[u16::MAX; 16], block);
                 }
             }
-            Source::Noise(terrain, _) => shape::<L>(plan, terrain, &heights, &ground, chunk),
+            Source::Noise(terrain, _) => shape::<L>(tables, terrain, &heights, &ground, chunk),
             Source::Columns(_) => {}
         }
-        if let Some(settings) = &plan.settings.caves {
+        if let Some(settings) = &tables.settings.caves {
             caves::carve::<L>(settings, relief, seed, origin, &heights, chunk);
         }
         let cell = |at: usize| looks[(at & 12) + 2][4 * (at & 3) + 2];
-        let biomes = std::array::from_fn(|at| plan.biomes.looks[usize::from(cell(at))].biome);
+        let biomes = std::array::from_fn(|at| tables.biomes.looks[usize::from(cell(at))].biome);
         (0..height.sections()).for_each(|section| chunk.set_biomes(section, &biomes));
         ground
     }
@@ -106,7 +106,7 @@ impl Kernel for Build<'_> {
 /// looked at block by block.
 #[inline(always)]
 fn shape<L: Lanes>(
-    plan: &Plan,
+    tables: &Tables,
     terrain: &NoiseTerrain,
     heights: &Tile,
     ground: &Ground,
@@ -146,7 +146,7 @@ fn shape<L: Lanes>(
         let taken = rows_where!(L, |at| L::load(&alike[at..]).above(L::splat(f32::MIN)));
         left = std::array::from_fn(|z| left[z] & !taken[z]);
 
-        let look = &plan.biomes.looks[usize::from(looks[first])];
+        let look = &tables.biomes.looks[usize::from(looks[first])];
         let (top, filler) = if is_beach(first) {
             (terrain.beach, terrain.beach)
         } else {

@@ -9,7 +9,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Outcome;
 use super::table::Table;
-use crate::graph::{Job, Key, LAST};
+use crate::graph::Job;
 
 struct State {
     table: Table,
@@ -52,7 +52,7 @@ pub fn run(job: Job, workers: usize) -> Outcome {
         for z in 0..job.side {
             let State { table, ready, .. } = &mut *state.lock();
             for x in 0..job.side {
-                table.request(Key { stage: LAST, x, z }, &mut |node| ready.push(Reverse(node)));
+                table.request(job.request(z * job.side + x), &mut |node| ready.push(Reverse(node)));
             }
             changed.notify_one();
         }

@@ -94,9 +94,8 @@ pub fn run(job: Job, pool: &ThreadPool) -> Outcome {
         DashMap::with_capacity_and_hasher_and_shard_amount(job.keys().count(), FxBuildHasher, 256);
     let (graph, start) = (Graph { job, nodes, sum: 0.into() }, Instant::now());
     pool.scope(|scope| {
-        let request = |index| Key { stage: LAST, x: index % job.side, z: index / job.side };
         let requests = (0..job.side * job.side).into_par_iter().with_max_len(16);
-        requests.for_each(|index| drop(graph.request(scope, request(index))));
+        requests.for_each(|index| drop(graph.request(scope, job.request(index))));
     });
     (start.elapsed(), graph.sum.load(Relaxed))
 }

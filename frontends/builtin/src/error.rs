@@ -16,7 +16,7 @@ pub enum Code {
     Budget,
     /// A worker program or a world's folder may not be used.
     Refused,
-    /// The system refused memory, a thread or a file, or a file is damaged.
+    /// The system refused memory, a thread or a file, a file is damaged, or the pool has broken down.
     System,
     /// A stage failed.
     Failed,
@@ -58,7 +58,7 @@ impl From<chunkboard::Error> for Error {
             OutOfRange { .. } => Code::OutOfRange,
             BudgetTooSmall { .. } | BudgetHeld => Code::Budget,
             WorkerRefused { .. } => Code::Refused,
-            System { .. } => Code::System,
+            System { .. } | Broken(_) | Panicked(_) => Code::System,
             Failed(_) => Code::Failed,
             Unsaved(_) => Code::Unsaved,
             TimedOut => Code::TimedOut,

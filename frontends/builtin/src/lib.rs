@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 
 pub use error::{Code, Error};
 
-/// A world that has just been closed lets go of its folder on another thread.
+/// A world that was dropped with edits unsaved lets go of its folder once it has saved them.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 /// In chunks.
 const SPAWN_SEARCH: u32 = 64;
@@ -60,15 +60,28 @@ impl Recipe {
         Self { settings, game_version: GameVersion::default() }
     }
 
-    /// From a settings file and a version's name; each has its default.
+    /// From a settings file and a version's name; each has its default. A saved world's
+    /// `chunkboard.json` will do as the file, and gives its seed and version too.
     ///
     /// # Errors
     /// Here and below: for the first setting that is wrong.
     pub fn read(config: Option<&Path>, game_version: Option<&str>) -> Result<Self, Error> {
-        let settings =
-            config.map_or_else(|| Ok(Settings::default_preset()), Settings::from_file)?;
-        let version = game_version.map(str::parse).transpose().map_err(Error::invalid)?;
-        Ok(Self { settings, game_version: version.unwrap_or_default() })
+        let mut recipe = match config {
+            None => Self::new(Settings::default_preset()),
+            Some(path) if path.ends_with("chunkboard.json") => {
+                let absent =
+                    || Error::invalid(format_args!("{}: there is no such file", path.display()));
+                let spec = WorldSpec::<Settings>::read(path.parent().unwrap_or(path))?;
+                let WorldSpec { mut settings, seed, game_version, .. } = spec.ok_or_else(absent)?;
+                settings.seed = Some(seed);
+                Self { settings, game_version }
+            }
+            Some(path) => Self::new(Settings::from_file(path)?),
+        };
+        if let Some(name) = game_version {
+            recipe.game_version = name.parse().map_err(Error::invalid)?;
+        }
+        Ok(recipe)
     }
 
     /// Declares the stages in a pipeline that may have more.
@@ -120,8 +133,9 @@ impl Builtin {
         let mut spec =
             WorldSpec::new(seed, self.generator.height(), self.generator.settings().clone());
         spec.game_version = self.game_version;
-        AnvilWorld::check(folder, &spec)?;
-        let (spawn, start) = (self.spawn_point(seed)?, Instant::now());
+        let exists = AnvilWorld::check(folder, &spec)?;
+        let spawn = if exists { [0; 3] } else { self.spawn_point(seed)? };
+        let start = Instant::now();
         let files = loop {
             match AnvilWorld::create(folder, &spec, Access::Exclusive, || spawn) {
                 Err(anvil::Error::Refused { .. }) if start.elapsed() < LOCK_PATIENCE => {

@@ -27,6 +27,15 @@
 // Edited chunks could not be saved. They are tried again.
 #define CHUNKBOARD_EVENT_SAVE_FAILED 4
 
+// A task on a thread has passed its deadline, and goes on. The message names its stage.
+#define CHUNKBOARD_EVENT_OVERDUE 5
+
+// Code that a thread of the pool called has panicked. The pool goes on.
+#define CHUNKBOARD_EVENT_PANICKED 6
+
+// A thread of the pool has died. This is the last event, and ends every ticket.
+#define CHUNKBOARD_EVENT_BROKEN 7
+
 // A panic costs one task; a crash or a hang is the whole program's.
 #define CHUNKBOARD_THREADS 0
 
@@ -76,11 +85,11 @@ typedef struct chunkboard_event {
   // One of `CHUNKBOARD_EVENT_*`.
   uint32_t kind;
   struct chunkboard_pos pos;
-  // As from `chunkboard_world_id`.
+  // As from `chunkboard_world_id`; 0 if it is about the whole pool.
   uint64_t world;
   // As from `chunkboard_ticket_id`; 0 if it answers none.
   uint64_t ticket;
-  // NULL for a failed edit or save.
+  // NULL unless it is about a chunk.
   const char *stage;
   // A ready chunk's bytes, aligned to 16; otherwise NULL.
   const void *data;

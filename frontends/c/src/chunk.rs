@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::time::Duration;
 
-use chunkboard::{AnyChunk, DrainBudget, Failure, StageId, TicketId, WorldId};
+use chunkboard::{AnyChunk, ChunkPos, DrainBudget, StageId, TicketId};
 
 use crate::ffi::{self, Pos, Status, given};
 use crate::pool::Pool;
@@ -23,6 +23,12 @@ pub const CHUNKBOARD_EVENT_FAILED: u32 = 2;
 pub const CHUNKBOARD_EVENT_EDIT_FAILED: u32 = 3;
 /// Edited chunks could not be saved. They are tried again.
 pub const CHUNKBOARD_EVENT_SAVE_FAILED: u32 = 4;
+/// A task on a thread has passed its deadline, and goes on. The message names its stage.
+pub const CHUNKBOARD_EVENT_OVERDUE: u32 = 5;
+/// Code that a thread of the pool called has panicked. The pool goes on.
+pub const CHUNKBOARD_EVENT_PANICKED: u32 = 6;
+/// A thread of the pool has died. This is the last event, and ends every ticket.
+pub const CHUNKBOARD_EVENT_BROKEN: u32 = 7;
 
 /// Valid during its callback. Later releases may add kinds, and fields at the end.
 #[repr(C)]
@@ -30,11 +36,11 @@ pub struct Event {
     /// One of `CHUNKBOARD_EVENT_*`.
     pub kind: u32,
     pub pos: Pos,
-    /// As from `chunkboard_world_id`.
+    /// As from `chunkboard_world_id`; 0 if it is about the whole pool.
     pub world: u64,
     /// As from `chunkboard_ticket_id`; 0 if it answers none.
     pub ticket: u64,
-    /// NULL for a failed edit or save.
+    /// NULL unless it is about a chunk.
     pub stage: *const c_char,
     /// A ready chunk's bytes, aligned to 16; otherwise NULL.
     pub data: *const c_void,
@@ -50,34 +56,53 @@ pub type Handle = Option<unsafe extern "C" fn(event: &Event, user: *mut c_void)>
 fn tell(pool: &Pool, event: chunkboard::Event, handle: impl FnOnce(&Event)) {
     use chunkboard::Event::*;
     let mut kept = None;
-    type Parts = (u32, WorldId, Option<StageId>, Pos, Option<TicketId>, Option<Failure>);
-    let (kind, world, stage, pos, ticket, failure): Parts = match event {
+    type Parts = (u32, u64, Option<StageId>, ChunkPos, Option<TicketId>, Option<String>);
+    let trouble = |kind, world, pos, message| (kind, world, None, pos, None, Some(message));
+    let (kind, world, stage, pos, ticket, message): Parts = match event {
         Ready(chunk) => {
-            let chunk = kept.insert(chunk);
-            let (stage, pos) = (Some(chunk.stage()), chunk.pos().into());
-            (CHUNKBOARD_EVENT_READY, chunk.world(), stage, pos, chunk.ticket(), None)
+            let it = kept.insert(chunk);
+            (
+                CHUNKBOARD_EVENT_READY,
+                it.world().get(),
+                Some(it.stage()),
+                it.pos(),
+                it.ticket(),
+                None,
+            )
         }
         Left { world, stage, pos, .. } => {
-            (CHUNKBOARD_EVENT_LEFT, world, Some(stage), pos.into(), None, None)
+            (CHUNKBOARD_EVENT_LEFT, world.get(), Some(stage), pos, None, None)
         }
-        Failed { world, stage, pos, ticket, failure, .. } => {
-            (CHUNKBOARD_EVENT_FAILED, world, Some(stage), pos.into(), ticket, Some(failure))
-        }
+        Failed { world, stage, pos, ticket, failure, .. } => (
+            CHUNKBOARD_EVENT_FAILED,
+            world.get(),
+            Some(stage),
+            pos,
+            ticket,
+            Some(failure.to_string()),
+        ),
         EditFailed { world, failure, .. } => {
-            (CHUNKBOARD_EVENT_EDIT_FAILED, world, None, failure.pos().into(), None, Some(failure))
+            trouble(CHUNKBOARD_EVENT_EDIT_FAILED, world.get(), failure.pos(), failure.to_string())
         }
         SaveFailed { world, failure, .. } => {
-            (CHUNKBOARD_EVENT_SAVE_FAILED, world, None, failure.pos().into(), None, Some(failure))
+            trouble(CHUNKBOARD_EVENT_SAVE_FAILED, world.get(), failure.pos(), failure.to_string())
         }
+        Overdue { failure, .. } => {
+            trouble(CHUNKBOARD_EVENT_OVERDUE, 0, failure.pos(), failure.to_string())
+        }
+        Panicked { message, .. } => {
+            trouble(CHUNKBOARD_EVENT_PANICKED, 0, ChunkPos::default(), message)
+        }
+        Broken { reason, .. } => trouble(CHUNKBOARD_EVENT_BROKEN, 0, ChunkPos::default(), reason),
         _ => return,
     };
-    let message = failure.map(|failure| ffi::c_string(&failure.to_string()));
+    let message = message.map(|message| ffi::c_string(&message));
     let bytes = kept.as_ref().and_then(AnyChunk::bytes);
     let (data, len) = bytes.map_or((ptr::null(), 0), |it| (it.as_ptr().cast(), it.len()));
     handle(&Event {
         kind,
-        pos,
-        world: world.get(),
+        pos: pos.into(),
+        world,
         ticket: ticket.map_or(0, TicketId::get),
         stage: stage.map_or(ptr::null(), |stage| pool.names[stage.index()].as_ptr()),
         data,

@@ -100,11 +100,10 @@ pub(crate) fn attempt<T>(body: impl FnOnce() -> Result<T, Error>) -> Result<T, S
     let (status, message) = match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => (status_of(error.code), error.message),
-        Err(panic) => {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-            (CHUNKBOARD_PANIC, format!("chunkboard panicked: {text}"))
-        }
+        Err(panic) => (
+            CHUNKBOARD_PANIC,
+            format!("chunkboard panicked: {}", chunkboard::panic_message(&*panic)),
+        ),
     };
     let _ = LAST.try_with(|last| last.replace((status, c_string(&message))));
     Err(status)

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use chunkboard::{Area, ChunkPos, Pipeline, PoolBuilder, Priority};
-use chunkboard_formats::anvil::{GameVersion, WorldSpec};
-use chunkboard_worldgen::{Generator, Settings};
+use chunkboard_formats::anvil::GameVersion;
+use chunkboard_worldgen::Settings;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::BadInput;
@@ -150,15 +150,15 @@ pub struct Pool {
 }
 
 impl World {
-    pub fn area(&self) -> Result<Area, BadInput> {
+    /// The area, which must lie within a pipeline's `limit`.
+    pub fn area(&self, limit: Area) -> Result<Area, BadInput> {
         let center = ChunkPos::new(self.center[0], self.center[1]);
         let area = match self.area {
             Some([x0, z0, x1, z1]) => Area::between((x0, z0), (x1, z1)),
             None if self.shape == Shape::Circle => Area::circle(center, self.radius),
             None => Area::square(center, self.radius),
         };
-        let limit = Area::square((0, 0), Generator::LIMIT);
-        match limit.contains(area.min()) && limit.contains(area.max()) {
+        match limit.covers(area) {
             true => Ok(area),
             false => Err(BadInput(format!(
                 "the area {area} is out of range; chunks must lie within {limit}"
@@ -168,17 +168,7 @@ impl World {
 
     /// The seed, and the settings without it.
     pub fn resolve(&self) -> anyhow::Result<(i64, Settings)> {
-        let mut settings = match &self.config {
-            None => Settings::default_preset(),
-            Some(path) if path.ends_with("chunkboard.json") => {
-                let absent = || BadInput(format!("{}: there is no such file", path.display()));
-                let spec = WorldSpec::<Settings>::read(path.parent().unwrap_or(path))?;
-                let WorldSpec { mut settings, seed, .. } = spec.ok_or_else(absent)?;
-                settings.seed = Some(seed);
-                settings
-            }
-            Some(path) => Settings::from_file(path)?,
-        };
+        let mut settings = chunkboard_builtin::Recipe::read(self.config.as_deref(), None)?.settings;
         Ok((self.seed.or(settings.seed.take()).unwrap_or(0), settings))
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Job<'a> {
             product: Product::Records { map: options.map.is_some(), save },
         }
         .build()?;
-        let area = options.world.area()?;
+        let area = options.world.area(pipeline.limit())?;
         let (selection, totals) =
             (Selection::new(area, options.shard), Totals::new(options.map.as_deref(), area)?);
         Ok(Self { options, seed, generator, pipeline, encode, selection, totals })
@@ -200,6 +200,10 @@ impl<'a> Job<'a> {
                             outcome = out.map_or(Ok(()), |out| Ok(out.write(chunk.pos(), record)?));
                         }
                         Event::Failed { failure, .. } => outcome = Err(anyhow!(failure)),
+                        Event::Broken { reason, .. } => {
+                            outcome = Err(anyhow!(chunkboard::Error::Broken(reason)))
+                        }
+                        Event::Overdue { failure, .. } => eprintln!("warning: {failure}"),
                         _ => {}
                     }
                 });

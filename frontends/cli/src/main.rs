@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use chunkboard_builtin::Code;
 use chunkboard_formats::anvil;
 use chunkboard_worldgen::SettingsError;
 use clap::Parser;
@@ -37,6 +38,9 @@ fn is_bad_input(error: &anyhow::Error) -> bool {
     use chunkboard::Error::{BudgetTooSmall, Invalid, OutOfRange};
     error.is::<BadInput>()
         || error.is::<SettingsError>()
+        || error
+            .downcast_ref()
+            .is_some_and(|it: &chunkboard_builtin::Error| it.code != Code::System)
         || matches!(error.downcast_ref(), Some(anvil::Error::Refused { .. }))
         || matches!(
             error.downcast_ref(),

@@ -21,7 +21,10 @@ const MAX_CHUNKS: u64 = 1 << 20;
 
 pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     let (start, path) = (Instant::now(), &options.out);
-    let ((seed, settings), area) = (options.world.resolve()?, options.world.area()?);
+    let (seed, settings) = options.world.resolve()?;
+    let (_, pipeline, pieces) =
+        Recipe { settings, simd: Simd::Auto, product: Product::Meshes }.build()?;
+    let area = options.world.area(pipeline.limit())?;
     let chunks = area.count();
     if chunks > MAX_CHUNKS {
         let chunks = HumanCount(chunks);
@@ -39,8 +42,6 @@ pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     let mut writer =
         Writer::new(scratch, ChunkPos::new(min.x.midpoint(max.x), min.z.midpoint(max.z)));
 
-    let (_, pipeline, pieces) =
-        Recipe { settings, simd: Simd::Auto, product: Product::Meshes }.build()?;
     let pool = options.pool.builder(pipeline).start()?;
     eprintln!("Seed {seed}: {} chunks, {area}.", HumanCount(chunks));
     let (mut digest, mut progress) = (Digest::default(), Progress::new(chunks));

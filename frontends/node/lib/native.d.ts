@@ -7,7 +7,7 @@ export interface Answer {
 }
 
 export interface Delivery extends Answer {
-  kind: 'chunk' | 'left' | 'Failed' | 'Unsaved';
+  kind: 'chunk' | 'left' | 'Failed' | 'Unsaved' | 'warning' | 'broken';
   world: number;
   payload: string;
   message: string;

@@ -48,6 +48,7 @@ export class Pool {
   #worlds = new Map();
   /** @type {Promise<void> | undefined} */
   #closing;
+  #isBroken = false;
 
   /** @param {PoolOptions} [options] */
   static async start({ config, gameVersion, workers, memory, transport = 'processes', autoDrain = true, ...rest } = {}) {
@@ -137,7 +138,7 @@ export class Pool {
       while (more && this.#pump.hasTime);
     } finally {
       if (more) this.#pump.wake(DRAIN);
-      else this.#pool.arm();
+      else if (!this.#isBroken) this.#pool.arm();
     }
   }
 
@@ -150,7 +151,15 @@ export class Pool {
     const world = this.#worlds.get(event.world)?.world;
     if (kind === 'chunk') world?.emit('chunk', { x, z, payload, data });
     else if (kind === 'left') world?.emit('left', { x, z, payload });
+    else if (kind === 'warning') process.emitWarning(message, 'ChunkboardWarning');
+    else if (kind === 'broken') this.#breakDown(new ChunkboardError('System', message));
     else world?.emit('error', new ChunkboardError(kind, message));
     return true;
+  }
+
+  /** Requests hear of it by themselves; viewers only through their worlds. @param {ChunkboardError} error */
+  #breakDown(error) {
+    this.#isBroken = true;
+    for (const { world } of this.#worlds.values()) world.emit('error', error);
   }
 }

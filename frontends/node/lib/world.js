@@ -10,7 +10,7 @@ import { ChunkStream, closed } from './request.js';
  * @typedef {object} WorldEvents
  * @property {[Chunk]} chunk it has entered the first view, or is in view and an edit has changed it
  * @property {[{ x: number, z: number, payload: Payload }]} left it has left the last view
- * @property {[import('./errors.js').ChunkboardError]} error a viewed chunk, an edit or a save has failed
+ * @property {[import('./errors.js').ChunkboardError]} error a viewed chunk, an edit or a save has failed, or the pool has broken down
  */
 
 /** Somebody who sees chunks: the 3×3 around it at once, the rest nearest first. */

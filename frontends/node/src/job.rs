@@ -23,10 +23,12 @@ impl<T: Send + ToNapiValue + TypeName + 'static> Task for Job<T> {
     type JsValue = T;
 
     fn compute(&mut self) -> napi::Result<T> {
-        let result = self.0.take().and_then(|work| catch_unwind(AssertUnwindSafe(work)).ok());
-        result
-            .unwrap_or_else(|| Err(Error::new(Code::System, "chunkboard panicked")))
-            .map_err(throw)
+        let work = self.0.take().expect("a job runs once");
+        let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let why = chunkboard::panic_message(&*panic);
+            Err(Error::new(Code::System, format_args!("chunkboard panicked: {why}")))
+        });
+        result.map_err(throw)
     }
 
     fn resolve(&mut self, _: Env, output: T) -> napi::Result<T> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
-use chunkboard::{DrainBudget, Event, Pool, Transport};
+use chunkboard::{ChunkPos, DrainBudget, Event, Pool, Transport};
 use chunkboard_builtin::{Builtin, Code, Error, Recipe};
 use napi::Env;
 use napi::bindgen_prelude::{AsyncTask, BufferSlice};
@@ -109,29 +109,35 @@ impl NativePool {
             Ok(taken.map(|event| (event, pool.pipeline().clone())))
         });
         let Some((event, pipeline)) = taken.map_err(throw)? else { return Ok(None) };
-        let (kind, world, stage, pos, failure) = match &event {
-            Event::Ready(it) => ("chunk", it.world(), Some(it.stage()), it.pos(), None),
-            Event::Left { world, stage, pos, .. } => ("left", *world, Some(*stage), *pos, None),
-            Event::Failed { world, stage, pos, failure, .. } => {
-                ("Failed", *world, Some(*stage), *pos, Some(failure))
+        let trouble =
+            |kind, world, message| (kind, world, None, ChunkPos::default(), Some(message));
+        let (kind, world, stage, pos, message) = match &event {
+            Event::Ready(it) => ("chunk", it.world().get(), Some(it.stage()), it.pos(), None),
+            Event::Left { world, stage, pos, .. } => {
+                ("left", world.get(), Some(*stage), *pos, None)
             }
-            Event::EditFailed { world, failure, .. } => {
-                ("Failed", *world, None, failure.pos(), Some(failure))
+            Event::Failed { world, failure, .. } | Event::EditFailed { world, failure, .. } => {
+                trouble("Failed", world.get(), failure.to_string())
             }
             Event::SaveFailed { world, failure, .. } => {
-                ("Unsaved", *world, None, failure.pos(), Some(failure))
+                trouble("Unsaved", world.get(), failure.to_string())
+            }
+            Event::Overdue { failure, .. } => trouble("warning", 0, failure.to_string()),
+            Event::Panicked { message, .. } => trouble("warning", 0, message.clone()),
+            Event::Broken { reason, .. } => {
+                trouble("broken", 0, chunkboard::Error::Broken(reason.clone()).to_string())
             }
             _ => return self.take(env),
         };
         let bytes = if let Event::Ready(chunk) = &event { chunk.bytes() } else { None };
         Ok(Some(Delivery {
             kind,
-            world: world.get() as f64,
+            world: world as f64,
             payload: stage.map(|stage| pipeline.stage_name(stage).into()),
             x: pos.x,
             z: pos.z,
             data: bytes.map(|bytes| BufferSlice::copy_from(env, bytes)).transpose()?,
-            message: failure.map(ToString::to_string),
+            message,
         }))
     }
 

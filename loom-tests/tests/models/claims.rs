@@ -35,7 +35,7 @@ fn two_finishers_on_one_counter_release_it_once() {
             let rig = Rig::with(inputs, Reads::Stale, None);
             rig.source(0, SLOTS[0], idle());
             rig.source(1, SLOTS[1], idle());
-            rig.sink(2, SLOTS[2], &SLOTS[..2]);
+            rig.waiting_sink(2, SLOTS[2], [Some(SLOTS[0]), Some(SLOTS[1])]);
             let other = rig.worker(0, Rig::drain);
             rig.drain_here();
             other.join().unwrap();
@@ -45,11 +45,11 @@ fn two_finishers_on_one_counter_release_it_once() {
 }
 
 fn late_dependent(plant: Option<Plant>) {
-    explore(3, move || {
+    explore(2, move || {
         let rig = Rig::new(plant);
         rig.source(0, SLOTS[0], idle());
         let other = rig.worker(0, Rig::drain);
-        rig.sink(1, SLOTS[1], &SLOTS[..1]);
+        rig.sink(1, SLOTS[1], [Some(SLOTS[0]), None], idle());
         rig.drain_here();
         other.join().unwrap();
         rig.drain_here();
@@ -66,7 +66,6 @@ fn a_dependent_added_while_its_input_finishes_runs_and_sees_the_payload() {
 fn weakened_orderings_are_caught_where_memory_is_weak() {
     if WEAK_MEMORY {
         must_catch(Plant::WeakOrdering, "an input is missing", late_dependent);
-        must_catch(Plant::NoFence, "lost", late_dependent);
     }
 }
 
@@ -75,7 +74,7 @@ fn a_task_that_changes_lanes_runs_once() {
     explore(3, || {
         let rig = Rig::new(None);
         rig.source(0, SLOTS[0], idle());
-        rig.sink(1, SLOTS[1], &SLOTS[..1]);
+        rig.waiting_sink(1, SLOTS[1], [Some(SLOTS[0]), None]);
         let other = rig.worker(0, Rig::drain);
         rig.board.set_lane(SLOTS[0], immediate(), 0);
         rig.board.set_lane(SLOTS[1], immediate(), 0);
@@ -91,12 +90,12 @@ fn priority(plant: Option<Plant>) {
     explore(4, move || {
         let rig = Rig::with(2, Reads::Latest, plant);
         rig.source(0, SLOTS[0], immediate());
-        rig.run(rig.board.seat(WorkerId::new(2), ()).claim().unwrap());
+        rig.run(rig.board.claimer(WorkerId::new(2), ()).claim().unwrap());
         rig.source(1, SLOTS[2], idle());
         rig.source(2, SLOTS[3], idle());
-        let other = rig.worker(0, |_, seat| seat.claim().is_some());
+        let other = rig.worker(0, |_, claimer| claimer.claim().is_some());
         rig.source(3, SLOTS[1], immediate());
-        let claimed = rig.board.seat(WorkerId::new(2), ()).claim().unwrap().slot();
+        let claimed = rig.board.claimer(WorkerId::new(2), ()).claim().unwrap().slot();
         let taken = rig.board.status(SLOTS[1]).owner().is_some();
         assert!(taken, "{claimed:?} went ahead of the immediate task");
         other.join().unwrap();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use chunkboard_board::{Flags, Role, Seat, State, WorkerId};
+use chunkboard_board::{Claimer, Role, State, WorkerId};
 
 use super::memory::{Killed, Model};
 use super::rig::*;
@@ -16,8 +16,8 @@ use crate::explore;
 /// The task that reads the two others. It runs in two steps, under two claims.
 const LAST: usize = 2;
 
-fn work(rig: &Rig, seat: &mut Seat<'_, Model>) {
-    while let Some(claim) = seat.claim_or_park(|_| false) {
+fn work(rig: &Rig, claimer: &mut Claimer<'_, Model>) {
+    while let Some(claim) = claimer.claim_or_park(|_| false) {
         match (rig.begin(&claim), claim.status().progress()) {
             (LAST, 0) => claim.suspend(1, 8, 0),
             (LAST, _) => return claim.finish(8, 0),
@@ -27,7 +27,7 @@ fn work(rig: &Rig, seat: &mut Seat<'_, Model>) {
 }
 
 /// Returns whether the victim died in any schedule.
-fn die_after(operations: usize, planned: bool, plant: Option<Plant>) -> bool {
+fn die_after(operations: usize, in_bulk: bool, plant: Option<Plant>) -> bool {
     let died = Arc::new(AtomicBool::new(false));
     let outcome = died.clone();
     explore(2, move || {
@@ -38,26 +38,26 @@ fn die_after(operations: usize, planned: bool, plant: Option<Plant>) -> bool {
                 board.sweep(tasks(), 0, &mut Vec::new());
             }
         };
-        if planned {
-            (0..2).for_each(|task| rig.plan(task, SLOTS[task], Flags::QUIET, &[]));
-            rig.plan(LAST, SLOTS[2], Flags::empty(), &SLOTS[..2]);
+        if in_bulk {
+            (0..2).for_each(|task| rig.admit(task, SLOTS[task], None, bulk()));
+            rig.admit(LAST, SLOTS[2], Some([Some(SLOTS[0]), Some(SLOTS[1])]), bulk());
             // The sink comes too early, so that somebody has to put it back.
-            rig.route(&[SLOTS[0], SLOTS[2], SLOTS[1]], 3);
+            rig.board.announce_all(bulk(), &[SLOTS[0], SLOTS[2], SLOTS[1]], 3);
         } else {
             rig.source(0, SLOTS[0], idle());
             rig.source(1, SLOTS[1], idle());
-            rig.sink(LAST, SLOTS[2], &SLOTS[..2]);
+            rig.waiting_sink(LAST, SLOTS[2], [Some(SLOTS[0]), Some(SLOTS[1])]);
         }
 
-        let victim = rig.worker(0, move |rig, seat| {
+        let victim = rig.worker(0, move |rig, claimer| {
             rig.board.memory().fuse.store(operations, Relaxed);
-            match catch_unwind(AssertUnwindSafe(|| work(rig, seat))) {
+            match catch_unwind(AssertUnwindSafe(|| work(rig, claimer))) {
                 Err(panic) if panic.is::<Killed>() => died.store(true, Relaxed),
                 other => other.unwrap_or_else(|panic| resume_unwind(panic)),
             }
         });
-        let survivor = rig.worker(1, |rig, seat| {
-            work(rig, seat);
+        let survivor = rig.worker(1, |rig, claimer| {
+            work(rig, claimer);
             rig.board.set_role(WorkerId::new(0), Role::Stop);
         });
 
@@ -82,8 +82,8 @@ fn die_after(operations: usize, planned: bool, plant: Option<Plant>) -> bool {
     outcome.load(Relaxed)
 }
 
-fn death_at_every_step(planned: bool, plant: Option<Plant>) {
-    let steps = (0..).take_while(|&operations| die_after(operations, planned, plant)).count();
+fn death_at_every_step(in_bulk: bool, plant: Option<Plant>) {
+    let steps = (0..).take_while(|&operations| die_after(operations, in_bulk, plant)).count();
     assert!(steps > 100, "only {steps} operations were tried");
 }
 
@@ -93,7 +93,7 @@ fn a_death_at_any_step_costs_at_most_the_claim_held() {
 }
 
 #[test]
-fn a_death_among_planned_tasks_costs_no_more() {
+fn a_death_among_bulk_tasks_costs_no_more() {
     death_at_every_step(true, None);
 }
 

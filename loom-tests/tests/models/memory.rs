@@ -16,8 +16,6 @@ pub enum Plant {
     WeakOrdering,
     /// They store without comparing.
     StoredClaim,
-    /// Watching a task leaves it quiet.
-    StaysQuiet,
     /// A counter's bit is subtracted, not cleared.
     CountingDecrement,
     /// The system call that wakes a sleeper is left out.
@@ -29,9 +27,6 @@ pub enum Plant {
     /// An empty queue bit is cleared whatever its word's version.
     UnversionedClear,
 }
-
-/// The one bit of a status word that watching a task changes.
-const QUIET: u64 = 1 << 23;
 
 /// What a load may return under loom. Stale values multiply the schedules, which the longest models
 /// cannot afford.
@@ -135,7 +130,6 @@ impl Memory for Model {
             Some(Plant::WeakOrdering) if status => {
                 _ = word.compare_exchange(old, new, Relaxed, Relaxed)?
             }
-            Some(Plant::StaysQuiet) if status && old ^ new == QUIET => {}
             Some(Plant::UnversionedClear) if !status && new < old => {
                 _ = word.fetch_and(!(old ^ new), order)
             }

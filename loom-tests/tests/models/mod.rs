@@ -1,10 +1,12 @@
 //! Scenarios that run the shipped `board` code over the checker's atomics.
 
+mod bell;
+mod bulk;
 mod claims;
 mod death;
+mod endings;
 mod memory;
 mod parking;
-mod planned;
 mod reuse;
 mod rig;
 

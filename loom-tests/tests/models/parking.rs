@@ -1,14 +1,14 @@
 //! No worker stays asleep while a task that it may run is announced. A missed wake is a deadlock.
 
-use chunkboard_board::{Role, Seat, WorkerId};
+use chunkboard_board::{Claimer, Role, WorkerId};
 
 use super::memory::Model;
 use super::rig::*;
 use super::{Plant, must_catch};
 use crate::{WEAK_MEMORY, explore};
 
-fn run_one(rig: &Rig, seat: &mut Seat<'_, Model>) -> Option<usize> {
-    seat.claim_or_park(|_| false).map(|claim| rig.run(claim))
+fn run_one(rig: &Rig, claimer: &mut Claimer<'_, Model>) -> Option<usize> {
+    claimer.claim_or_park(|_| false).map(|claim| rig.run(claim))
 }
 
 fn park_against_wake(plant: Option<Plant>) {

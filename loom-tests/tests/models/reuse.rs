@@ -25,13 +25,12 @@ fn a_slow_finisher_cannot_start_the_next_tenant_of_its_dependents_slot_early() {
     explore(3, || {
         let rig = Rig::with(2, Reads::Latest, None);
         rig.source(0, SLOTS[0], idle());
-        rig.sink(1, SLOTS[1], &SLOTS[..1]);
+        rig.waiting_sink(1, SLOTS[1], [Some(SLOTS[0]), None]);
         let slow = rig.worker(0, Rig::drain);
         let cancelled = matches!(rig.board.cancel(SLOTS[1]), Cancel::Freed(_));
         if cancelled {
-            rig.unlink(SLOTS[0], SLOTS[1]);
             rig.source(2, SLOTS[2], idle());
-            rig.sink(3, SLOTS[1], &SLOTS[2..3]);
+            rig.waiting_sink(3, SLOTS[1], [Some(SLOTS[2]), None]);
             rig.drain_here();
         }
         slow.join().unwrap();
@@ -49,7 +48,7 @@ fn a_slow_finisher_cannot_release_the_dependents_of_its_own_slots_next_tenant_ea
         let evicted = rig.board.status(SLOTS[0]).is(State::Done);
         if evicted {
             rig.source(1, SLOTS[0], idle());
-            rig.sink(2, SLOTS[1], &SLOTS[..1]);
+            rig.waiting_sink(2, SLOTS[1], [Some(SLOTS[0]), None]);
             rig.drain_here();
         }
         slow.join().unwrap();

@@ -27,6 +27,10 @@ pub fn idle() -> Lane {
     Lane::new(Band::Idle, 1)
 }
 
+pub fn bulk() -> Lane {
+    Lane::last_of(Band::Idle)
+}
+
 pub fn immediate() -> Lane {
     Lane::new(Band::Immediate, 1)
 }
@@ -43,21 +47,21 @@ impl Rig {
     pub fn with(inputs: usize, reads: Reads, plant: Option<Plant>) -> Self {
         let layout = Layout::new(Shape {
             stages: vec![
-                StageShape { inputs: 0, dependents: 1 },
+                StageShape { inputs: 0, dependents: 2 },
                 StageShape { inputs, dependents: 0 },
             ],
-            places: vec![vec![], vec![0; inputs]],
+            places: vec![vec![], (0..inputs).map(|index| index.min(1)).collect()],
             slots: SLOTS.len(),
             workers: 3,
             inline_bytes: 8,
             extent_bytes: 0,
             annex_bytes: 0,
             journal: 1,
-            itinerary: SLOTS.len(),
+            order: SLOTS.len(),
             // Two levels of queue words under the root.
             fan_bits: 1,
         });
-        let shared = Shared::new(layout.clone(), 84 + inputs, reads, plant);
+        let shared = Shared::new(layout.clone(), 100 + inputs, reads, plant);
         Self { board: Board::create(shared.access(), layout, 0), shared, runs: Arc::default() }
     }
 
@@ -65,59 +69,49 @@ impl Rig {
     pub fn worker<T: Send + 'static>(
         &self,
         id: usize,
-        body: impl FnOnce(&Rig, &mut Seat<'_, Model>) -> T + Send + 'static,
+        body: impl FnOnce(&Rig, &mut Claimer<'_, Model>) -> T + Send + 'static,
     ) -> JoinHandle<T> {
         let board = Board::open(self.shared.access(), self.board.layout().clone(), 0).unwrap();
         let rig = Self { board, shared: self.shared.clone(), runs: self.runs.clone() };
-        spawn(move || body(&rig, &mut rig.board.seat(WorkerId::new(id), ())))
+        spawn(move || body(&rig, &mut rig.board.claimer(WorkerId::new(id), ())))
     }
 
-    /// Admits and commits task number `task`, with no inputs.
+    /// Admits and announces task number `task`, with no inputs.
     pub fn source(&self, task: usize, slot: SlotId, lane: Lane) {
-        self.admit(task, slot, (SOURCE, lane), &[]);
+        self.admit(task, slot, None, lane);
+        self.board.announce_all(lane, &[slot], 1);
     }
 
-    /// Likewise for a task whose first and last inputs are `inputs`, as the keeper would.
-    pub fn sink(&self, task: usize, slot: SlotId, inputs: &[SlotId]) {
-        let edge = |input: Option<SlotId>| match input {
-            None => Edge::Absent,
-            Some(input) if self.board.status(input).is(State::Done) => Edge::Published(input),
-            Some(input) => Edge::Pending(input),
-        };
-        let edges: Vec<_> = self.spread(inputs).into_iter().map(edge).collect();
-        self.admit(task, slot, (SINK, idle()), &edges);
+    /// Likewise for a task with this first and last input.
+    pub fn sink(&self, task: usize, slot: SlotId, inputs: [Option<SlotId>; 2], lane: Lane) {
+        self.admit(task, slot, Some(inputs), lane);
+        self.board.announce_all(lane, &[slot], 1);
     }
 
-    /// Plans an idle task: a source, or with `inputs` a sink.
-    pub fn plan(&self, task: usize, slot: SlotId, flags: Flags, inputs: &[SlotId]) {
-        let (stage, inputs) =
-            if inputs.is_empty() { (SOURCE, Vec::new()) } else { (SINK, self.spread(inputs)) };
-        let tasks = [(slot, record(task), inputs.into_iter())];
-        self.board.plan((stage, Band::Idle, flags), tasks.into_iter(), 0);
+    /// The same, and the last worker claims it before any idle task, and so puts it back.
+    pub fn waiting_sink(&self, task: usize, slot: SlotId, inputs: [Option<SlotId>; 2]) {
+        let id = WorkerId::new(2);
+        self.sink(task, slot, inputs, immediate());
+        self.board.set_role(id, Role::Immediate);
+        self.drain_here();
+        self.board.set_role(id, Role::All);
+        self.board.set_lane(slot, idle(), 0);
     }
 
-    /// Routes and commits planned tasks.
-    pub fn route(&self, slots: &[SlotId], leg: usize) {
-        let mut batch = Batch::default();
-        self.board.route(&mut batch, Band::Idle, slots, leg);
-        self.board.commit(&mut batch, 0);
-    }
-
-    /// Takes a cancelled sink out of its first input.
-    pub fn unlink(&self, input: SlotId, sink: SlotId) {
-        self.board.unlink(input, (sink, SINK), 0);
-    }
-
-    fn spread(&self, inputs: &[SlotId]) -> Vec<Option<SlotId>> {
-        let mut all = vec![None; self.board.layout().shape().stages[SINK].inputs];
-        inputs.iter().zip([0, all.len() - 1]).for_each(|(&input, index)| all[index] = Some(input));
-        all
-    }
-
-    fn admit(&self, task: usize, slot: SlotId, stage_and_lane: (usize, Lane), edges: &[Edge]) {
-        let mut batch = Batch::default();
-        self.board.admit(&mut batch, slot, stage_and_lane, &record(task), edges, 0);
-        self.board.commit(&mut batch, 0);
+    /// Admits a source, or with `inputs` a sink, without announcing it.
+    pub fn admit(
+        &self,
+        task: usize,
+        slot: SlotId,
+        inputs: Option<[Option<SlotId>; 2]>,
+        lane: Lane,
+    ) {
+        let stage = if inputs.is_some() { SINK } else { SOURCE };
+        let mut all = vec![None; self.board.layout().shape().stages[stage].inputs];
+        if let (Some(inputs), [first, .., last]) = (inputs, &mut all[..]) {
+            [*first, *last] = inputs;
+        }
+        self.board.admit(slot, (stage, lane), &record(task), all.into_iter(), 0);
     }
 
     /// Checks that every input is there in full, and writes the output. Outputs are Relaxed words,
@@ -142,15 +136,15 @@ impl Rig {
     }
 
     /// Runs tasks until it finds none.
-    pub fn drain(&self, seat: &mut Seat<'_, Model>) {
-        while let Some(claim) = seat.claim() {
+    pub fn drain(&self, claimer: &mut Claimer<'_, Model>) {
+        while let Some(claim) = claimer.claim() {
             self.run(claim);
         }
     }
 
     /// The same on the calling thread, as the last worker.
     pub fn drain_here(&self) {
-        self.drain(&mut self.board.seat(WorkerId::new(2), ()));
+        self.drain(&mut self.board.claimer(WorkerId::new(2), ()));
     }
 
     pub fn runs(&self, task: usize) -> usize {

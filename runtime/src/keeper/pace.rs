@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use chunkboard_board::{Role, WorkerId};
 
-use crate::cgroup::Cgroup;
-use crate::governor::{self, Governor};
-use crate::hub::Hub;
+use crate::channel::shared::Shared;
+use crate::keeper::cgroup::Cgroup;
+use crate::policy::governor::{self, Governor};
 
 /// A fraction of a worker runs for that share of each frame. Frames are short against a quota's
 /// period, so that every period gets the same share.
@@ -22,7 +22,7 @@ struct Governed {
     read_at: Duration,
 }
 
-pub(super) struct Pace {
+pub struct Pace {
     workers: Vec<WorkerId>,
     /// How many of them have [`Role::All`].
     active: usize,
@@ -45,6 +45,16 @@ impl Pace {
         rate.map_or(f64::INFINITY, |_| 0.0)
     }
 
+    /// Whether background work is slowed down by hand.
+    pub fn holds_back(&self) -> bool {
+        self.paused || self.rate.is_some()
+    }
+
+    /// Whether it is stopped altogether.
+    pub fn stops_background(&self) -> bool {
+        self.paused || self.rate == Some(0.0)
+    }
+
     pub fn refill(&mut self, allowance: &mut f64, now: Duration) {
         let elapsed = now - std::mem::replace(&mut self.refilled_at, now);
         if let Some(rate) = self.rate {
@@ -54,29 +64,29 @@ impl Pace {
     }
 
     /// Gives each worker its role. Returns how soon a role will change again.
-    pub fn apply(&mut self, hub: &Hub, now: Duration, busy: bool) -> Option<Duration> {
-        self.govern(hub, now, busy);
+    pub fn apply(&mut self, shared: &Shared, now: Duration, busy: bool) -> Option<Duration> {
+        self.govern(shared, now, busy);
         let limit = match &self.governed {
             _ if self.paused => 0.0,
             Some(governed) => governed.governor.limit(),
             None => self.workers.len() as f64,
         };
-        hub.tallies.worker_limit.set(limit.to_bits());
+        shared.tallies.worker_limit.set(limit.to_bits());
         let into_frame = Duration::from_nanos((now.as_nanos() % FRAME.as_nanos()) as u64);
         let share = FRAME.mul_f64(limit.fract());
         let active = limit as usize + usize::from(into_frame < share);
         for index in active.min(self.active)..active.max(self.active) {
             let role = if index < active { Role::All } else { Role::Immediate };
-            hub.site.board.set_role(self.workers[index], role);
+            shared.board().set_role(self.workers[index], role);
         }
         self.active = active;
         (busy && !share.is_zero())
             .then(|| if into_frame < share { share } else { FRAME } - into_frame)
     }
 
-    fn govern(&mut self, hub: &Hub, now: Duration, busy: bool) {
+    fn govern(&mut self, shared: &Shared, now: Duration, busy: bool) {
         let Some(late_tick) = self.late_tick else { return };
-        if self.governed.is_none() && hub.lateness.load(Relaxed) > 0 {
+        if self.governed.is_none() && shared.lateness.load(Relaxed) > 0 {
             let cgroup = Cgroup::of_this_process();
             let governor = Governor::new(self.workers.len(), cgroup.quota());
             let throttled = cgroup.throttled_periods();
@@ -87,13 +97,13 @@ impl Pace {
         else {
             return;
         };
-        let late = u128::from(hub.lateness.swap(0, Relaxed)) > late_tick.as_nanos() + 1;
+        let late = u128::from(shared.lateness.swap(0, Relaxed)) > late_tick.as_nanos() + 1;
         let total = governed.cgroup.throttled_periods();
         let throttled = total.saturating_sub(std::mem::replace(&mut governed.throttled, total));
         // What happened while the keeper slept, or no background task ran, was not their doing.
         let awake = now - std::mem::replace(&mut governed.read_at, now) < 10 * governor::PERIOD;
         if awake && busy && !self.paused {
-            hub.tallies.throttled_periods.add(throttled);
+            shared.tallies.throttled_periods.add(throttled);
             let before = governed.governor.limit();
             governed.governor.update(now, late || throttled > 0);
             if governed.governor.limit() < before {

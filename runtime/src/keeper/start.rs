@@ -4,15 +4,21 @@ use std::time::Duration;
 
 use chunkboard_board::{Phase, WorkerId};
 use chunkboard_stepper::exec::Kind;
-use chunkboard_worker::sys::clock;
-use chunkboard_worker::{Crew, CrewOptions, Deadlines, Launch, Plan, StartError};
+use chunkboard_worker::{Crew, CrewOptions, Deadlines, Launch, Setup, StartError};
 
-use super::rest::CALM;
-use super::{Gate, Keeper, Loader, Orders, Pace, Post, Tasks};
-use crate::hub::Hub;
-use crate::sizing::Sizing;
-use crate::trace::Trace;
-use crate::{Error, PoolBuilder, Priority, Settings, Transport};
+use crate::channel::shared::Shared;
+use crate::keeper::admission::Admission;
+use crate::keeper::pace::Pace;
+use crate::keeper::supervisor::Supervisor;
+use crate::keeper::trace::Trace;
+use crate::keeper::turn::Keeper;
+use crate::policy::sizing::Sizing;
+use crate::policy::waiting::Waits;
+use crate::storage::stores::Stores;
+use crate::table::demand::Table;
+use crate::types::error::Error;
+use crate::types::options::{PoolBuilder, Priority, Transport};
+use crate::types::stats::Settings;
 
 const YIELD_EVERY: Duration = Duration::from_micros(100);
 
@@ -32,93 +38,75 @@ fn launch(options: &PoolBuilder) -> Result<Launch, Error> {
     }
 }
 
-impl Keeper {
-    pub fn start(options: &PoolBuilder) -> Result<Self, Error> {
-        if chunkboard_worker::is_worker_process() && !chunkboard_worker::in_stage() {
-            // Without this, a `main` that lacks the call would start workers without end.
-            eprintln!(
-                "this worker process started a pool: call chunkboard::worker_main first in main"
-            );
-            std::process::exit(2);
-        }
-        if !(1..WorkerId::LIMIT - 1).contains(&options.workers) {
-            let (workers, most) = (options.workers, WorkerId::LIMIT - 2);
-            return Err(Error::Invalid(format!("a pool needs 1 to {most} workers, not {workers}")));
-        }
-        let launch = launch(options)?;
-        let alone = options.transport == Transport::Caller;
-        let beside_game = options.priority == Priority::BesideGame && !alone;
-        let mut plan = Plan {
-            slots: 1,
-            workers: if alone { 1 } else { options.workers + usize::from(beside_game) },
-            express: beside_game.into(),
-            extent_bytes: 0,
-            cuts: options.grouping.cuts(),
-            lowered: options.priority != Priority::Normal,
-            yield_every: beside_game.then_some(YIELD_EVERY.as_nanos() as u64),
-            trace: options.trace.is_some(),
-        };
-        let graph = options.pipeline.graph();
-        // Windows commits whatever is mapped.
-        let sizing = Sizing::new(graph, options.memory, !alone && !cfg!(windows), &mut plan)?;
-        let trace = options.trace.as_ref().map(|path| {
-            Trace::create(path, plan.workers)
-                .map_err(Error::system(format!("create {}", path.display())))
-        });
-        let (trace, journals) = (trace.transpose()?, vec![0; plan.workers]);
-
-        let deadlines = Deadlines { cpu: options.cpu_deadline, wall: options.wall_deadline };
-        let crew = Crew::start(options.pipeline.clone(), plan, CrewOptions { launch, deadlines });
-        let crew = crew.map_err(|error| match error {
-            StartError::Refused { program, reason } => Error::WorkerRefused { program, reason },
-            StartError::System(error) => {
-                Error::system("map the board and start its workers")(error)
-            }
-        })?;
-        let hub = Hub::new(crew.site().clone(), options.memory);
-        let workers: Vec<_> = crew.background().collect();
-        hub.tallies.deaths[Phase::Starting as usize].set(crew.early_deaths());
-        hub.tallies.worker_limit.set((workers.len() as f64).to_bits());
-        Ok(Self {
-            tasks: Tasks::new(hub.clone(), sizing),
-            orders: Orders::default(),
-            worlds: Default::default(),
-            post: Post::default(),
-            loader: Loader::default(),
-            gate: Gate::new(workers.len()),
-            pace: Pace::new(workers, options.late_tick),
-            rescue_after: options.rescue_after.filter(|_| beside_game),
-            counted: (0, 0),
-            commands: Vec::new(),
-            calm_from: (!beside_game).then(|| Duration::from_nanos(clock::now()) + CALM),
-            slots: Vec::new(),
-            now: Duration::ZERO,
-            swept_at: Duration::ZERO,
-            progressed_at: Duration::ZERO,
-            first_view_done: false,
-            hub,
-            crew,
-            journals,
-            trace,
-        })
+/// With `is_simulated`, no thread is started: whoever steps the keeper is every worker too, and runs
+/// storage's jobs.
+pub fn start(options: &PoolBuilder, is_simulated: bool) -> Result<(Keeper, Settings), Error> {
+    if chunkboard_worker::is_worker_process() && !chunkboard_worker::in_stage() {
+        // Without this, a `main` that lacks the call would start workers without end.
+        eprintln!("this worker process started a pool: call chunkboard::worker_main first in main");
+        std::process::exit(2);
     }
+    if !(1..WorkerId::LIMIT - 1).contains(&options.workers) {
+        let (workers, most) = (options.workers, WorkerId::LIMIT - 2);
+        return Err(Error::Invalid(format!("a pool needs 1 to {most} workers, not {workers}")));
+    }
+    let launch = if is_simulated { Launch::Nobody } else { launch(options)? };
+    let alone = options.transport == Transport::Caller;
+    let beside_game = options.priority == Priority::BesideGame && !alone;
+    let mut setup = Setup {
+        slots: 1,
+        workers: if alone { 1 } else { options.workers + usize::from(beside_game) },
+        express: beside_game.into(),
+        extent_bytes: 0,
+        cuts: options.grouping.cuts(),
+        lowered: options.priority != Priority::Normal,
+        yield_every: beside_game.then_some(YIELD_EVERY.as_nanos() as u64),
+        trace: options.trace.is_some(),
+    };
+    let graph = options.pipeline.graph();
+    // Windows commits whatever is mapped.
+    let sizing =
+        Sizing::new(graph, options.memory, !alone && !is_simulated && !cfg!(windows), &mut setup)?;
+    let trace = options.trace.as_ref().map(|path| {
+        Trace::create(path, setup.workers)
+            .map_err(Error::system(format!("create {}", path.display())))
+    });
+    let trace = trace.transpose()?;
 
-    pub fn settings(&self, options: &PoolBuilder) -> Settings {
-        let fallback = self.crew.fallback().map(String::from);
-        let transport = match options.transport {
-            Transport::Caller => "caller",
-            Transport::Processes | Transport::Program(_) if fallback.is_none() => "processes",
-            _ => "threads",
-        };
-        Settings {
-            workers: self.crew.background().count(),
-            transport,
-            fallback,
-            priority: format!("{:?}", options.priority),
-            grouping: format!("{:?}", options.grouping),
-            memory_bytes: options.memory,
-            slots: self.hub.site.plan.slots,
-            governor: options.late_tick.is_some(),
-        }
+    let deadlines = Deadlines { cpu: options.cpu_deadline, wall: options.wall_deadline };
+    let crew = Crew::start(options.pipeline.clone(), setup, CrewOptions { launch, deadlines });
+    let crew = crew.map_err(|error| match error {
+        StartError::Refused { program, reason } => Error::WorkerRefused { program, reason },
+        StartError::System(error) => Error::system("map the board and start its workers")(error),
+    })?;
+    let shared = Shared::new(crew.site().clone(), options.memory);
+    let (workers, settings): (Vec<_>, _) = (crew.background().collect(), settings(options, &crew));
+    shared.tallies.deaths[Phase::Starting as usize].set(crew.early_deaths());
+    shared.tallies.worker_limit.set((workers.len() as f64).to_bits());
+    // Loads keep the normal priority, since they may hold a store's locks. A game keeps half the cores.
+    let loaders = if beside_game { workers.len().div_ceil(2) } else { workers.len() };
+    let stores = Stores::new(shared.clone(), loaders, !is_simulated);
+    let admission = Admission::new(Table::new(shared, sizing), stores, workers.len());
+    let supervisor = Supervisor::new(crew, options.rescue_after.filter(|_| beside_game));
+    let timing = (Pace::new(workers, options.late_tick), Waits::new(!beside_game));
+    Ok((Keeper::new(admission, supervisor, timing, trace), settings))
+}
+
+fn settings(options: &PoolBuilder, crew: &Crew) -> Settings {
+    let fallback = crew.fallback().map(String::from);
+    let transport = match options.transport {
+        Transport::Caller => "caller",
+        Transport::Processes | Transport::Program(_) if fallback.is_none() => "processes",
+        _ => "threads",
+    };
+    Settings {
+        workers: crew.background().count(),
+        transport,
+        fallback,
+        priority: format!("{:?}", options.priority),
+        grouping: format!("{:?}", options.grouping),
+        memory_bytes: options.memory,
+        slots: crew.site().setup.slots,
+        governor: options.late_tick.is_some(),
     }
 }

@@ -1,59 +1,82 @@
 //! One world's viewers, and the chunks that they see between them.
+//!
+//! A viewer's step costs time for the chunks that enter and leave its view, and for those in it that
+//! have yet to be sent, however many other viewers are near.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chunkboard_board::Band;
-use chunkboard_stepper::{Area, ChunkPos, StageId};
-use rustc_hash::FxHashMap;
+use chunkboard_stepper::{ChunkPos, Radius};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
-use super::admission::{Gate, Refusal};
-use super::index::Key;
-use super::post::Post;
-use super::tasks::{Answer, Owner, Tasks, WantId};
-use crate::Event;
-use crate::hub::{Source, lock};
-use crate::outbox::{Item, Receipt};
-use crate::viewer::{Outlook, Urgency};
+use crate::channel::event::Event;
+use crate::channel::outbox::Receipt;
+use crate::channel::recipient::{Epoch, Recipient};
+use crate::channel::shared::Shared;
+use crate::keeper::admission::{Admission, Refusal};
+use crate::keeper::delivery::Delivery;
+use crate::policy::sizing::Room;
+use crate::policy::urgency::{Urgency, difference};
+use crate::table::batch::{Answer, Owner, TargetId, Verdict};
+use crate::table::demand::{Ask, Table};
+use crate::types::ids::Place;
+use crate::types::outlook::Outlook;
+use crate::types::probe;
 
-type Place = (StageId, ChunkPos);
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Progress {
     Waiting,
-    Admitted(WantId),
-    Sent(Receipt),
+    Admitted(TargetId),
+    /// With whether it was sent as a chunk, and not as a failure.
+    Sent(Receipt, bool),
 }
 
 struct Viewed {
-    urgency: Urgency,
+    /// Who sees it, in order.
+    viewers: SmallVec<[u64; 1]>,
+    /// Until it is sent: how soon it is needed, and by whom.
+    urgency: (Urgency, u64),
     progress: Progress,
+    /// An id from before it came into view.
+    since: u64,
     /// Whether the caller has had an earlier version, and so must hear when it leaves.
-    shown: bool,
+    is_shown: bool,
 }
 
-pub(super) struct Views {
-    pub source: Arc<Source>,
-    viewers: FxHashMap<u64, Outlook>,
-    /// Where viewers were when their chunks were last ranked, for those that have changed since.
-    moved: FxHashMap<u64, Vec<(StageId, Area)>>,
+#[derive(Default)]
+struct Seer {
+    outlook: Outlook,
+    /// What it sees that has not been sent, and some that has.
+    unsent: FxHashSet<Place>,
+}
+
+pub struct Views {
+    shared: Arc<Shared>,
+    pub recipient: Arc<Recipient>,
+    viewers: FxHashMap<u64, Seer>,
+    /// The latest outlook of each viewer that has changed since the last update; `None` if it has gone.
+    changes: BTreeMap<u64, Option<Box<Outlook>>>,
     viewed: FxHashMap<Place, Viewed>,
     waiting: BTreeSet<(Urgency, Place)>,
     /// Viewed chunks not yet sent.
     unsent: usize,
 }
 
-fn overlap(a: &Area, b: &Area) -> bool {
-    a.min().x <= b.max().x
-        && b.min().x <= a.max().x
-        && a.min().z <= b.max().z
-        && b.min().z <= a.max().z
+/// Calls `each` for at least the places that `outlook` has and `except` has not.
+fn seen_only_by(outlook: &Outlook, except: &Outlook, mut each: impl FnMut(Place)) {
+    for (nth, &(stage, area)) in outlook.areas.iter().enumerate() {
+        let twin = except.areas.get(nth).filter(|it| it.0 == stage).map(|it| it.1);
+        difference(area, twin, |pos| each((stage, pos)));
+    }
 }
 
 impl Views {
-    pub fn new(source: Arc<Source>) -> Self {
-        let (viewers, moved, viewed, waiting) = Default::default();
-        Self { source, viewers, moved, viewed, waiting, unsent: 0 }
+    pub fn new(shared: Arc<Shared>, epoch: Arc<Epoch>) -> Self {
+        let (viewers, changes, viewed, waiting) = Default::default();
+        let recipient = Recipient::new(epoch, None, 0, Band::Soon);
+        Self { shared, recipient, viewers, changes, viewed, waiting, unsent: 0 }
     }
 
     /// Whether somebody is looking and has been sent everything.
@@ -61,102 +84,194 @@ impl Views {
         self.unsent == 0 && !self.viewed.is_empty()
     }
 
-    /// Notes a viewer's change. Several between two [`update`](Self::update)s cost as one.
-    pub fn look(&mut self, viewer: u64, outlook: Option<Outlook>) {
-        let old = match outlook {
-            Some(outlook) => self.viewers.insert(viewer, outlook),
-            None => self.viewers.remove(&viewer),
-        };
-        self.moved.entry(viewer).or_insert_with(|| old.map(|old| old.areas).unwrap_or_default());
+    /// Whether any stage is viewed at a position.
+    pub fn sees(&self, pos: ChunkPos) -> bool {
+        !self.viewed.is_empty()
+            && self.shared.pipeline().stage_ids().any(|it| self.viewed.contains_key(&(it, pos)))
     }
 
-    /// Ranks again every chunk that a changed viewer saw or sees.
-    pub fn update(&mut self, tasks: &mut Tasks, post: &mut Post) {
-        let limit = self.source.hub.site.pipeline.limit();
-        let viewers = std::mem::take(&mut self.viewers);
-        if !self.moved.is_empty() {
-            *lock(&self.source.epoch.viewed) =
-                viewers.values().flat_map(|it| &it.areas).map(|it| it.1).collect();
+    /// Notes a viewer's change. Several between two [`update`](Self::update)s cost as one.
+    pub fn look(&mut self, viewer: u64, outlook: Option<Box<Outlook>>) {
+        self.changes.insert(viewer, outlook);
+    }
+
+    pub fn update(&mut self, table: &mut Table) {
+        if self.changes.is_empty() {
+            return;
         }
-        for (viewer, old) in std::mem::take(&mut self.moved) {
-            let new = viewers.get(&viewer).map_or(&[][..], |outlook| &outlook.areas);
-            // New areas first: what they share with the old ones is then never without demand.
-            for (index, &(stage, area)) in new.iter().chain(&old).enumerate() {
-                let near = |it: &&Outlook| {
-                    it.areas.iter().any(|seen| seen.0 == stage && overlap(&seen.1, &area))
-                };
-                let near: Vec<&Outlook> = viewers.values().filter(near).collect();
-                let done = |pos| {
-                    new.iter().take(index).any(|seen| seen.0 == stage && seen.1.contains(pos))
-                };
-                for pos in area.positions().filter(|&pos| limit.contains(pos) && !done(pos)) {
-                    match near.iter().filter_map(|outlook| outlook.urgency(stage, pos)).min() {
-                        Some(urgency) => self.rank(tasks, post, (stage, pos), urgency),
-                        None => self.leave(tasks, post, (stage, pos)),
-                    }
+        // Entries first: what one viewer leaves and another enters is then never without demand.
+        let (limit, since) = (self.shared.pipeline().limit(), self.shared.new_id());
+        let mut moves = Vec::new();
+        for (viewer, outlook) in std::mem::take(&mut self.changes) {
+            let (stays, seer) = (outlook.is_some(), self.viewers.entry(viewer).or_default());
+            let old =
+                std::mem::replace(&mut seer.outlook, outlook.map(|it| *it).unwrap_or_default());
+            seen_only_by(&seer.outlook, &old, |place| {
+                if !limit.contains(place.1) {
+                    return;
+                }
+                let viewed = self.viewed.entry(place).or_insert_with(|| {
+                    self.unsent += 1;
+                    let (viewers, urgency) = (SmallVec::new(), (Urgency::LEAST, viewer));
+                    Viewed { viewers, urgency, progress: Progress::Waiting, since, is_shown: false }
+                });
+                if let Err(at) = viewed.viewers.binary_search(&viewer) {
+                    viewed.viewers.insert(at, viewer);
+                }
+                if !matches!(viewed.progress, Progress::Sent(..)) {
+                    seer.unsent.insert(place);
+                }
+            });
+            moves.push((viewer, old, stays));
+        }
+        for (viewer, old, stays) in moves {
+            let mut left = Vec::new();
+            let outlook = &self.viewers[&viewer].outlook;
+            seen_only_by(&old, outlook, |place| {
+                left.extend((!outlook.sees(place)).then_some(place))
+            });
+            left.into_iter().for_each(|place| self.leave(table, viewer, place));
+            match stays {
+                true => self.rank_view(table, viewer),
+                false => drop(self.viewers.remove(&viewer)),
+            }
+            self.shared.guard("a ranking's destructor", || drop(old));
+        }
+    }
+
+    fn urgency(&self, viewer: u64, pos: ChunkPos) -> (Urgency, u64) {
+        let outlook = &self.viewers[&viewer].outlook;
+        let ranked = || {
+            self.shared
+                .guard("a viewer's ranking", || Some(outlook.ranking.as_ref()?(outlook.pos, pos)))?
+        };
+        (Urgency::of(outlook, pos, ranked), viewer)
+    }
+
+    /// The same by whichever viewer needs it soonest.
+    fn greatest_urgency(&self, place: Place) -> (Urgency, u64) {
+        let all = self.viewed[&place].viewers.iter().map(|&viewer| self.urgency(viewer, place.1));
+        all.min().expect("a viewed chunk has a viewer")
+    }
+
+    /// Ranks again what a viewer waits for, and moves what is underfoot to the front of the drain.
+    fn rank_view(&mut self, table: &mut Table, viewer: u64) {
+        let mut unsent = self
+            .viewers
+            .get_mut(&viewer)
+            .map(|it| std::mem::take(&mut it.unsent))
+            .unwrap_or_default();
+        unsent.retain(|&place| {
+            let is_unsent = |it: &&Viewed| {
+                !matches!(it.progress, Progress::Sent(..))
+                    && it.viewers.binary_search(&viewer).is_ok()
+            };
+            let Some((old, by)) = self.viewed.get(&place).filter(is_unsent).map(|it| it.urgency)
+            else {
+                return false;
+            };
+            let own = self.urgency(viewer, place.1);
+            if own.0 <= old {
+                self.rank(table, place, own);
+            } else if by == viewer {
+                self.rank(table, place, self.greatest_urgency(place));
+            }
+            true
+        });
+        unsent.shrink_to(2 * unsent.len());
+        let seer = self.viewers.get_mut(&viewer).expect("it stays");
+        seer.unsent = unsent;
+        for (stage, _) in &seer.outlook.areas {
+            for pos in Radius::cube(1).offsets().map(|offset| seer.outlook.pos.offset(offset)) {
+                if let Some(Viewed { progress: Progress::Sent(receipt, _), .. }) =
+                    self.viewed.get_mut(&(*stage, pos))
+                    && !receipt.is_immediate()
+                    && self.recipient.is_live()
+                    && let Some(item) = self.shared.outbox.recall(*receipt)
+                {
+                    *receipt = self.shared.outbox.push(Some(Band::Immediate), item);
                 }
             }
         }
-        self.viewers = viewers;
     }
 
-    fn rank(&mut self, tasks: &mut Tasks, post: &mut Post, place: Place, urgency: Urgency) {
-        let viewed = self.viewed.entry(place).or_insert_with(|| {
-            self.unsent += 1;
-            Viewed { urgency: Urgency::LEAST, progress: Progress::Waiting, shown: false }
-        });
-        let old = std::mem::replace(&mut viewed.urgency, urgency);
+    fn rank(&mut self, table: &mut Table, place: Place, urgency: (Urgency, u64)) {
+        let viewed = self.viewed.get_mut(&place).expect("it is viewed");
+        let (old, _) = std::mem::replace(&mut viewed.urgency, urgency);
         match viewed.progress {
-            _ if old == urgency => {}
             Progress::Waiting => {
                 self.waiting.remove(&(old, place));
-                self.waiting.insert((urgency, place));
+                self.waiting.insert((urgency.0, place));
             }
-            Progress::Admitted(want) => tasks.set_lane(want, urgency.lane),
-            Progress::Sent(receipt) => {
-                if urgency.lane.band() == Band::Immediate
-                    && !receipt.is_immediate()
-                    && let Some(item) = post.outbox.recall(receipt)
-                {
-                    viewed.progress = Progress::Sent(post.outbox.push(Some(Band::Immediate), item));
-                }
-            }
+            Progress::Admitted(target) => table.set_lane(target, urgency.0.lane),
+            Progress::Sent(..) => {}
         }
     }
 
-    fn leave(&mut self, tasks: &mut Tasks, post: &mut Post, place: Place) {
-        self.restart(tasks, post, place);
-        let Some(viewed) = self.viewed.remove(&place) else { return };
-        self.waiting.remove(&(viewed.urgency, place));
-        self.unsent -= 1;
-        if viewed.shown {
-            // Ahead of every band, so that it cannot arrive after the chunk's return.
-            let left = Event::Left { world: self.source.epoch.world, stage: place.0, pos: place.1 };
-            post.outbox.push(None, Item::Other(None, left));
-        }
-    }
-
-    /// Has a viewed chunk made and sent anew. What was on its way is dropped.
-    pub fn restart(&mut self, tasks: &mut Tasks, post: &mut Post, place: Place) {
+    fn leave(&mut self, table: &mut Table, viewer: u64, place: Place) {
         let Some(viewed) = self.viewed.get_mut(&place) else { return };
+        let Ok(at) = viewed.viewers.binary_search(&viewer) else { return };
+        viewed.viewers.remove(at);
+        if viewed.viewers.is_empty() {
+            self.recall(table, place);
+            self.hide(place);
+            self.viewed.remove(&place);
+            self.unsent -= 1;
+        } else if viewed.urgency.1 == viewer && !matches!(viewed.progress, Progress::Sent(..)) {
+            self.rank(table, place, self.greatest_urgency(place));
+        }
+    }
+
+    /// Drops what is on its way of a viewed chunk, and leaves it unsent and in no queue.
+    fn recall(&mut self, table: &mut Table, place: Place) {
+        let viewed = self.viewed.get_mut(&place).expect("it is viewed");
         match std::mem::replace(&mut viewed.progress, Progress::Waiting) {
-            Progress::Waiting => {}
-            Progress::Admitted(want) => tasks.withdraw(want),
-            Progress::Sent(receipt) => {
-                viewed.shown |= post.outbox.recall(receipt).is_none();
+            Progress::Waiting => _ = self.waiting.remove(&(viewed.urgency.0, place)),
+            Progress::Admitted(target) => table.withdraw(target),
+            Progress::Sent(receipt, was_chunk) => {
+                let outbox = &self.shared.outbox;
+                let was_taken = outbox.recall(receipt).is_none();
+                let was_seen = was_chunk && !outbox.was_discarded(self.recipient.epoch.id, receipt);
+                viewed.is_shown |= was_taken && (was_seen || probe::planted("left-unseen"));
                 self.unsent += 1;
             }
         }
-        self.waiting.insert((viewed.urgency, place));
     }
 
-    /// Has every chunk leave, and come again from `source` if viewers remain.
-    pub fn reset(&mut self, tasks: &mut Tasks, post: &mut Post, source: Arc<Source>) {
-        for place in self.viewed.keys().copied().collect::<Vec<_>>() {
-            self.leave(tasks, post, place);
+    /// Tells the caller that a chunk has left, if it has had it.
+    fn hide(&mut self, place @ (stage, pos): Place) {
+        if self.viewed.get_mut(&place).is_some_and(|viewed| std::mem::take(&mut viewed.is_shown)) {
+            // Ahead of every band, so that it cannot arrive after the chunk's return.
+            self.shared.tell(Event::Left { world: self.recipient.epoch.world, stage, pos });
         }
-        self.moved = self.viewers.keys().map(|&viewer| (viewer, Vec::new())).collect();
-        self.source = source;
+    }
+
+    /// Has a chunk made and sent anew, if it is viewed.
+    pub fn restart(&mut self, table: &mut Table, place: Place) {
+        if !self.viewed.contains_key(&place) {
+            return;
+        }
+        self.recall(table, place);
+        for viewer in &self.viewed[&place].viewers {
+            self.viewers.get_mut(viewer).map(|seer| seer.unsent.insert(place));
+        }
+        self.rank(table, place, self.greatest_urgency(place));
+    }
+
+    /// Has every chunk leave, and come again from `epoch`. Without one, the viewers go too.
+    pub fn reset(&mut self, table: &mut Table, epoch: Option<Arc<Epoch>>) {
+        for place in self.viewed.keys().copied().collect::<Vec<_>>() {
+            if epoch.is_some() {
+                self.restart(table, place)
+            } else {
+                self.recall(table, place)
+            }
+            self.hide(place);
+        }
+        self.shared.outbox.forget(self.recipient.epoch.id);
+        if let Some(epoch) = epoch {
+            self.recipient = Recipient::new(epoch, None, 0, Band::Soon);
+        }
     }
 
     /// The urgency of the first chunk yet to be admitted.
@@ -165,25 +280,56 @@ impl Views {
     }
 
     /// Admits that chunk.
-    pub fn admit_next(&mut self, tasks: &mut Tasks, gate: &mut Gate) -> Result<(), Refusal> {
+    pub fn admit_next(&mut self, admission: &mut Admission) -> Result<(), Refusal> {
         let Some(&(Urgency { lane, .. }, (stage, pos))) = self.waiting.first() else {
             return Ok(());
         };
-        gate.check(tasks, stage, lane.band())?;
+        admission.quota(stage, lane)?;
+        let (epoch, viewed) =
+            (&self.recipient.epoch, self.viewed.get_mut(&(stage, pos)).expect("it waits"));
+        let ask = Ask {
+            epoch: epoch.id,
+            seed: epoch.seed,
+            stage,
+            area: pos.into(),
+            lane,
+            is_transient: false,
+        };
+        let (asked, progress) = ((viewed.since, Room::default()), &mut viewed.progress);
+        admission.admit(
+            ask,
+            asked,
+            |_| Owner::View(epoch.world),
+            |_, it| *progress = Progress::Admitted(it),
+        )?;
         self.waiting.pop_first();
-        let epoch = &self.source.epoch;
-        let key = Key { realm: epoch.realm, stage, pos };
-        let want = tasks.want(key, epoch.seed, lane, Owner::View(epoch.world));
-        self.viewed.get_mut(&(stage, pos)).expect("it was waiting").progress =
-            Progress::Admitted(want);
-        gate.count(tasks, lane.band(), 1);
         Ok(())
     }
 
-    pub fn answer(&mut self, post: &mut Post, answer: Answer) {
-        let viewed = self.viewed.get_mut(&(answer.key.stage, answer.key.pos));
-        let viewed = viewed.expect("a chunk that leaves withdraws its want");
-        viewed.progress = Progress::Sent(post.send(&self.source, None, answer));
-        self.unsent -= 1;
+    /// Returns the verdict if nobody wants it any more.
+    pub fn answer(
+        &mut self,
+        table: &Table,
+        delivery: &mut Delivery,
+        answer: Answer,
+    ) -> Option<Verdict> {
+        let Answer { place, band, verdict, target, .. } = answer;
+        let Some(viewed) =
+            self.viewed.get_mut(&place).filter(|it| it.progress == Progress::Admitted(target))
+        else {
+            return Some(verdict);
+        };
+        viewed.progress = if let Verdict::Again = verdict {
+            self.waiting.insert((viewed.urgency.0, place));
+            Progress::Waiting
+        } else {
+            let is_chunk = matches!(verdict, Verdict::Ready(_));
+            self.unsent -= 1;
+            Progress::Sent(
+                delivery.send(&table.tasks, (&self.recipient, None), (place, band), verdict),
+                is_chunk,
+            )
+        };
+        None
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use chunkboard::*;
 
@@ -47,7 +48,7 @@ impl Sums {
     }
 
     fn shelf(&self, stage: Stage<u64>) -> Shelf {
-        Shelf { stage, state: Arc::default() }
+        Shelf { stage, state: Arc::default(), log: Arc::default() }
     }
 }
 
@@ -63,6 +64,7 @@ struct ShelfState {
 struct Shelf {
     stage: Stage<u64>,
     state: Arc<Mutex<ShelfState>>,
+    log: Arc<Log>,
 }
 
 impl Shelf {
@@ -96,6 +98,7 @@ impl Store for Shelf {
     }
 
     fn save(&self, chunks: &[Unsaved<'_>]) -> Result<(), StageError> {
+        self.log.enter("save", chunks[0].pos());
         self.working()?;
         self.state()
             .chunks
@@ -256,4 +259,135 @@ fn a_failed_save_reaches_the_caller_and_the_chunk_stays_dirty() {
     world.edit([sums.add((0, 0), 1)]).unwrap();
     assert_eq!(*world.get(sums.sum, (1, -1)).unwrap(), 11, "the store's older copy is passed over");
     assert!(matches!(pool.shutdown(), Err(Error::Unsaved(_))));
+}
+
+#[test]
+fn editing_and_asking_wait_neither_for_a_save_nor_for_an_unrelated_edit() {
+    let sums = Sums::new();
+    let (pool, shelf) = (sums.pool().start().unwrap(), sums.shelf(sums.ground));
+    let (world, log) = (pool.world_with_store(0, shelf.clone()).unwrap(), shelf.log.clone());
+    shelf.log.close(|_, _| true);
+    world.edit([sums.add((0, 0), 1)]).unwrap();
+    world.start_save();
+    shelf.log.await_held(1);
+    let slow = Edit::rewrite(sums.ground, (50, 0), move |_| {
+        log.enter("edit", (50, 0).into());
+        Ok(Box::new(7))
+    });
+    world.edit([slow, sums.add((0, 0), 1)]).unwrap();
+    shelf.log.await_held(2);
+    assert_eq!(*world.get(sums.sum, (1, 1)).unwrap(), 11);
+    let mut in_its_cone = world.fetch(sums.sum, (51, 1), Band::Immediate).unwrap();
+    assert!(matches!(in_its_cone.wait_timeout(Duration::from_millis(20)), Err(Error::TimedOut)));
+    shelf.log.open();
+    assert_eq!(*in_its_cone.wait().unwrap(), 15);
+    world.save().unwrap();
+    assert_eq!((shelf.at((0, 0)), shelf.at((50, 0))), (Some(3), Some(7)));
+}
+
+#[test]
+fn an_edit_stands_when_one_beneath_it_comes_before_or_after_its_save() {
+    for saves_between in [false, true] {
+        let sums = Sums::new();
+        let (pool, shelf) = (sums.pool().start().unwrap(), sums.shelf(sums.sum));
+        let world = pool.world_with_store(0, shelf.clone()).unwrap();
+        world.edit([Edit::replace(sums.sum, (0, 0), Box::new(500))]).unwrap();
+        saves_between.then(|| world.save().unwrap());
+        world.edit([sums.add((0, 0), 1)]).unwrap();
+        world.save().unwrap();
+        assert_eq!(
+            (*world.get(sums.out, (0, 0)).unwrap(), shelf.at((0, 0)), shelf.at((1, 0))),
+            (5000, Some(500), Some(10))
+        );
+    }
+}
+
+#[test]
+fn a_store_is_let_go_when_its_world_is_closed_or_saved_and_dropped() {
+    let sums = Sums::new();
+    let (pool, shelf) = (sums.pool().start().unwrap(), sums.shelf(sums.ground));
+    for round in 1..=20 {
+        let world = pool.world_with_store(0, shelf.clone()).unwrap();
+        world.edit([sums.add((0, 0), 1)]).unwrap();
+        if round % 2 == 0 {
+            world.save().unwrap();
+            drop(world);
+        } else {
+            futures_executor::block_on(world.clone().close()).unwrap();
+            assert!(matches!(world.get(sums.sum, (0, 0)), Err(Error::WorldGone)));
+        }
+        assert_eq!((shelf.at((0, 0)), Arc::strong_count(&shelf.state)), (Some(1 + round), 1));
+    }
+}
+
+#[test]
+fn a_shutdown_gives_up_undrained_results_to_save() {
+    let sums = Sums::new();
+    let (pool, shelf) = (sums.pool().memory(64 << 10).start().unwrap(), sums.shelf(sums.sum));
+    let world = pool.world_with_store(0, shelf.clone()).unwrap();
+    let _ticket = world.request(sums.ground, Area::square((500, 0), 40), Band::Immediate).unwrap();
+    until(|| pool.backlog() == pool.stats().settings.slots);
+    world.edit([sums.add((0, 0), 1)]).unwrap();
+    pool.shutdown().unwrap();
+    assert_eq!((shelf.at((1, 1)), shelf.state().chunks.len()), (Some(10), 9));
+}
+
+#[test]
+fn edits_that_a_store_takes_stay_within_the_budget_and_the_others_are_counted() {
+    let mut pipeline = Pipeline::builder("heavy");
+    let stage = pipeline.stage("heavy").bytes(64 << 10, |_, _| Ok(()));
+    let pool = Pool::builder(pipeline.build().unwrap()).memory(4 << 20).start().unwrap();
+    let replace = |x: i32| [Edit::replace(stage, (x, 0), vec![x as u8; 64 << 10].into())];
+
+    #[derive(Clone)]
+    struct Firsts(Stage<[u8]>, Arc<Mutex<HashMap<ChunkPos, u8>>>);
+    impl Store for Firsts {
+        fn has(&self, _: StageId, pos: ChunkPos) -> bool {
+            self.1.lock().unwrap().contains_key(&pos)
+        }
+        fn load(&self, _: StageId, pos: ChunkPos) -> Result<Option<StageOutput>, StageError> {
+            Ok(self
+                .1
+                .lock()
+                .unwrap()
+                .get(&pos)
+                .map(|&it| StageOutput::new(self.0, vec![it; 64 << 10].into())))
+        }
+        fn saved_stage(&self) -> Option<StageId> {
+            Some(self.0.id())
+        }
+        fn save(&self, chunks: &[Unsaved<'_>]) -> Result<(), StageError> {
+            self.1
+                .lock()
+                .unwrap()
+                .extend(chunks.iter().map(|it| (it.pos(), it.get(self.0).unwrap()[0])));
+            Ok(())
+        }
+    }
+    let store = Firsts(stage, Arc::default());
+    let world = pool.world_with_store(0, store.clone()).unwrap();
+    for x in 0..500 {
+        world.edit(replace(x)).unwrap();
+        assert!(pool.stats().board.unsaved_edit_bytes < 2 << 20);
+    }
+    world.save().unwrap();
+    let board = pool.stats().board;
+    assert_eq!(
+        (store.1.lock().unwrap().len(), board.unsaved_edit_bytes, board.kept_edit_bytes),
+        (500, 0, 0)
+    );
+
+    let world = pool.world(1);
+    (0..100).for_each(|x| world.edit(replace(x)).unwrap());
+    assert!(matches!(world.save(), Err(Error::Unsaved(_))));
+    assert_eq!(pool.stats().board.kept_edit_bytes >> 16, 100);
+}
+
+#[test]
+fn without_workers_or_calls_a_dropped_world_is_still_saved() {
+    let sums = Sums::new();
+    let pool = sums.pool().transport(Transport::Caller).start().unwrap();
+    let shelf = sums.shelf(sums.sum);
+    pool.world_with_store(0, shelf.clone()).unwrap().edit([sums.add((0, 0), 1)]).unwrap();
+    until(|| shelf.state().chunks.len() == 9);
 }

@@ -4,6 +4,7 @@ mod areas;
 mod common;
 mod edits;
 mod errors;
+mod faults;
 mod game_thread;
 mod horizon;
 mod memory;

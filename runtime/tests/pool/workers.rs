@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use chunkboard::*;
-use chunkboard_board::{Batch, Edge, Flags, Lane, SlotId, TaskRecord, WorkerId};
-use chunkboard_worker::{Crew, CrewOptions, Deadlines, Launch, Plan, Runner};
+use chunkboard_board::{Lane, SlotId, TaskRecord, WorkerId};
+use chunkboard_worker::{Crew, CrewOptions, Deadlines, Launch, Runner, Setup};
 
 /// The worker's own loop, on this thread, where allocations can be counted.
 #[test]
@@ -16,7 +16,7 @@ fn claiming_running_and_finishing_allocate_nothing() {
         RUNS.fetch_add(1 + task.input(first, (0, 0))? + *task.scratch(|| 0u64), Ordering::Relaxed);
         Ok(())
     });
-    let plan = Plan {
+    let setup = Setup {
         slots: 2000,
         workers: 1,
         express: 0,
@@ -29,31 +29,34 @@ fn claiming_running_and_finishing_allocate_nothing() {
     let deadlines = Deadlines { cpu: Default::default(), wall: Default::default() };
     let crew = Crew::start(
         pipeline.build().unwrap(),
-        plan,
+        setup,
         CrewOptions { launch: Launch::Nobody, deadlines },
     )
     .unwrap();
-    let (site, mut batch) = (crew.site(), Batch::default());
+    let site = crew.site();
     let slots: Vec<_> = (0..2000).map(SlotId::new).collect();
-    // Every other pair is planned.
+    // Every other pair is in the bulk lane, last first, so that half of its tasks are put back.
+    let lane_of =
+        |slot: SlotId| if slot.index() % 4 < 2 { Lane::LAST } else { Lane::last_of(Band::Idle) };
     for &slot in &slots {
         let (stage, first) = (slot.index() % 2, SlotId::new(slot.index() & !1));
         let task = TaskRecord { extent: site.board.layout().inline(slot), ..Default::default() };
-        if slot.index() % 4 < 2 {
-            let inputs = &[Edge::Pending(first)][..stage];
-            site.board.admit(&mut batch, slot, (stage, Lane::LAST), &task, inputs, 0);
-        } else {
-            let tasks = [(slot, task, std::iter::repeat_n(Some(first), stage))];
-            site.board.plan((stage, Band::Idle, Flags::empty()), tasks.into_iter(), 0);
-        }
+        site.board.admit(
+            slot,
+            (stage, lane_of(slot)),
+            &task,
+            std::iter::repeat_n(Some(first), stage),
+            0,
+        );
     }
-    // Last first, so that half of them are put back.
-    let planned: Vec<_> = slots.into_iter().rev().filter(|slot| slot.index() % 4 >= 2).collect();
-    site.board.route(&mut batch, Band::Idle, &planned, 16);
-    site.board.commit(&mut batch, 0);
+    for lane in [Lane::LAST, Lane::last_of(Band::Idle)] {
+        let slots: Vec<_> = slots.iter().rev().copied().filter(|&it| lane_of(it) == lane).collect();
+        site.board.announce_all(lane, &slots, 16);
+    }
 
-    let (mut seat, mut runner) = (site.seat(WorkerId::new(0)), Runner::new(WorkerId::new(0), None));
-    let mut run = |claims| (0..claims).for_each(|_| runner.run(site, seat.claim().unwrap()));
+    let (mut claimer, mut runner) =
+        (site.claimer(WorkerId::new(0)), Runner::new(WorkerId::new(0), None));
+    let mut run = |claims| (0..claims).for_each(|_| runner.run(site, claimer.claim().unwrap()));
     assert!(
         allocation_counter::measure(|| run(30)).count_total > 0,
         "the scratch value is made once"

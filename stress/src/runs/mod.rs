@@ -1,6 +1,8 @@
 //! `exactly-once`, `kill` and `flip`.
 
+pub mod edits;
 pub mod ordered;
+pub mod simulate;
 pub mod viewers;
 
 use std::collections::HashMap;
@@ -149,7 +151,7 @@ pub fn disturbed(options: &Options, outcome: &mut Outcome, kills: bool) -> anyho
         let mut references = References::new(plain, radius);
         loop {
             let ((seed, reference), before) = (references.next(options, outcome)?, outcome.kills);
-            // Narrow pieces are admitted chunk by chunk, wide ones by the row.
+            // Narrow pieces make small batches, and wide ones large.
             let side = if rng.bool() { rng.i32(2..6) } else { rng.i32(8..16) };
             let account = rig.round(seed, &pieces(radius, side), reference, &mut rng, outcome)?;
             if !real {

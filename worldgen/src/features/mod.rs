@@ -1,21 +1,21 @@
 //! The built-in features. Each has a fixed index in its step, from which it is seeded.
 
 mod cave;
-mod palette;
+mod ground;
+pub(crate) mod palette;
 mod plants;
 mod rocks;
 mod rooms;
 mod water;
 
-use chunkboard_stepper::{FeatureIndex, StageError, Step};
+use chunkboard_stepper::{FeatureIndex, Step};
 
-pub(crate) use self::palette::Palette;
-use crate::decorator::Action;
+use crate::decorator::{Action, Done};
 use crate::ores::Veins;
-use crate::placement::{Rect, Sites, chunk_rect, number};
+use crate::placement::{Sites, chunk_rect};
+use crate::template::stamp::number;
 use crate::{Decorator, Settings, When};
 
-type Done = Result<(), StageError>;
 pub(crate) type Run = Box<dyn Fn(&mut Decorator<'_, '_, '_>) -> Done + Send + Sync>;
 
 pub(crate) struct Feature {
@@ -69,7 +69,7 @@ pub(crate) fn built_in(settings: &Settings) -> Vec<Feature> {
 /// The merge does the writing, so a template of any size takes one write.
 fn stamps(d: &mut Decorator<'_, '_, '_>, step: Step) -> Done {
     let (origin, mut sites, mut done) = (d.origin(), d.task.scratch(Sites::default), Ok(()));
-    d.plan.starts(d.seed(), step, chunk_rect(origin, 0), &mut sites, |rule, start| {
+    d.tables.starts(d.seed(), step, chunk_rect(origin, 0), &mut sites, |rule, start| {
         let ([x, y, z], transform) = (start.position, number(start.transform));
         let stamp = Action::Stamp { rule, origin: [x - origin[0], z - origin[1]], transform };
         done = done.clone().and(d.push([0, y, 0], stamp));
@@ -78,65 +78,17 @@ fn stamps(d: &mut Decorator<'_, '_, '_>, step: Step) -> Done {
 }
 
 fn ores(d: &mut Decorator<'_, '_, '_>) -> Done {
-    let (plan, seed, origin, terrain) = (d.plan, d.seed(), d.origin(), d.terrain[4].column());
+    let (tables, seed, origin, terrain) = (d.tables, d.seed(), d.origin(), d.terrain[4].column());
     let taken = &mut *d.task.scratch(Vec::new);
     let found = |at, ore, host| d.push(at, Action::Place(ore, When::Over(host)));
-    plan.simd.run(Veins { plan, seed, origin, terrain, taken, found })
+    tables.simd.run(Veins { tables, seed, origin, terrain, taken, found })
 }
 
 /// Snow must lie on the neighbours' trees too, which only the merge sees.
 fn freeze(d: &mut Decorator<'_, '_, '_>) -> Done {
     let looks = d.terrain[4].ground().looks.as_flattened();
-    match looks.iter().any(|&row| d.plan.biomes.looks[usize::from(row)].cold) {
+    match looks.iter().any(|&row| d.tables.biomes.looks[usize::from(row)].cold) {
         true => d.push([0, 0, 0], Action::Freeze),
         false => Ok(()),
     }
-}
-
-/// The columns of a chunk where the ground is no longer as the terrain left it.
-struct Taken([u16; 16]);
-
-impl Taken {
-    /// Those near a building, and those whose surface an earlier step of this chunk has written to.
-    fn new(d: &Decorator<'_, '_, '_>, margin: i32) -> Self {
-        let (mut taken, origin) = (Self([0; 16]), d.origin());
-        let mut sites = d.task.scratch(Sites::default);
-        d.plan.starts(
-            d.seed(),
-            Step::SurfaceStructures,
-            chunk_rect(origin, margin),
-            &mut sites,
-            |_, start| {
-                let corner = |at: [i32; 3], by| [at[0] - origin[0] + by, at[2] - origin[1] + by];
-                taken.add([corner(start.min, -margin), corner(start.max, margin)]);
-            },
-        );
-        let heights = &d.terrain[4].ground().heights;
-        for write in d.list.earlier().iter().filter(|it| (it.x | it.z) & !15 == 0) {
-            let on_top = write.y >= heights[write.z as usize][write.x as usize];
-            if on_top && matches!(Action::decode(*write), Action::Place(..)) {
-                taken.0[write.z as usize] |= 1 << write.x;
-            }
-        }
-        taken
-    }
-
-    fn add(&mut self, [from, to]: Rect) {
-        let bits = (from[0].max(0)..=to[0].min(15)).fold(0, |bits, x| bits | 1 << x);
-        (from[1].max(0)..=to[1].min(15)).for_each(|z| self.0[z as usize] |= bits);
-    }
-
-    fn has(&self, x: i32, z: i32) -> bool {
-        self.0[z as usize] >> x & 1 == 1
-    }
-}
-
-/// Every `[x, z]` within `radius` on both axes.
-fn square(radius: i32) -> impl Iterator<Item = [i32; 2]> + Clone {
-    (-radius..radius + 1).flat_map(move |z| (-radius..radius + 1).map(move |x| [x, z]))
-}
-
-/// Whether the ground's top block at `at` is still there, with air above it.
-fn is_open_ground(d: &Decorator<'_, '_, '_>, [x, y, z]: [i32; 3]) -> bool {
-    d.block([x, y, z]).is_opaque() && d.block([x, y + 1, z]).is_air()
 }

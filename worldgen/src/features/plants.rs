@@ -2,7 +2,8 @@
 
 use chunkboard_voxel::Block;
 
-use super::{Done, Taken, is_open_ground, square};
+use super::ground::{Taken, is_open_ground, square};
+use crate::decorator::Done;
 use crate::settings::Species;
 use crate::{Decorator, When};
 
@@ -10,7 +11,7 @@ use crate::{Decorator, When};
 const CANOPY: i32 = 3;
 
 pub fn trees(d: &mut Decorator<'_, '_, '_>, tries: u32) -> Done {
-    let chosen = d.plan.settings.trees.as_ref().map_or(&[][..], |trees| &trees.species);
+    let chosen = d.tables.settings.trees.as_ref().map_or(&[][..], |trees| &trees.species);
     let mut taken = None;
     for _ in 0..tries {
         let [x, y, z] = d.spot();
@@ -21,7 +22,7 @@ pub fn trees(d: &mut Decorator<'_, '_, '_>, tries: u32) -> Done {
         let suits = d.rng.chance(look.trees)
             && [Block::GRASS_BLOCK, Block::DIRT].contains(&d.block([x, y, z]))
             && is_open_ground(d, [x, y, z])
-            && y + trunk + 2 <= d.plan.relief.height.max_y();
+            && y + trunk + 2 <= d.tables.relief.height.max_y();
         if suits
             && let taken = taken.get_or_insert_with(|| Taken::new(d, CANOPY + 1))
             && !taken.has(x, z)
@@ -34,7 +35,7 @@ pub fn trees(d: &mut Decorator<'_, '_, '_>, tries: u32) -> Done {
 }
 
 fn tree(d: &mut Decorator<'_, '_, '_>, [x, y, z]: [i32; 3], species: Species, trunk: i32) -> Done {
-    let [log, leaves] = d.plan.palette.trees[species as usize];
+    let [log, leaves] = d.tables.palette.trees[species as usize];
     d.place([x, y, z], Block::DIRT, When::Over(Block::GRASS_BLOCK))?;
     (1..=trunk).try_for_each(|up| d.place([x, y + up, z], log, When::Soft))?;
     // The radius of each layer, from one above the trunk down.
@@ -57,12 +58,12 @@ pub fn grass(d: &mut Decorator<'_, '_, '_>, tries: u32) -> Done {
     (0..tries).try_for_each(|_| {
         let [x, y, z] = d.spot();
         let fern = d.look(x, z).species == [Species::Spruce];
-        plant(d, [x, y, z], d.plan.palette.grass[usize::from(fern)])
+        plant(d, [x, y, z], d.tables.palette.grass[usize::from(fern)])
     })
 }
 
 pub fn flowers(d: &mut Decorator<'_, '_, '_>, tries: u32) -> Done {
-    let flower = d.plan.palette.flowers[d.rng.next_int(4) as usize];
+    let flower = d.tables.palette.flowers[d.rng.next_int(4) as usize];
     (0..tries).try_for_each(|_| {
         let at = d.spot();
         plant(d, at, flower)
@@ -78,7 +79,7 @@ fn plant(d: &mut Decorator<'_, '_, '_>, [x, y, z]: [i32; 3], plant: Block) -> Do
 }
 
 pub fn cacti(d: &mut Decorator<'_, '_, '_>, tries: u32) -> Done {
-    let cactus = d.plan.palette.cactus;
+    let cactus = d.tables.palette.cactus;
     for _ in 0..tries {
         let ([x, y, z], tall) = (d.spot(), d.rng.between(1, 3));
         // A cactus breaks beside any block. On these columns alone, no two are neighbours.

@@ -1,6 +1,7 @@
 //! Spires and boulders.
 
-use super::{Done, Taken, is_open_ground, square};
+use super::ground::{Taken, is_open_ground, square};
+use crate::decorator::Done;
 use crate::{Decorator, When};
 
 pub fn spire(d: &mut Decorator<'_, '_, '_>) -> Done {
@@ -15,7 +16,7 @@ pub fn spire(d: &mut Decorator<'_, '_, '_>) -> Done {
         for y in d.height_at(x + dx, z + dz).max(top - 40)..=top {
             d.place(
                 [x + dx, y, z + dz],
-                d.plan.palette.spire[y.div_euclid(2).rem_euclid(3) as usize],
+                d.tables.palette.spire[y.div_euclid(2).rem_euclid(3) as usize],
                 When::Always,
             )?;
         }
@@ -32,7 +33,7 @@ pub fn boulder(d: &mut Decorator<'_, '_, '_>) -> Done {
         for dy in
             (-radius..=radius).filter(|dy| dx * dx + dy * dy + dz * dz <= radius * (radius + 1))
         {
-            let stone = d.plan.palette.mossy[usize::from(d.rng.next_bool())];
+            let stone = d.tables.palette.mossy[usize::from(d.rng.next_bool())];
             d.place([x + dx, y + dy, z + dz], stone, When::Always)?;
         }
     }

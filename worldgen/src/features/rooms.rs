@@ -2,20 +2,20 @@
 
 use chunkboard_voxel::Block;
 
-use super::{Done, square};
-use crate::decorator::Action;
+use super::ground::square;
+use crate::decorator::{Action, Done};
 use crate::{Decorator, When};
 
 /// A place whose box of `radius` lies well under the ground and over the bedrock.
 fn buried(d: &mut Decorator<'_, '_, '_>, radius: i32) -> Option<[i32; 3]> {
     let [x, _, z] = d.spot();
     let roof = square(radius).map(|[dx, dz]| d.height_at(x + dx, z + dz)).min()?;
-    let (low, high) = (d.plan.relief.height.min_y() + 12 + radius, roof - 8 - radius);
+    let (low, high) = (d.tables.relief.height.min_y() + 12 + radius, roof - 8 - radius);
     (low <= high).then(|| [x, d.rng.between(low, high), z])
 }
 
 pub fn geode(d: &mut Decorator<'_, '_, '_>) -> Done {
-    let (radius, shells) = (d.rng.between(5, 7), d.plan.palette.geode);
+    let (radius, shells) = (d.rng.between(5, 7), d.tables.palette.geode);
     let Some([x, y, z]) = buried(d, radius) else { return Ok(()) };
     for [dx, dz] in square(radius) {
         for dy in -radius..=radius {
@@ -32,7 +32,7 @@ pub fn geode(d: &mut Decorator<'_, '_, '_>) -> Done {
 }
 
 pub fn dungeon(d: &mut Decorator<'_, '_, '_>) -> Done {
-    let (radius, palette) = (d.rng.between(3, 4), &d.plan.palette);
+    let (radius, palette) = (d.rng.between(3, 4), &d.tables.palette);
     let Some([x, y, z]) = buried(d, radius) else { return Ok(()) };
     for [dx, dz] in square(radius) {
         for dy in -1..=4 {

@@ -2,7 +2,8 @@
 
 use chunkboard_voxel::Block;
 
-use super::{Done, Taken, is_open_ground, square};
+use super::ground::{Taken, is_open_ground, square};
+use crate::decorator::Done;
 use crate::{Decorator, When};
 
 /// A lake keeps to its own chunk. Trees, which cannot see a neighbour's features, then never stand
@@ -27,7 +28,7 @@ pub fn lake(d: &mut Decorator<'_, '_, '_>, fluid: Block) -> Done {
     {
         return Ok(());
     }
-    let stone = d.plan.stone();
+    let stone = d.tables.stone();
     for (x, z, out) in columns {
         let depth = if out < 100 { 1 + (100 - out) / 40 } else { 0 };
         for y in level - 3..=d.height_at(x, z) {
@@ -49,8 +50,8 @@ pub fn discs(d: &mut Decorator<'_, '_, '_>, tries: u32) -> Done {
         let ([x, _, z], radius, kind) = (d.spot(), d.rng.between(2, 5), d.rng.next_int(3));
         for [dx, dz] in square(radius).filter(|[dx, dz]| dx * dx + dz * dz < radius * radius) {
             let at = [x + dx, d.height_at(x + dx, z + dz), z + dz];
-            if at[1] + 1 < d.plan.relief.sea_level() && d.block(at).is_opaque() {
-                d.place(at, d.plan.palette.discs[kind as usize], When::Over(d.block(at)))?;
+            if at[1] + 1 < d.tables.relief.sea_level() && d.block(at).is_opaque() {
+                d.place(at, d.tables.palette.discs[kind as usize], When::Over(d.block(at)))?;
             }
         }
     }

@@ -2,9 +2,11 @@
 //! value and a slope from either side. So gradients are hashed once per lattice line, and a sample
 //! costs four multiplications. The result is exact: no coarser grid is interpolated.
 
-use super::Tile;
 use super::lattice::{Octave, Run, blend};
 use crate::lanes::Lanes;
+
+/// A value for each column of a chunk, by z and then x.
+pub type Tile = [[f32; 16]; 16];
 
 /// Adds one octave of 2D noise to a tile.
 #[inline(always)]

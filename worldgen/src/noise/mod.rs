@@ -4,12 +4,10 @@ mod grid;
 mod lattice;
 
 pub(crate) use self::grid::Sheet;
+pub use self::grid::Tile;
 use self::lattice::Octave;
 use crate::Simd;
 use crate::lanes::{Kernel, Lanes, Scalar};
-
-/// A value for each column of a chunk, by z and then x.
-pub type Tile = [[f32; 16]; 16];
 
 /// 64 well-mixed bits for a seed and a position.
 pub fn position_hash(seed: i64, at: [i32; 3]) -> u64 {

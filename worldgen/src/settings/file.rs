@@ -1,23 +1,20 @@
 //! Reading settings as people save and type them.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
 use chunkboard_voxel::{NameError, plain_name};
-use serde::{Deserialize, Deserializer, de};
+use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::error::Fault;
+use super::limited::read_limited;
 use super::{Settings, SettingsError, parts};
 
 const MAX_FILE: u64 = 1 << 20;
 /// Keys whose text is taken as it is. All other text is a name, in any letter case.
 const VERBATIM: [&str; 3] = ["seed", "file", "text"];
-
-/// A place in the text, and what is wrong there.
-pub(super) type Fault = (Option<Range<usize>>, String);
 
 impl Settings {
     /// Reads a TOML file of up to 1 MiB, in UTF-8 or UTF-16. The files that it names are read too,
@@ -36,17 +33,6 @@ impl Settings {
     /// Reads TOML text. The files that it names are read from the working directory.
     pub fn from_toml(text: &str) -> Result<Self, SettingsError> {
         parse(text.trim_start_matches('\u{feff}'), Path::new(""))
-    }
-}
-
-pub(crate) fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::new();
-    (File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)))
-        .map_err(|error| format!("cannot be read: {error}"))?;
-    if bytes.len() as u64 > limit {
-        Err(format!("is over the limit of {} MiB", limit >> 20))
-    } else {
-        Ok(bytes)
     }
 }
 
@@ -144,31 +130,4 @@ fn explain(error: toml::de::Error) -> Fault {
         }
         None => (error.span(), message.into()),
     }
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a whole number of up to 64 bits, or text")]
-enum Scalar {
-    Number(i64),
-    Text(String),
-}
-
-pub(super) fn seed<'a, D: Deserializer<'a>>(input: D) -> Result<Option<i64>, D::Error> {
-    Ok(Option::deserialize(input)?.map(|seed| match seed {
-        Scalar::Number(seed) => seed,
-        Scalar::Text(text) => chunkboard_stepper::parse_seed(&text),
-    }))
-}
-
-pub(super) fn level<'a, D: Deserializer<'a>>(input: D) -> Result<Option<i32>, D::Error> {
-    match Option::deserialize(input)? {
-        None => Ok(None),
-        Some(Scalar::Text(text)) if text == "none" => Ok(None),
-        Some(Scalar::Number(y @ -4096..=4096)) => Ok(Some(y as i32)),
-        Some(_) => Err(de::Error::custom("lava_level must be from -4096 to 4096, or \"none\"")),
-    }
-}
-
-pub(super) fn one() -> u16 {
-    1
 }

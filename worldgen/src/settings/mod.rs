@@ -1,52 +1,22 @@
 //! What a world looks like, from Rust or from a TOML file. The field names are the file's keys.
 
 mod check;
-pub(crate) mod file;
+mod error;
+mod fields;
+mod file;
+pub(crate) mod limited;
 mod parts;
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::path::PathBuf;
 
 use chunkboard_voxel::Block;
 use serde::{Deserialize, Serialize};
 
+pub use self::error::SettingsError;
 use crate::Template;
 
 /// The commented file that gives [`Settings::default_preset`].
 pub const DEFAULT_PRESET: &str = include_str!("../default.toml");
-
-/// Why settings were refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SettingsError {
-    /// The file, if they came from one.
-    pub file: Option<PathBuf>,
-    /// The line in it, from 1.
-    pub line: Option<usize>,
-    /// What is wrong.
-    pub message: String,
-}
-
-impl SettingsError {
-    pub(crate) fn new(message: impl fmt::Display) -> Self {
-        Self { file: None, line: None, message: message.to_string() }
-    }
-}
-
-impl fmt::Display for SettingsError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.file, self.line) {
-            (Some(file), Some(line)) => write!(f, "{}:{line}: ", file.display())?,
-            (Some(file), None) => write!(f, "{}: ", file.display())?,
-            (None, Some(line)) => write!(f, "line {line}: ")?,
-            (None, None) => {}
-        }
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for SettingsError {}
 
 /// Declares a table of settings, each field with its default.
 macro_rules! table {
@@ -71,7 +41,7 @@ table! {
     /// A world's settings. The `Default` is bare noise terrain, with every feature off.
     Settings {
         /// A seed for front ends to use when they are given none. Stages take their world's.
-        #[serde(deserialize_with = "file::seed")]
+        #[serde(deserialize_with = "fields::seed")]
         seed: Option<i64> = None,
         /// The lowest y; a multiple of 16.
         min_y: i32 = -64,
@@ -136,7 +106,7 @@ pub struct Layer {
     /// What it is made of.
     pub block: Block,
     /// How thick it is; in a file, 1 unless given.
-    #[serde(default = "file::one")]
+    #[serde(default = "fields::one")]
     pub height: u16,
 }
 
@@ -216,7 +186,7 @@ table! {
         /// 0 to 1; 0 is none.
         tunnel_width: f32 = 0.06,
         /// Caves at and below this y hold lava. In a file, `"none"` for none.
-        #[serde(deserialize_with = "file::level")]
+        #[serde(deserialize_with = "fields::level")]
         lava_level: Option<i32> = Some(-55),
         /// The blocks left above every cave; with 0, caves open to the sky.
         surface_depth: u16 = 0,

@@ -7,7 +7,7 @@ use chunkboard_voxel::{Block, NameError};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::file::Fault;
+use super::error::Fault;
 use crate::Template;
 
 type At = [i32; 3];

@@ -1,7 +1,7 @@
 //! Templates: blocks at positions, ready to be placed.
 
 mod presets;
-mod stamp;
+pub(crate) mod stamp;
 mod structure_file;
 
 use std::collections::BTreeMap;
@@ -9,8 +9,6 @@ use std::collections::BTreeMap;
 use chunkboard_voxel::Block;
 use chunkboard_voxel::nbt::{Tag, Value, Writer};
 use serde::{Deserialize, Serialize};
-
-pub(crate) use self::stamp::Stamp;
 
 type At = [i32; 3];
 type Problem = &'static str;

@@ -25,6 +25,17 @@ pub(crate) struct Stamp {
     entities: Vec<Entity>,
 }
 
+/// A transform as four bits.
+pub(crate) fn number(transform: Transform) -> u32 {
+    u32::from(transform.turns % 4)
+        | u32::from(transform.mirror_x) << 2
+        | u32::from(transform.mirror_z) << 3
+}
+
+pub(crate) fn transform(number: u32) -> Transform {
+    Transform { turns: number as u8 & 3, mirror_x: number & 4 != 0, mirror_z: number & 8 != 0 }
+}
+
 impl Stamp {
     pub fn new(template: &Template) -> Self {
         let axis = |axis: usize| template.blocks.keys().map(move |at| at[axis]);
@@ -73,7 +84,7 @@ impl Stamp {
             (self.min[0]..=self.max[0]).contains(&x) && (self.min[2]..=self.max[2]).contains(&z);
         let starts = if inside { &self.starts[self.place([x, z])..] } else { &[0, 0] };
         let turn = || self.palette.iter().map(|&block| transform.block(block)).collect();
-        let palette = self.turned[crate::placement::number(transform) as usize].get_or_init(turn);
+        let palette = self.turned[number(transform) as usize].get_or_init(turn);
         (self.cells[starts[0] as usize..starts[1] as usize].iter()).map(|cell| {
             (
                 cell.y.into(),

@@ -8,7 +8,7 @@ use chunkboard_voxel::nbt::Value;
 
 use super::Template;
 use crate::SettingsError;
-use crate::settings::file::read_limited;
+use crate::settings::limited::read_limited;
 
 const MAX_FILE: u64 = 16 << 20;
 const MAX_UNPACKED: u64 = 128 << 20;

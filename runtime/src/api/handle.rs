@@ -1,0 +1,78 @@
+//! What keeps a world open: each `World`, ticket and viewer holds one of these.
+
+use std::sync::{Arc, Mutex};
+
+use chunkboard_stepper::{Area, StageId, StageRef};
+
+use crate::channel::command::Command;
+use crate::channel::outbox::Outbox;
+use crate::channel::recipient::Epoch;
+use crate::channel::shared::Shared;
+use crate::channel::store_cell::StoreCell;
+use crate::channel::sync::lock;
+use crate::types::error::Error;
+use crate::types::ids::WorldId;
+
+/// What a reset starts anew. Commands that name the epoch are sent under its lock, so that none
+/// comes after the epoch's end.
+pub struct Current {
+    pub epoch: Arc<Epoch>,
+    pub store: Option<Arc<StoreCell>>,
+    /// The calls to `World::edit` so far, and how many of them a finished save has covered.
+    pub edits: u64,
+    pub saved: Option<u64>,
+}
+
+pub struct WorldHandle {
+    pub id: WorldId,
+    pub shared: Arc<Shared>,
+    pub current: Mutex<Current>,
+}
+
+impl Current {
+    pub fn open(shared: &Shared, world: WorldId, seed: i64, store: Option<Arc<StoreCell>>) -> Self {
+        let epoch = shared.new_epoch(world, seed);
+        // With the pool stopped, every later call reports it.
+        let _ = shared.send(Command::Open(epoch.clone(), store.clone()), false);
+        Self { epoch, store, edits: 0, saved: None }
+    }
+}
+
+impl WorldHandle {
+    pub fn resolve(&self, stage: StageRef) -> Result<StageId, Error> {
+        let pipeline = self.shared.pipeline();
+        pipeline.stage_id(stage.clone()).ok_or_else(|| {
+            Error::Invalid(format!("{stage} is not a stage of pipeline \"{}\"", pipeline.name()))
+        })
+    }
+
+    pub fn check_range(&self, area: Area) -> Result<(), Error> {
+        let limit = self.shared.pipeline().limit();
+        if limit.covers(area) { Ok(()) } else { Err(Error::OutOfRange { area, limit }) }
+    }
+
+    pub fn close(&self, mailbox: Option<Arc<Outbox>>) -> Result<(), Error> {
+        let current = lock(&self.current);
+        current.epoch.end();
+        let sent = self.shared.send(Command::Close(self.id, mailbox), false);
+        self.shared
+            .driver
+            .get()
+            .filter(|_| current.store.is_some() || current.edits > 0)
+            .inspect(|it| it.storage_has_work());
+        sent
+    }
+}
+
+impl Drop for WorldHandle {
+    fn drop(&mut self) {
+        let _ = self.close(None);
+        // Whoever has saved and then dropped a world may open its folder again straight away.
+        let current = lock(&self.current);
+        current
+            .store
+            .iter()
+            .filter(|_| current.saved == Some(current.edits))
+            .for_each(|store| store.let_go());
+    }
+}

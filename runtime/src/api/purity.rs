@@ -1,0 +1,176 @@
+//! Finding a stage whose output depends on more than its inputs.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use chunkboard_board::Band;
+use chunkboard_stepper::{Area, ChunkPos, FeatureRng, Grouping, Pipeline, RngKind};
+
+use crate::api::pool::Pool;
+use crate::channel::chunk::AnyChunk;
+use crate::channel::event::{DrainBudget, Event};
+use crate::types::error::Error;
+use crate::types::options::Priority;
+
+/// Why a [`PurityCheck`] failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Impurity {
+    /// The earliest stage whose outputs differed between two runs, and the first place.
+    #[error(
+        "stage \"{stage}\" is not pure: its output at {pos} differs between runs with 1 and {workers} workers"
+    )]
+    #[non_exhaustive]
+    Differs {
+        /// The stage.
+        stage: String,
+        /// Where.
+        pos: ChunkPos,
+        /// The workers of the run that differed from the first.
+        workers: usize,
+    },
+    /// The pipeline could not be run or compared.
+    #[error(transparent)]
+    Run(#[from] Error),
+}
+
+type Fingerprint = Box<dyn Fn(&Pipeline, &AnyChunk, &mut DefaultHasher) -> Option<()>>;
+
+/// Runs a pipeline several times, with shuffled requests and different worker counts, and compares
+/// every output. For tests.
+///
+/// ```
+/// # use chunkboard::{Area, Pipeline, PurityCheck};
+/// # fn my_pipeline() -> Pipeline {
+/// #     let mut pipeline = Pipeline::builder("mine");
+/// #     pipeline.stage("x").plain(|task, x: &mut i32| { *x = task.pos().x; Ok(()) });
+/// #     pipeline.build().unwrap()
+/// # }
+/// PurityCheck::new(my_pipeline).run(42, Area::square((0, 0), 3)).unwrap();
+/// ```
+#[must_use]
+pub struct PurityCheck<F> {
+    build: F,
+    memory: usize,
+    values: Vec<(String, Fingerprint)>,
+}
+
+impl<F: Fn() -> Pipeline> PurityCheck<F> {
+    /// `build` is called for each run, so that whatever it sets up is set up anew.
+    pub fn new(build: F) -> Self {
+        Self { build, memory: 1 << 30, values: Vec::new() }
+    }
+
+    /// Also compares the values of the stage called `stage`. Those of other value stages are only
+    /// noticed through the stages that read them.
+    pub fn comparing<T: Hash + 'static>(mut self, stage: &str) -> Self {
+        let name = String::from(stage);
+        let hash: Fingerprint = Box::new(move |pipeline, chunk, hasher| {
+            chunk.get(pipeline.stage::<T>(&name)?).map(|value| value.hash(hasher))
+        });
+        self.values.push((stage.into(), hash));
+        self
+    }
+
+    /// Each run's memory budget. Default: 1 GiB.
+    pub fn memory(self, memory: usize) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Checks every stage over `area`, and over as much around it as other stages read.
+    ///
+    /// # Errors
+    /// If outputs differ, a stage fails, or nothing can be compared.
+    pub fn run(&self, seed: i64, area: Area) -> Result<(), Impurity> {
+        let first = self.outputs(seed, area, 1)?;
+        for workers in [2, 3, 8, 16] {
+            let other = self.outputs(seed, area, workers)?;
+            if let Some(((_, stage, pos), _)) =
+                first.iter().find(|(key, hash)| other.get(key) != Some(hash))
+            {
+                return Err(Impurity::Differs { stage: stage.clone(), pos: *pos, workers });
+            }
+        }
+        Ok(())
+    }
+
+    /// A hash of each output, earliest stage first.
+    fn outputs(
+        &self,
+        seed: i64,
+        area: Area,
+        workers: usize,
+    ) -> Result<BTreeMap<(usize, String, ChunkPos), u64>, Error> {
+        let pipeline = (self.build)();
+        let graph = pipeline.graph();
+        let mut requests = std::collections::BTreeSet::new();
+        let compared = |name: &str| self.values.iter().find(|it| it.0 == name);
+        for reach in pipeline.stage_ids().flat_map(|stage| graph.cone(stage)) {
+            let (info, far) = (&graph[reach.stage], reach.far);
+            if info.kind != chunkboard_stepper::exec::Kind::Value || compared(&info.name).is_some()
+            {
+                let around = Area::between(
+                    area.min().offset((-far.x, -far.y, -far.z)),
+                    area.max().offset(far),
+                );
+                requests.extend(
+                    around
+                        .positions()
+                        .filter(|&pos| pipeline.limit().contains(pos))
+                        .map(|pos| (reach.stage, pos)),
+                );
+            }
+        }
+        if let Some((name, _)) =
+            self.values.iter().find(|it| pipeline.stage_id(it.0.as_str()).is_none())
+        {
+            return Err(Error::Invalid(format!("there is no stage \"{name}\" to compare")));
+        } else if requests.is_empty() {
+            return Err(Error::Invalid(
+                "nothing can be compared; name value stages with comparing()".into(),
+            ));
+        }
+        let (mut requests, mut rng) =
+            (Vec::from_iter(requests), FeatureRng::new(RngKind::ChaCha8, workers as i64));
+        requests.sort_by_cached_key(|_| rng.next_u32());
+
+        let pool = Pool::builder(pipeline.clone())
+            .workers(workers)
+            .memory(self.memory)
+            .priority(Priority::Normal);
+        let pool = pool
+            .grouping(if workers.is_multiple_of(2) { Grouping::Each } else { Grouping::All })
+            .start()?;
+        let world = pool.world(seed);
+        let request = |&(stage, pos): &(chunkboard_stepper::StageId, _)| {
+            world.request(stage, pos, Band::Idle)
+        };
+        let _tickets = requests.iter().map(request).collect::<Result<Vec<_>, _>>()?;
+        let (mut hashes, mut error) = (BTreeMap::new(), None);
+        while hashes.len() < requests.len() && error.is_none() {
+            pool.wait(Duration::MAX);
+            pool.drain(DrainBudget::UNLIMITED, |event| match event {
+                Event::Ready(chunk) => {
+                    let (name, mut hasher) =
+                        (pipeline.stage_name(chunk.stage()), DefaultHasher::new());
+                    chunk.bytes().hash(&mut hasher);
+                    if compared(name)
+                        .is_some_and(|(_, hash)| hash(&pipeline, &chunk, &mut hasher).is_none())
+                    {
+                        error = Some(Error::Invalid(format!(
+                            "stage \"{name}\" does not make the type given to comparing()"
+                        )));
+                    }
+                    let place =
+                        graph.order().iter().position(|&it| it == chunk.stage()).unwrap_or(0);
+                    hashes.insert((place, name.into(), chunk.pos()), hasher.finish());
+                }
+                Event::Failed { failure, .. } => error = Some(failure.into()),
+                Event::Broken { reason } => error = Some(Error::Broken(reason)),
+                _ => {}
+            });
+        }
+        error.map_or(Ok(hashes), Err)
+    }
+}

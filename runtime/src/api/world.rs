@@ -1,0 +1,251 @@
+//! One seed's chunks on a pool, and the ways to ask for them.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use chunkboard_board::Band;
+use chunkboard_stepper::exec::{Change, EditParts};
+use chunkboard_stepper::{Area, ChunkPos, Edit, Stage, StageRef};
+
+use crate::api::closing::Closing;
+use crate::api::handle::{Current, WorldHandle};
+use crate::api::stream::{Pending, Stream};
+use crate::api::ticket::{Lease, Ticket};
+use crate::api::viewer::{View, Viewer};
+use crate::channel::chunk::Chunk;
+use crate::channel::command::{AcceptedEdit, Command};
+use crate::channel::outbox::{Closed, Outbox};
+use crate::channel::shared::Shared;
+use crate::channel::store_cell::StoreCell;
+use crate::channel::sync::lock;
+use crate::storage::job::EDIT_OVERHEAD;
+use crate::storage::world::WAIT_FROM;
+use crate::types::error::Error;
+use crate::types::ids::{EpochId, WorldId};
+
+/// The chunks of one seed. Clones share it, on any thread. It closes when they, and its tickets
+/// and viewers, are all dropped.
+///
+/// Requests that overlap share their tasks, and finished chunks stay cached while there is room.
+#[derive(Clone)]
+pub struct World(pub(crate) Arc<WorldHandle>);
+
+impl World {
+    pub(crate) fn open(shared: Arc<Shared>, seed: i64, store: Option<Arc<StoreCell>>) -> Self {
+        let id = WorldId(shared.new_id());
+        let current = Mutex::new(Current::open(&shared, id, seed, store));
+        Self(Arc::new(WorldHandle { id, shared, current }))
+    }
+
+    /// The id that its events carry.
+    pub fn id(&self) -> WorldId {
+        self.0.id
+    }
+
+    /// Its seed.
+    pub fn seed(&self) -> i64 {
+        lock(&self.0.current).epoch.seed
+    }
+
+    /// Starts over with a new seed. Once this returns, no chunk of the old one is delivered.
+    /// Requests end; viewers stay, are told that their chunks have left, and get the new ones.
+    /// Its store gets the edits so far, and is then let go.
+    pub fn reset(&self, seed: i64) {
+        let mut current = lock(&self.0.current);
+        if !current.epoch.has_ended() {
+            current.epoch.end();
+            let had_storage = current.store.is_some() || current.edits > 0;
+            *current = Current::open(&self.0.shared, self.0.id, seed, None);
+            self.0.shared.driver.get().filter(|_| had_storage).inspect(|it| it.storage_has_work());
+        }
+    }
+
+    /// Changes outputs, in order, off this thread. What depends on them is redone, once for all the
+    /// edits that come within a millisecond of each other, and sent again to viewers. Requests made
+    /// after this call see the edits, and no older result is delivered after a newer one.
+    ///
+    /// An edit counts against the budget until a store has saved it. Where none takes it, it is kept
+    /// beside the budget for as long as the world. One that fails arrives as
+    /// [`Event::EditFailed`](crate::Event).
+    ///
+    /// This returns at once, unless unsaved edits already take a quarter of the budget. It then
+    /// waits for the store to catch up, for as long as that is getting anywhere.
+    ///
+    /// # Errors
+    /// With no edit made: if a stage is not this pipeline's or is consumed or handed over, a
+    /// position is out of range, the world is closed, or the pool has stopped.
+    pub fn edit(&self, edits: impl IntoIterator<Item = Edit>) -> Result<(), Error> {
+        let (shared, unsaved) = (&self.0.shared, &self.0.shared.tallies.unsaved_edits);
+        let saves =
+            || lock(&self.0.current).store.as_ref().is_some_and(|it| it.saved_stage.is_some());
+        if unsaved.get() > shared.budget / WAIT_FROM && saves() && !is_pool_thread() {
+            self.await_answer(Command::AwaitRoom).1.wait()?;
+        }
+        let accept = |edit: Edit| {
+            let EditParts { stage, pos, change, affects } = edit.into_parts();
+            let stage = self.0.resolve(stage)?;
+            self.0.check_range(pos.into())?;
+            let info = &shared.pipeline().graph()[stage];
+            if info.unshared {
+                let name = &info.name;
+                return Err(Error::Invalid(format!(
+                    "stage \"{name}\" gives its outputs away, so they cannot be edited"
+                )));
+            }
+            let len = match &change {
+                Change::Replace(output) => output.check(shared.pipeline(), stage).unwrap_or(0),
+                Change::Rewrite(_) => 0,
+            };
+            Ok(AcceptedEdit {
+                place: (stage, pos),
+                change,
+                affects,
+                charge: unsaved.charge(len + EDIT_OVERHEAD),
+            })
+        };
+        let edits = edits.into_iter().map(accept).collect::<Result<_, _>>()?;
+        let mut current = lock(&self.0.current);
+        if current.epoch.has_ended() {
+            return Err(Error::WorldGone);
+        }
+        shared.send(Command::Edit(current.epoch.clone(), edits), false)?;
+        current.edits += 1;
+        shared.driver.get().inspect(|driver| driver.storage_has_work());
+        Ok(())
+    }
+
+    /// Blocks until the store has every edit made so far. If the world is then dropped with no more
+    /// edits, its store is dropped with it, so that its files can be opened again at once.
+    ///
+    /// Without this call, a dirty chunk is saved once it is in no view, when the unsaved edits reach
+    /// a sixteenth of the budget, and when the world closes or the pool stops.
+    ///
+    /// # Errors
+    /// [`Error::Unsaved`] if the store fails, or if there are edits and no store that saves them.
+    pub fn save(&self) -> Result<(), Error> {
+        if chunkboard_worker::in_stage() {
+            return Err(Error::BlockingInStage);
+        }
+        if let Current { store: None, edits: 0, .. } = *lock(&self.0.current) {
+            return Ok(());
+        }
+        let (covered, answer) =
+            self.await_answer(|epoch, mailbox| Command::Save(epoch, Some(mailbox)));
+        answer.wait()?;
+        let mut current = lock(&self.0.current);
+        current.saved = current.saved.max(Some(covered));
+        Ok(())
+    }
+
+    /// Like [`save`](Self::save), but returns at once. A failure arrives as
+    /// [`Event::SaveFailed`](crate::Event).
+    pub fn start_save(&self) {
+        let (shared, current) = (&self.0.shared, lock(&self.0.current));
+        let _ = shared.send(Command::Save(current.epoch.id, None), false);
+        shared.driver.get().filter(|_| current.edits > 0).inspect(|it| it.storage_has_work());
+    }
+
+    /// Closes the world for all its clones: its requests end, its viewers' chunks leave, its edits
+    /// are saved, and its store is dropped. Wait for the result, or await it.
+    pub fn close(self) -> Closing {
+        let mailbox = Arc::<Outbox>::default();
+        if self.0.close(Some(mailbox.clone())).is_err() {
+            mailbox.close(self.0.shared.closed().unwrap_or(Closed::Stopped));
+        }
+        Closing { shared: self.0.shared.clone(), mailbox }
+    }
+
+    /// Sends a command that will be answered. Also returns how many calls to `edit` came before it.
+    fn await_answer(
+        &self,
+        command: impl FnOnce(EpochId, Arc<Outbox>) -> Command,
+    ) -> (u64, Closing) {
+        let (shared, current, mailbox) =
+            (&self.0.shared, lock(&self.0.current), Arc::<Outbox>::default());
+        if shared.send(command(current.epoch.id, mailbox.clone()), true).is_err() {
+            mailbox.close(shared.closed().unwrap_or(Closed::Stopped));
+        }
+        (current.edits, Closing { shared: shared.clone(), mailbox })
+    }
+
+    /// Blocks until one chunk is ready, as immediate work.
+    ///
+    /// # Errors
+    /// As for [`fetch`](Self::fetch) and [`Pending::wait`].
+    pub fn get<T: ?Sized>(
+        &self,
+        stage: Stage<T>,
+        pos: impl Into<ChunkPos>,
+    ) -> Result<Chunk<T>, Error> {
+        self.fetch(stage, pos, Band::Immediate)?.wait()
+    }
+
+    /// Asks for one chunk, to be awaited or waited for.
+    ///
+    /// # Errors
+    /// As for [`request`](Self::request).
+    pub fn fetch<T: ?Sized>(
+        &self,
+        stage: Stage<T>,
+        pos: impl Into<ChunkPos>,
+        band: Band,
+    ) -> Result<Pending<T>, Error> {
+        self.stream(stage, pos.into(), band).map(Pending)
+    }
+
+    /// Asks for an area of any size, to be iterated over.
+    ///
+    /// # Errors
+    /// As for [`request`](Self::request).
+    pub fn stream<T: ?Sized>(
+        &self,
+        stage: Stage<T>,
+        area: impl Into<Area>,
+        band: Band,
+    ) -> Result<Stream<T>, Error> {
+        let mailbox = Arc::new(Outbox::default());
+        let lease = Lease::post(&self.0, (stage.into(), area.into(), band), Some(mailbox.clone()))?;
+        Ok(Stream { lease, mailbox, stage, is_over: false })
+    }
+
+    /// Asks for a chunk or an area of any size, to be delivered by
+    /// [`Pool::drain`](crate::Pool::drain). Within a band, requests are served in order, those of
+    /// up to 1,024 chunks first.
+    ///
+    /// # Errors
+    /// If the stage is not this pipeline's, a position is out of range, or the pool has stopped.
+    pub fn request(
+        &self,
+        stage: impl Into<StageRef>,
+        area: impl Into<Area>,
+        band: Band,
+    ) -> Result<Ticket, Error> {
+        Ok(Ticket(Arc::new(Lease::post(&self.0, (stage.into(), area.into(), band), None)?)))
+    }
+
+    /// Places a viewer, whose chunks are delivered by [`Pool::drain`](crate::Pool::drain).
+    ///
+    /// # Errors
+    /// If a stage is not this pipeline's, a view is too large, or the pool has stopped.
+    pub fn viewer(
+        &self,
+        pos: impl Into<ChunkPos>,
+        views: impl IntoIterator<Item = View>,
+    ) -> Result<Viewer, Error> {
+        let viewer = Viewer::new(self.0.clone(), pos.into(), views)?;
+        self.0.shared.first_viewer.get_or_init(|| self.0.shared.now());
+        Ok(viewer)
+    }
+}
+
+/// Whether the caller is a stage, a store or an edit, for which the pool may itself be waiting.
+fn is_pool_thread() -> bool {
+    chunkboard_worker::in_stage()
+        || std::thread::current().name().is_some_and(|it| it.starts_with("chunkboard-"))
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "World({}, seed {})", self.0.id.0, self.seed())
+    }
+}

@@ -1,0 +1,63 @@
+//! What callers ask of the keeper.
+
+use std::sync::Arc;
+
+use chunkboard_stepper::exec::Change;
+use chunkboard_stepper::{Area, ChunkPos, StageId};
+
+use crate::channel::outbox::Outbox;
+use crate::channel::recipient::{Epoch, Recipient};
+use crate::channel::store_cell::StoreCell;
+use crate::types::ids::{EpochId, Place, TicketId, WorldId};
+use crate::types::outlook::Outlook;
+use crate::types::tallies::Charge;
+
+pub struct Request {
+    pub id: TicketId,
+    pub recipient: Arc<Recipient>,
+    pub stage: StageId,
+    pub area: Area,
+    /// Where results go, if not to the pool's drain.
+    pub mailbox: Option<Arc<Outbox>>,
+}
+
+/// An edit that a world has accepted.
+pub struct AcceptedEdit {
+    pub place: Place,
+    pub change: Change,
+    /// The offsets of the readers that must be redone; `None` for all.
+    pub affects: Option<Vec<ChunkPos>>,
+    pub charge: Charge,
+}
+
+pub enum Command {
+    Request(Request),
+    /// The request's recipient has another band.
+    SetBand(TicketId),
+    Cancel(TicketId),
+    /// Opens a world, or resets it.
+    Open(Arc<Epoch>, Option<Arc<StoreCell>>),
+    /// Closes a world. The mailbox, here and below, is told when that is done.
+    Close(WorldId, Option<Arc<Outbox>>),
+    Save(EpochId, Option<Arc<Outbox>>),
+    /// Asks to be told when unsaved edits have shrunk, or cannot.
+    AwaitRoom(EpochId, Arc<Outbox>),
+    Edit(Arc<Epoch>, Vec<AcceptedEdit>),
+    /// Places, changes or removes a viewer.
+    Look(WorldId, u64, Option<Box<Outlook>>),
+    Pause(bool),
+    LimitRate(Option<f64>),
+}
+
+impl Command {
+    /// Where somebody may be waiting for its answer.
+    pub fn mailbox(&self) -> Option<&Arc<Outbox>> {
+        match self {
+            Command::Request(Request { mailbox, .. })
+            | Command::Close(_, mailbox)
+            | Command::Save(_, mailbox) => mailbox.as_ref(),
+            Command::AwaitRoom(_, mailbox) => Some(mailbox),
+            _ => None,
+        }
+    }
+}

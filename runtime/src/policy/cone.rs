@@ -1,0 +1,130 @@
+//! What a chunk depends on, its cone, and what depends on it.
+
+use chunkboard_stepper::exec::{Access, Graph, Input, Reach};
+use chunkboard_stepper::{Area, ChunkPos, StageId};
+
+use crate::policy::sizing::{Room, max_charge};
+use crate::types::ids::{Key, Place};
+
+/// One stage's part in a cone.
+pub struct Level {
+    pub reach: Reach,
+    /// See [`Key::copy`].
+    pub copy: u8,
+    /// What it reads, each with the number of that stage's level.
+    pub inputs: Vec<(usize, Input)>,
+    /// The same for every input of a task, with its offset.
+    pub edges: Vec<(usize, ChunkPos)>,
+    /// How it reads its own lower-ranked tasks, if it is ordered.
+    pub ranked: Option<Input>,
+}
+
+/// What a request for one stage needs.
+pub struct Cone {
+    /// Each comes before those that it reads.
+    pub levels: Vec<Level>,
+    /// The furthest reach on each axis.
+    pub margin: ChunkPos,
+    /// The most that one more chunk of a large area takes.
+    pub per_chunk: Room,
+    /// By stage, its [`Reach::last_reader`].
+    pub last_readers: Vec<ChunkPos>,
+}
+
+/// A pipeline's cones.
+pub struct Cones {
+    cones: Vec<Cone>,
+    /// By stage, the stages that read it.
+    readers: Vec<Vec<(StageId, Input)>>,
+    /// By stage, how many consuming stages are above it.
+    depths: Vec<u8>,
+    bounds: Area,
+    pub any_consumes: bool,
+}
+
+/// `area`'s box, grown by `far` on each side.
+pub fn grown(area: Area, far: ChunkPos) -> Area {
+    Area::between(area.min().offset((-far.x, -far.y, -far.z)), area.max().offset(far))
+}
+
+impl Cones {
+    pub fn new(graph: &Graph) -> Self {
+        let count = graph.stages().len();
+        let (mut readers, mut depths) = (vec![Vec::new(); count], vec![0; count]);
+        for &stage in graph.order().iter().rev() {
+            for input in &graph[stage].inputs {
+                readers[input.stage.index()].push((stage, *input));
+                if input.access == Access::Consumed {
+                    depths[input.stage.index()] = depths[stage.index()] + 1;
+                }
+            }
+        }
+        let cones = (0..count).map(|it| Cone::new(graph, StageId::new(it), depths[it])).collect();
+        let any_consumes = depths.iter().any(|&depth| depth > 0);
+        Self { cones, readers, depths, bounds: *graph.bounds(), any_consumes }
+    }
+
+    #[inline]
+    pub fn of(&self, stage: StageId) -> &Cone {
+        &self.cones[stage.index()]
+    }
+
+    /// How far from a chunk of `stage` its cone has tasks of `beneath`, if it has any.
+    pub fn reach(&self, stage: StageId, beneath: StageId) -> Option<ChunkPos> {
+        self.of(stage).levels.iter().find(|it| it.reach.stage == beneath).map(|it| it.reach.far)
+    }
+
+    /// The [copies](Key::copy) that a stage's tasks can be.
+    pub fn copies(&self, stage: StageId) -> impl Iterator<Item = u8> + use<> {
+        0..=self.depths[stage.index()]
+    }
+
+    /// The places that read a place, each with how.
+    pub fn readers(&self, (stage, pos): Place) -> impl Iterator<Item = (Place, Access)> {
+        self.readers[stage.index()].iter().flat_map(move |(reader, input)| {
+            let around = input.radius.offsets().map(move |offset| pos.offset(offset));
+            let reading =
+                around.filter(move |&at| self.bounds.contains(at) && input.reaches(at, pos));
+            reading.map(move |at| ((*reader, at), input.access))
+        })
+    }
+
+    /// The tasks that can read a task.
+    pub fn reading_tasks(&self, key: Key) -> impl Iterator<Item = Key> {
+        self.readers(key.place()).flat_map(move |((stage, pos), access)| {
+            let reads_it = move |copy: &u8| access != Access::Consumed || *copy == key.copy;
+            self.copies(stage).filter(reads_it).map(move |copy| Key { stage, copy, pos, ..key })
+        })
+    }
+}
+
+impl Cone {
+    fn new(graph: &Graph, target: StageId, depth: u8) -> Self {
+        let reaches = graph.cone(target);
+        let mut copies = vec![0; reaches.len()];
+        copies[0] = depth;
+        let (mut margin, mut per_chunk) = (ChunkPos::default(), Room::default());
+        let level = |(number, &reach): (usize, &Reach)| {
+            let (mut inputs, mut edges, mut ranked) = (Vec::new(), Vec::new(), None);
+            for input in &graph[reach.stage].inputs {
+                let level = reaches.iter().position(|it| it.stage == input.stage);
+                let level = level.expect("a cone holds what its stages read");
+                edges.extend(input.radius.offsets().map(|offset| (level, offset)));
+                inputs.push((level, *input));
+                match input.access {
+                    Access::Consumed => copies[level] = copies[number],
+                    Access::Ranked => ranked = Some(*input),
+                    Access::Shared => {}
+                }
+            }
+            let far = reach.far;
+            margin = ChunkPos::xyz(margin.x.max(far.x), margin.y.max(far.y), margin.z.max(far.z));
+            per_chunk = per_chunk + Room { slots: 1, bytes: max_charge(&graph[reach.stage]) };
+            Level { reach, copy: copies[number], inputs, edges, ranked }
+        };
+        let levels = reaches.iter().enumerate().map(level).collect();
+        let mut last_readers = vec![ChunkPos::default(); graph.stages().len()];
+        reaches.iter().for_each(|it| last_readers[it.stage.index()] = it.last_reader);
+        Self { levels, margin, per_chunk, last_readers }
+    }
+}

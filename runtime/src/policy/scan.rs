@@ -1,0 +1,155 @@
+//! The order in which an area is admitted: row by row, in strips as wide as the budget allows.
+//!
+//! Rows keep far less alive than rings. What later rows will read, the strip's margin, waits in the
+//! cache. If it would take too much of the budget, the scan cuts the strip short and comes back for
+//! the rest.
+
+use chunkboard_stepper::{Area, ChunkPos, StageId};
+
+use crate::policy::cone::Cone;
+use crate::policy::sizing::Room;
+
+/// The share of the board that a new strip's margin may take, in percent.
+const MARGIN_SHARE: usize = 40;
+/// No area is wider.
+const WIDEST: i32 = 4 * ChunkPos::LIMIT;
+
+/// The part of the area from `z` on, between two x.
+#[derive(Clone, Copy)]
+struct Strip {
+    west: i32,
+    east: i32,
+    z: i32,
+}
+
+pub struct Scan {
+    area: Area,
+    pub chunks: u64,
+    strip: Strip,
+    later: Vec<Strip>,
+    next: Option<ChunkPos>,
+    widest: i32,
+    /// How many chunks it has passed.
+    started: u64,
+    /// What the strip's margin takes.
+    pub margin: Room,
+    /// Whether the area would take over half of the cache. What no later row reads is then freed
+    /// while it is warm.
+    pub is_transient: bool,
+}
+
+/// The first half of a box of one row: of its columns, or of a lone column's layers.
+pub fn first_half(part: Area) -> Option<Area> {
+    let (min, max) = (part.min(), part.max());
+    let (x, y) = (min.x + (max.x - min.x) / 2, min.y + (max.y - min.y) / 2);
+    let end = if min.x < max.x { ChunkPos { x, ..max } } else { ChunkPos { y, ..max } };
+    (min != max).then(|| Area::between(min, end))
+}
+
+impl Scan {
+    pub fn new(area: Area) -> Self {
+        let mut scan = Self {
+            area,
+            chunks: area.count(),
+            strip: Strip { west: area.min().x, east: area.max().x, z: area.min().z },
+            later: Vec::new(),
+            next: None,
+            widest: WIDEST,
+            started: 0,
+            margin: Room::default(),
+            is_transient: false,
+        };
+        scan.next = scan.row_start(area.min().z);
+        scan
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.next.is_none()
+    }
+
+    /// How many chunks the caller has yet to take, of those started, if `remaining` are left in all.
+    pub fn untaken(&self, remaining: u64) -> usize {
+        self.started.saturating_sub(self.chunks.saturating_sub(remaining)) as usize
+    }
+
+    /// Looks again at what a finished task of each stage takes, which is learnt as they finish.
+    pub fn measure(&mut self, cone: &Cone, total: Room, typical: impl Fn(StageId) -> usize) {
+        let (mut column, mut chunk_bytes) = (Room::default(), 0);
+        for reach in cone.levels.iter().map(|level| level.reach) {
+            chunk_bytes += typical(reach.stage) as u64;
+            if reach.far != ChunkPos::default() {
+                let rows = reach.far.z + reach.last_reader.z + 1;
+                let slots = rows as usize * (self.layers() + 2 * reach.far.y as usize);
+                column = column + Room { slots, bytes: slots.saturating_mul(typical(reach.stage)) };
+            }
+        }
+        let columns = |total: usize, each: usize| {
+            (total / 100 * MARGIN_SHARE).checked_div(each).unwrap_or(usize::MAX)
+        };
+        let fitting = columns(total.slots, column.slots).min(columns(total.bytes, column.bytes));
+        self.widest = fitting.clamp(1, WIDEST as usize) as i32;
+        let width = fitting.min((self.strip.east - self.strip.west) as usize + 1);
+        self.margin = Room { slots: width * column.slots, bytes: width * column.bytes };
+        self.is_transient = self.chunks.saturating_mul(chunk_bytes) > total.bytes as u64 / 2
+            || self.chunks.saturating_mul(cone.levels.len() as u64) > total.slots as u64 / 2;
+    }
+
+    /// Up to `most` of the next chunks: whole columns of one row, or a part of one column.
+    pub fn peek(&self, most: usize) -> Option<Area> {
+        let (first, top) = (self.next.filter(|_| most > 0)?, self.area.max().y);
+        let columns = if first.y == self.area.min().y { most / self.layers() } else { 0 };
+        if columns == 0 {
+            let y = top.min(first.y + most as i32 - 1);
+            return Some(Area::between(first, ChunkPos { y, ..first }));
+        }
+        let cut = (self.strip.west + self.widest_at(first.z) - 1).max(first.x);
+        let x = self.row_end(first.z).min(cut).min(first.x + columns as i32 - 1);
+        Some(Area::between(first, ChunkPos::xyz(x, top, first.z)))
+    }
+
+    /// Moves past what [`peek`](Self::peek) gave, or a first part of it.
+    pub fn advance(&mut self, part: Area) {
+        let last = part.max();
+        self.started += part.count();
+        if last.y < self.area.max().y {
+            self.next = Some(last.offset((0, 1, 0)));
+            return;
+        }
+        if last.x - self.strip.west + 1 >= self.widest_at(last.z) && last.x < self.strip.east {
+            self.later.push(Strip { west: last.x + 1, east: self.strip.east, z: last.z });
+            self.strip.east = last.x;
+        }
+        self.next = match last.x < self.row_end(last.z) {
+            true => Some(ChunkPos::xyz(last.x + 1, self.area.min().y, last.z)),
+            false => self.row_start(last.z + 1),
+        };
+        while self.next.is_none()
+            && let Some(strip) = self.later.pop()
+        {
+            self.strip = strip;
+            self.next = self.row_start(strip.z);
+        }
+    }
+
+    fn layers(&self) -> usize {
+        self.area.max().y.abs_diff(self.area.min().y) as usize + 1
+    }
+
+    /// Within a strip, it puts up with half as much again before cutting it a second time.
+    fn widest_at(&self, z: i32) -> i32 {
+        if z == self.strip.z { self.widest } else { self.widest + self.widest / 2 }
+    }
+
+    fn row_end(&self, z: i32) -> i32 {
+        self.strip.east.min(*self.area.row(z).end())
+    }
+
+    /// The strip's first position from row `from` on.
+    fn row_start(&self, from: i32) -> Option<ChunkPos> {
+        (from..=self.area.max().z).find_map(|z| {
+            let (start, end) = self.area.row(z).into_inner();
+            let x = start.max(self.strip.west);
+            (x <= end.min(self.strip.east)).then(|| ChunkPos::xyz(x, self.area.min().y, z))
+        })
+    }
+}

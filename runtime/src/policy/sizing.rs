@@ -1,0 +1,137 @@
+//! Dividing a memory budget between slots and outputs. Pure.
+
+use std::ops::Add;
+
+use chunkboard_board::{PAGE, SlotId};
+use chunkboard_stepper::StageId;
+use chunkboard_stepper::exec::{Graph, Kind, StageInfo};
+use chunkboard_worker::Setup;
+
+use crate::types::error::Error;
+
+/// An allowance per slot for the keeper's own records: its node, target, index entry and delivery.
+const PRIVATE_BYTES: usize = 192;
+/// An extent is charged at least this fraction of its size, which bounds the address space needed.
+const OVERBOOKING: usize = 16;
+
+/// An amount of the board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Room {
+    pub slots: usize,
+    pub bytes: usize,
+}
+
+impl Room {
+    #[inline]
+    pub fn within(self, other: Room) -> bool {
+        self.slots <= other.slots && self.bytes <= other.bytes
+    }
+
+    fn zip(self, other: Room, with: impl Fn(usize, usize) -> usize) -> Room {
+        Room { slots: with(self.slots, other.slots), bytes: with(self.bytes, other.bytes) }
+    }
+}
+
+impl Add for Room {
+    type Output = Room;
+
+    #[inline]
+    fn add(self, other: Room) -> Room {
+        self.zip(other, usize::saturating_add)
+    }
+}
+
+/// How one budget is spent.
+#[derive(Clone, Debug)]
+pub struct Sizing {
+    pub total: Room,
+    /// What each slot costs beyond its output.
+    pub slot_bytes: usize,
+    /// The most bytes that the board can do without and still run any request.
+    pub lendable: usize,
+    /// By band: how full the board may be after admitting its work. The rest is kept for more
+    /// urgent bands.
+    pub ceilings: [Room; 3],
+    pub overbooking: usize,
+}
+
+/// What a task counts as until its real size is known.
+pub fn max_charge(stage: &StageInfo) -> usize {
+    if stage.kind == Kind::Value { stage.max_len } else { Setup::extent_stride(stage) }
+}
+
+impl Sizing {
+    /// Sizes the board, and enters its size in `setup`. `lazy` memory costs nothing until touched.
+    pub fn new(graph: &Graph, budget: usize, lazy: bool, setup: &mut Setup) -> Result<Self, Error> {
+        let stages = graph.stages();
+        let slot_bytes = setup.layout(graph).bytes_per_slot() + PRIVATE_BYTES;
+        let cones: Vec<Room> = (0..stages.len()).map(|it| cone(graph, StageId::new(it))).collect();
+        let largest = cones.iter().fold(Room::default(), |a, &b| a.zip(b, usize::max));
+        let cost = |room: &Room| room.slots.saturating_mul(slot_bytes).saturating_add(room.bytes);
+        let needed = cost(&largest);
+        let stage =
+            cones.iter().zip(stages).max_by_key(|(cone, _)| cost(cone)).map(|it| &it.1.name);
+        let stage = stage.cloned().unwrap_or_default();
+        if largest.slots > SlotId::LIMIT {
+            return Err(Error::Invalid(format!(
+                "one chunk of stage \"{stage}\" depends on up to {} tasks; a board holds {}",
+                largest.slots,
+                SlotId::LIMIT
+            )));
+        }
+        if budget < needed {
+            return Err(Error::BudgetTooSmall { budget, needed, stage });
+        }
+
+        // Enough slots to fill the budget with smallish outputs, and several cones of both.
+        let smallish = |stage| max_charge(stage).min(PAGE).max(max_charge(stage) / 8);
+        let per_task = slot_bytes + stages.iter().map(smallish).sum::<usize>() / stages.len();
+        let several = (budget / needed).min(8);
+        let slots = (budget / per_task)
+            .clamp(several * largest.slots, (budget - several * largest.bytes) / slot_bytes)
+            .min(SlotId::LIMIT);
+        let total = Room { slots, bytes: budget - slots * slot_bytes };
+
+        let soon = total.zip(largest, |total, cone| (total - cone).max(cone));
+        let idle = soon.zip(largest, |soon, cone| soon - (soon - cone) / 8);
+        let sizing = Self {
+            total,
+            slot_bytes,
+            lendable: idle.bytes - largest.bytes,
+            ceilings: [total, soon, idle],
+            overbooking: if lazy { OVERBOOKING } else { 1 },
+        };
+        setup.slots = slots;
+        setup.extent_bytes =
+            stages.iter().map(|it| sizing.extents(it) * Setup::extent_stride(it)).sum();
+        Ok(sizing)
+    }
+
+    /// The most extents of one stage that can be in use at once.
+    pub fn extents(&self, stage: &StageInfo) -> usize {
+        match Setup::extent_stride(stage) {
+            0 => 0,
+            stride => {
+                (self.total.bytes / (stride / self.overbooking).max(PAGE)).min(self.total.slots)
+            }
+        }
+    }
+
+    /// How many chunks make an eighth of the board, if each takes `room`. At least one.
+    pub fn eighth(&self, room: Room) -> usize {
+        let by_bytes = self.total.bytes.checked_div(room.bytes).unwrap_or(usize::MAX);
+        (by_bytes.min(self.total.slots / room.slots) / 8).max(1)
+    }
+}
+
+fn cone(graph: &Graph, target: StageId) -> Room {
+    let (min, max) = (graph.bounds().min(), graph.bounds().max());
+    let span =
+        |far: i32, low: i32, high: i32| (2 * far as usize).min(high.abs_diff(low) as usize) + 1;
+    graph.cone(target).iter().fold(Room::default(), |room, reach| {
+        let slots =
+            (span(reach.far.x, min.x, max.x).saturating_mul(span(reach.far.y, min.y, max.y)))
+                .saturating_mul(span(reach.far.z, min.z, max.z));
+        room + Room { slots, bytes: slots.saturating_mul(max_charge(&graph[reach.stage])) }
+    })
+}

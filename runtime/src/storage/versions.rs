@@ -1,0 +1,171 @@
+//! Where each of a world's outputs comes from, if not from its stage.
+
+use std::sync::Arc;
+
+use chunkboard_stepper::{ChunkPos, StageId, StageOutput};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::policy::cone::Cones;
+use crate::types::ids::Place;
+use crate::types::probe;
+use crate::types::tallies::{Account, Charge};
+
+/// A set that takes a bit for each place, where places lie together.
+#[derive(Default)]
+struct PlaceSet(FxHashMap<Place, u64>);
+
+impl PlaceSet {
+    fn locate((stage, pos): Place) -> (Place, u64) {
+        let tile = ChunkPos::xyz(pos.x >> 3, pos.y, pos.z >> 3);
+        ((stage, tile), 1 << (pos.x & 7 | (pos.z & 7) << 3))
+    }
+
+    fn contains(&self, place: Place) -> bool {
+        let (tile, bit) = Self::locate(place);
+        self.0.get(&tile).is_some_and(|bits| bits & bit != 0)
+    }
+
+    fn set(&mut self, place: Place, present: bool) {
+        let (tile, bit) = Self::locate(place);
+        match self.0.get(&tile).map_or(0, |bits| bits & !bit) | if present { bit } else { 0 } {
+            0 => self.0.remove(&tile),
+            bits => self.0.insert(tile, bits),
+        };
+    }
+}
+
+/// An output that edits have made.
+pub struct Edited {
+    pub output: Arc<StageOutput>,
+    pub len: usize,
+    pub charge: Charge,
+    /// The offsets of the readers that must be redone; `None` for all.
+    pub affects: Option<Vec<ChunkPos>>,
+}
+
+pub struct Versions {
+    cones: Arc<Cones>,
+    has_store: bool,
+    saved_stage: Option<StageId>,
+    /// Edited outputs that the store has not given back yet.
+    edited: FxHashMap<Place, Edited>,
+    /// Every place that was ever edited. It is not redone when something beneath it changes, and
+    /// the store is asked for it whatever `has` says.
+    standing: PlaceSet,
+    /// Outputs that the store may have in an older version.
+    stale: PlaceSet,
+    /// Outputs that the store turned out not to have, each with an id from before it was asked. The
+    /// game may save by itself, so only requests that are older than that go by it.
+    absent: FxHashMap<Place, u64>,
+}
+
+impl Versions {
+    pub fn new(cones: Arc<Cones>, has_store: bool, saved_stage: Option<StageId>) -> Self {
+        let (edited, standing, stale, absent) = Default::default();
+        Self { cones, has_store, saved_stage, edited, standing, stale, absent }
+    }
+
+    pub fn edited(&self, place: Place) -> Option<&Edited> {
+        self.edited.get(&place)
+    }
+
+    /// Whether, for a request with id `since`, an output should be supplied and not generated.
+    #[inline]
+    pub fn is_supplied(&self, place: Place, since: u64, has: impl FnOnce() -> bool) -> bool {
+        let is_absent = |&asked: &u64| since < asked || probe::planted("absent-for-ever");
+        self.edited.contains_key(&place)
+            || !self.stale.contains(place)
+                && !self.absent.get(&place).is_some_and(is_absent)
+                && (self.standing.contains(place) || has())
+    }
+
+    /// Notes a load that found nothing. Past `most` such notes, the older half goes.
+    pub fn note_absent(&mut self, place: Place, asked: u64, most: usize) {
+        self.absent.insert(place, asked);
+        if self.absent.len() > most {
+            probe::reached("notes of absent chunks are dropped");
+            let mut ages: Vec<u64> = self.absent.values().copied().collect();
+            let median = *ages.select_nth_unstable(most / 2).1;
+            self.absent.retain(|_, asked| *asked >= median);
+        }
+    }
+
+    /// Whether an edit of `stage` can reach the store.
+    pub fn is_saved(&self, stage: StageId) -> bool {
+        self.saved_stage.is_some_and(|saved| self.cones.reach(saved, stage).is_some())
+    }
+
+    /// The places at `pos` that the saved stage there is made from, itself included. An edit higher
+    /// up cuts those beneath it off.
+    fn in_record(&self, pos: ChunkPos) -> impl Iterator<Item = Place> {
+        let levels = self.saved_stage.map_or(&[][..], |saved| &self.cones.of(saved).levels);
+        let stages = move || levels.iter().map(|level| level.reach.stage);
+        let is_cut_off = move |stage: StageId| {
+            stages().filter(|&above| above != stage).any(|above| {
+                self.standing.contains((above, pos)) && self.cones.reach(above, stage).is_some()
+            })
+        };
+        stages().filter(move |&stage| !is_cut_off(stage)).map(move |stage| (stage, pos))
+    }
+
+    /// The edited outputs that saving `pos` may put into the store.
+    pub fn edited_in_record(&self, pos: ChunkPos) -> impl Iterator<Item = Place> {
+        self.in_record(pos).filter(|place| self.edited.contains_key(place))
+    }
+
+    /// Puts edited outputs in force, and returns every place whose output they change. Those that
+    /// no save will carry are charged to `kept`.
+    pub fn enter(&mut self, outputs: Vec<(Place, Edited)>, kept: &Account) -> FxHashSet<Place> {
+        let (mut changed, mut open) = (FxHashSet::default(), Vec::new());
+        for (place, mut edited) in outputs {
+            self.standing.set(place, true);
+            if !self.in_record(place.1).any(|it| it == place) {
+                edited.charge.move_to(kept);
+            }
+            open.push((place, edited.affects.take()));
+            self.edited.insert(place, edited);
+            changed.insert(place);
+        }
+        // By geometry, not by edges: a result may be cached or stored long after its inputs have gone.
+        while let Some(((stage, from), affects)) = open.pop() {
+            for (reader @ (_, at), _) in self.cones.readers((stage, from)) {
+                let offset = ChunkPos::xyz(at.x - from.x, at.y - from.y, at.z - from.z);
+                let stands = match probe::planted("saved-edit-falls") {
+                    true => self.edited.contains_key(&reader),
+                    false => self.standing.contains(reader),
+                };
+                if affects.as_ref().is_none_or(|all| all.contains(&offset))
+                    && !stands
+                    && changed.insert(reader)
+                {
+                    open.push((reader, None));
+                }
+            }
+        }
+        for &place in changed.iter().filter(|_| self.has_store) {
+            self.absent.remove(&place);
+            if self.saved_stage.is_none() || self.is_saved(place.0) {
+                self.stale.set(place, true);
+            }
+        }
+        changed
+    }
+
+    /// Notes that the store has the latest version of `pos`, and has given these edits back.
+    pub fn saved(&mut self, pos: ChunkPos, given_back: &FxHashSet<Place>, kept: &Account) {
+        for place in self.in_record(pos).collect::<Vec<_>>() {
+            self.stale.set(place, false);
+            self.absent.remove(&place);
+            if given_back.contains(&place) {
+                self.edited.remove(&place);
+            }
+        }
+        let levels = self.saved_stage.map_or(&[][..], |saved| &self.cones.of(saved).levels);
+        for level in levels {
+            if let Some(edited) = self.edited.get_mut(&(level.reach.stage, pos)) {
+                probe::reached("a saved edit stays in memory");
+                edited.charge.move_to(kept);
+            }
+        }
+    }
+}

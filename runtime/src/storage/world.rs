@@ -1,0 +1,504 @@
+//! One world's edits, from the call until a store has them.
+//!
+//! | step | what happens | where |
+//! |---|---|---|
+//! | accepted | the edit waits in its place's line | [`Edits`] |
+//! | started | the old output is asked for, then the edit's code runs as a job | [`Asks`] |
+//! | in force | the new output is supplied from memory; what depends on it is redone and dirty | [`Versions`] |
+//! | saved | the saved stage is asked for, then stored by a job, one job at a time | [`Saves`] |
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chunkboard_board::Band;
+use chunkboard_stepper::exec::Change;
+use chunkboard_stepper::{ChunkPos, StageId};
+use rustc_hash::FxHashSet;
+
+use crate::channel::chunk::AnyChunk;
+use crate::channel::command::AcceptedEdit;
+use crate::channel::event::Event;
+use crate::channel::outbox::{Closed, Outbox};
+use crate::channel::recipient::Epoch;
+use crate::channel::shared::Shared;
+use crate::channel::store_cell::StoreCell;
+use crate::policy::cone::Cones;
+use crate::storage::asks::{Asks, Purpose};
+use crate::storage::edits::{BURST, Edits, Haste};
+use crate::storage::job::{Job, Work};
+use crate::storage::saves::{Barrier, RETRY, Saves};
+use crate::storage::threads::Threads;
+use crate::storage::versions::{Edited, Versions};
+use crate::types::error::{Cause, Error, Failure};
+use crate::types::ids::{Place, TicketId};
+use crate::types::probe;
+
+/// How often dirty chunks are checked for having left every view. Storage's requests become
+/// immediate when none has been answered for this long.
+const ROUND: Duration = Duration::from_millis(200);
+/// Unsaved edits are all saved from the first fraction of the budget. From the second, only awaited
+/// ones are started; from the third, callers wait.
+const SAVE_FROM: usize = 16;
+const HOLD_FROM: usize = 8;
+pub const WAIT_FROM: usize = 4;
+
+/// What storage needs to know of the pool in one turn.
+#[derive(Clone, Copy)]
+pub struct Conditions {
+    pub now: Duration,
+    /// Whether background work is paused, capped or out of room.
+    pub is_held_back: bool,
+    /// The most chunks to ask for at a time, for edits and again for saves.
+    pub most: usize,
+}
+
+/// What the keeper must do about a world's edits.
+#[derive(Default)]
+pub struct Consequences {
+    /// The places whose outputs are out of date.
+    pub changed: FxHashSet<Place>,
+    /// The requests that may be able to go on.
+    pub unblocked: Vec<TicketId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Open,
+    /// The world is gone: save, for as long as it takes.
+    Closing,
+    /// The pool is going: save, with one try.
+    Stopping,
+    LettingGo,
+    Closed,
+}
+
+pub struct WorldStorage {
+    shared: Arc<Shared>,
+    pub epoch: Arc<Epoch>,
+    pub store: Option<Arc<StoreCell>>,
+    pub versions: Versions,
+    pub edits: Edits,
+    pub asks: Asks,
+    saves: Saves,
+    phase: Phase,
+    /// Lines that are started and have no result yet, and the results not yet in force, with the
+    /// time of the first.
+    editing: usize,
+    results: (Vec<(Place, Option<Edited>)>, Duration),
+    /// Chunks asked for to be saved, those that have come with their versions, and whether a save runs.
+    fetching: usize,
+    fetched: Vec<(AnyChunk, u64)>,
+    is_writing: bool,
+    round_at: Option<Duration>,
+    /// When an edit or a save last got anywhere, and until when a failed save rests.
+    progressed_at: Duration,
+    failing_until: Duration,
+    /// When a failure that nobody waited for was last reported.
+    reported_at: Option<Duration>,
+    /// The first edit that no store will save.
+    homeless: Option<Place>,
+    /// Who waits for unsaved edits to shrink, and who for the store to be let go.
+    awaiting_room: Vec<Arc<Outbox>>,
+    awaiting_close: Vec<Arc<Outbox>>,
+    /// Why edits were given up when the pool stopped.
+    pub lost: Option<Failure>,
+}
+
+impl WorldStorage {
+    pub fn new(
+        shared: Arc<Shared>,
+        cones: &Arc<Cones>,
+        epoch: Arc<Epoch>,
+        store: Option<Arc<StoreCell>>,
+    ) -> Self {
+        let saved_stage = store.as_ref().and_then(|it| it.saved_stage);
+        Self {
+            versions: Versions::new(cones.clone(), store.is_some(), saved_stage),
+            edits: Edits::new(cones.clone()),
+            asks: Asks::new(&epoch),
+            saves: Saves::default(),
+            phase: Phase::Open,
+            editing: 0,
+            results: Default::default(),
+            fetching: 0,
+            fetched: Vec::new(),
+            is_writing: false,
+            round_at: None,
+            progressed_at: Duration::ZERO,
+            failing_until: Duration::ZERO,
+            reported_at: None,
+            homeless: None,
+            awaiting_room: Vec::new(),
+            awaiting_close: Vec::new(),
+            lost: None,
+            shared,
+            epoch,
+            store,
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.phase == Phase::Closed
+    }
+
+    /// Whether it will do nothing more until it is told to.
+    pub fn is_idle(&self) -> bool {
+        self.phase == Phase::Open && self.is_all_saved() && self.saves.barriers.is_empty()
+    }
+
+    /// Whether something has happened since its step that the next must see to.
+    pub fn has_news(&self) -> bool {
+        self.is_active()
+            && (self.asks.has_answers() || self.edits.is_hastened || self.lost.is_some())
+    }
+
+    fn is_active(&self) -> bool {
+        !matches!(self.phase, Phase::LettingGo | Phase::Closed)
+    }
+
+    fn is_all_saved(&self) -> bool {
+        self.edits.has_done(u64::MAX) && self.saves.is_clean()
+    }
+
+    /// Whether the pool's unsaved edits take more than this fraction of its budget.
+    fn unsaved_exceeds(&self, fraction: usize) -> bool {
+        self.shared.tallies.unsaved_edits.get() > self.shared.budget / fraction
+    }
+
+    /// Whether waiting would see some of this world's edits saved.
+    fn is_catching_up(&self, now: Duration) -> bool {
+        let is_moving = (self.failing_until..self.progressed_at + RETRY).contains(&now);
+        is_moving && self.saved_stage().is_some() && !self.is_all_saved()
+    }
+
+    fn saved_stage(&self) -> Option<StageId> {
+        self.store.as_ref().and_then(|store| store.saved_stage)
+    }
+
+    fn failure(&self, (stage, pos): Place, why: impl Into<String>) -> Failure {
+        Failure::new(self.shared.pipeline().stage_name(stage), pos, Cause::Error, why.into())
+    }
+
+    fn homeless_failure(&self) -> Option<Failure> {
+        let why = match self.saved_stage() {
+            Some(_) => "its world's store saves nothing that is made from this stage",
+            None => "its world has no store that saves",
+        };
+        self.homeless.map(|place| self.failure(place, why))
+    }
+
+    fn report_edit(&self, place: Place, why: String) {
+        let failure = self.failure(place, why);
+        tracing::error!("an edit failed: {failure}");
+        self.shared.tell(Event::EditFailed { world: self.epoch.world, failure });
+    }
+
+    fn report_save(&self, failure: Failure) {
+        tracing::error!("a save failed: {failure}");
+        self.shared.tell(Event::SaveFailed { world: self.epoch.world, failure });
+    }
+
+    pub fn accept(&mut self, edit: AcceptedEdit, is_viewed: bool, now: Duration) {
+        if self.is_all_saved() {
+            self.progressed_at = now;
+        }
+        match &edit.change {
+            Change::Replace(output)
+                if let Err(why) = output.check(self.shared.pipeline(), edit.place.0) =>
+            {
+                self.report_edit(edit.place, why.to_string());
+            }
+            _ => self.edits.push(edit, if is_viewed { Haste::Noticed } else { Haste::None }, now),
+        }
+    }
+
+    pub fn save(&mut self, mailbox: Option<Arc<Outbox>>) {
+        self.saves.add_barrier(mailbox, self.edits.latest);
+    }
+
+    pub fn await_room(&mut self, mailbox: Arc<Outbox>) {
+        self.awaiting_room.push(mailbox);
+    }
+
+    /// Saves, then lets go of the store. With `for_good`, a failure is not tried again.
+    pub fn close(&mut self, mailbox: Option<Arc<Outbox>>, for_good: bool) {
+        self.awaiting_close.extend(mailbox);
+        if matches!(self.phase, Phase::Open | Phase::Closing) {
+            self.phase = if for_good { Phase::Stopping } else { Phase::Closing };
+            self.save(None);
+        }
+    }
+
+    /// Takes in the chunks that it has asked for.
+    fn take_answers(&mut self, threads: &mut Threads, now: Duration) {
+        while let Some((place, purpose, result)) = self.asks.next_answer(now) {
+            match (purpose, result) {
+                (Purpose::Edit(edits), old) => {
+                    self.run_edits(threads, place, edits, old.map_err(|it| it.to_string()))
+                }
+                (Purpose::Save, result) => {
+                    self.fetching -= 1;
+                    match result {
+                        Ok(chunk) => self.fetched.push((chunk, self.saves.version)),
+                        Err(failure) => {
+                            self.conclude(&[(place.1, self.saves.version)], Err(failure), now)
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn run_edits(
+        &self,
+        threads: &mut Threads,
+        place: Place,
+        edits: Vec<AcceptedEdit>,
+        old: Result<AnyChunk, String>,
+    ) {
+        let job = Job { epoch: self.epoch.id, work: Work::Edit(place, edits, old) };
+        threads.submit(job, self.edits.haste(place) == Haste::Awaited);
+    }
+
+    pub fn edited(
+        &mut self,
+        place: Place,
+        edited: Option<Edited>,
+        failures: Vec<String>,
+        now: Duration,
+    ) {
+        failures.into_iter().for_each(|why| self.report_edit(place, why));
+        if self.results.0.is_empty() {
+            self.results.1 = now;
+        }
+        self.results.0.push((place, edited));
+        self.editing -= 1;
+    }
+
+    pub fn saved(
+        &mut self,
+        chunks: &[(ChunkPos, u64)],
+        result: Result<FxHashSet<Place>, String>,
+        now: Duration,
+    ) {
+        self.is_writing = false;
+        let first = (self.saved_stage().expect("it has saved"), chunks[0].0);
+        self.conclude(chunks, result.map_err(|why| self.failure(first, why)), now);
+    }
+
+    pub fn has_let_go(&mut self) {
+        self.phase = Phase::Closed;
+        let result = self.lost.clone().or_else(|| self.homeless_failure()).map_or(Ok(()), Err);
+        let barriers = self.saves.barriers.drain(..).filter_map(|barrier| barrier.mailbox);
+        self.awaiting_close.drain(..).chain(barriers).for_each(|it| it.conclude(result.clone()));
+        self.awaiting_room.drain(..).for_each(|mailbox| mailbox.conclude(Ok(())));
+    }
+
+    fn conclude(
+        &mut self,
+        chunks: &[(ChunkPos, u64)],
+        result: Result<FxHashSet<Place>, Failure>,
+        now: Duration,
+    ) {
+        for &(pos, version) in chunks {
+            if let (true, Ok(given_back)) =
+                (self.saves.conclude(pos, version, result.as_ref().err(), now), &result)
+            {
+                self.versions.saved(pos, given_back, &self.shared.tallies.kept_edits);
+            }
+        }
+        match result {
+            Ok(_) => self.progressed_at = now,
+            Err(_) => self.failing_until = now + RETRY,
+        }
+        if let Err(failure) = result
+            && self.saves.barriers.is_empty()
+            && self.reported_at.is_none_or(|then| now >= then + RETRY)
+        {
+            self.reported_at = Some(now);
+            self.report_save(failure);
+        }
+    }
+
+    /// Does what is due, and says when more will be. The keeper must act on the consequences, and
+    /// obey the commands of [`asks`](Self::asks), before anything else.
+    pub fn step(
+        &mut self,
+        threads: &mut Threads,
+        conditions: Conditions,
+        is_viewed: impl Fn(ChunkPos) -> bool,
+    ) -> (Consequences, Option<Duration>) {
+        let (now, mut consequences) = (conditions.now, Consequences::default());
+        if self.is_idle() && self.awaiting_room.is_empty() || !self.is_active() {
+            return (consequences, None);
+        }
+        self.take_answers(threads, now);
+        let is_starved = self.asks.waiting_since.is_some_and(|since| now >= since + ROUND);
+        let band = if conditions.is_held_back || is_starved { Band::Immediate } else { Band::Soon };
+
+        let burst_end = self.edits.ripen(now);
+        self.start_edits(threads, conditions, band);
+        if self.results_are_due(now) {
+            consequences = self.enter();
+            self.start_edits(threads, conditions, band);
+        }
+
+        if self.unsaved_exceeds(SAVE_FROM) {
+            self.saves.queue_fresh(now);
+        }
+        if self.round_at.take_if(|at| *at <= now).is_some() {
+            self.saves.queue_where(now, |pos| self.phase != Phase::Open || !is_viewed(pos));
+        }
+        self.round_at = self.round_at.or(Some(now + ROUND)).filter(|_| !self.is_all_saved());
+        let passed = self.saves.pass_barriers(|number| self.edits.has_done(number));
+        passed.into_iter().for_each(|barrier| self.answer(barrier));
+        self.start_saves(threads, conditions, band);
+        self.asks.raise(|place, purpose| {
+            band == Band::Immediate
+                || matches!(purpose, Purpose::Edit(_)) && self.edits.haste(place) != Haste::None
+        });
+
+        if !self.is_catching_up(now) || !self.unsaved_exceeds(WAIT_FROM) {
+            self.awaiting_room.drain(..).for_each(|mailbox| mailbox.conclude(Ok(())));
+        }
+        let has_nothing_to_save =
+            self.saved_stage().is_none() || self.is_all_saved() || self.lost.is_some();
+        if self.phase != Phase::Open && has_nothing_to_save {
+            self.let_go(threads);
+        }
+        self.edits.is_hastened = false;
+        let results_due = (!self.results.0.is_empty()).then_some(self.results.1 + BURST.1);
+        (consequences, [burst_end, results_due, self.round_at].into_iter().flatten().min())
+    }
+
+    fn start_edits(&mut self, threads: &mut Threads, conditions: Conditions, band: Band) {
+        // Edits wait for memory only if some are on their way out of it.
+        let is_over = self.unsaved_exceeds(HOLD_FROM) && self.is_catching_up(conditions.now);
+        let only_awaited = is_over && !(self.saves.is_clean() && self.results.0.is_empty());
+        loop {
+            let least = if only_awaited || self.editing >= conditions.most {
+                Haste::Awaited
+            } else {
+                Haste::None
+            };
+            let Some((place, edits)) = self.edits.start(least) else { return };
+            self.editing += 1;
+            if matches!(edits[0].change, Change::Rewrite(_)) {
+                self.asks.ask(&self.shared, place, Purpose::Edit(edits), (band, conditions.now));
+            } else {
+                self.run_edits(threads, place, edits, Err(String::new()));
+            }
+        }
+    }
+
+    /// Results wait for the rest of their burst, so that what depends on several is redone once.
+    fn results_are_due(&self, now: Duration) -> bool {
+        let (results, first_at) = &self.results;
+        let is_awaited = || results.iter().any(|it| self.edits.haste(it.0) == Haste::Awaited);
+        !results.is_empty() && (self.editing == 0 || now >= *first_at + BURST.1 || is_awaited())
+    }
+
+    fn enter(&mut self) -> Consequences {
+        let (mut outputs, mut unblocked) = (Vec::new(), Vec::new());
+        for (place, edited) in std::mem::take(&mut self.results.0) {
+            unblocked.extend(self.edits.finish(place));
+            if edited.is_some() && !self.versions.is_saved(place.0) {
+                self.homeless.get_or_insert(place);
+            }
+            outputs.extend(edited.map(|edited| (place, edited)));
+        }
+        let changed = self.versions.enter(outputs, &self.shared.tallies.kept_edits);
+        let (saved, limit) = (self.saved_stage(), self.shared.pipeline().limit());
+        let dirty =
+            changed.iter().filter(|(stage, pos)| Some(*stage) == saved && limit.contains(*pos));
+        self.saves.mark(dirty.map(|place| place.1));
+        Consequences { changed, unblocked }
+    }
+
+    fn start_saves(&mut self, threads: &mut Threads, conditions: Conditions, band: Band) {
+        let (Some(stage), Some(store)) = (self.saved_stage(), &self.store) else { return };
+        // Chunks that are held for a fuller batch may be what keeps the others off the board.
+        let is_complete = self.fetching == 0 || band == Band::Immediate;
+        if !self.is_writing && !self.fetched.is_empty() && is_complete {
+            let chunks = std::mem::take(&mut self.fetched);
+            let edited =
+                chunks.iter().flat_map(|it| self.versions.edited_in_record(it.0.pos())).collect();
+            threads.submit(
+                Job { epoch: self.epoch.id, work: Work::Save(store.clone(), chunks, edited) },
+                false,
+            );
+            self.is_writing = true;
+        }
+        while self.fetching + self.fetched.len() < conditions.most
+            && let Some(pos) = self.saves.next()
+        {
+            self.fetching += 1;
+            self.asks.ask(&self.shared, (stage, pos), Purpose::Save, (band, conditions.now));
+        }
+    }
+
+    /// Tells whoever asked how a save went.
+    fn answer(&mut self, Barrier { mailbox, failure, .. }: Barrier) {
+        match (mailbox, failure, self.phase) {
+            (Some(mailbox), failure, _) => {
+                mailbox.conclude(failure.or_else(|| self.homeless_failure()).map_or(Ok(()), Err))
+            }
+            (None, failure, Phase::Open) => failure
+                .or_else(|| self.homeless_failure())
+                .into_iter()
+                .for_each(|it| self.report_save(it)),
+            (None, None, _) => {}
+            // An earlier barrier's failure says nothing of the try that the stop has started.
+            (None, Some(failure), Phase::Stopping) if self.saves.barriers.is_empty() => {
+                self.lost = Some(failure)
+            }
+            (None, Some(failure), _) => {
+                probe::reached("a closed world cannot be saved");
+                self.awaiting_close
+                    .drain(..)
+                    .for_each(|mailbox| mailbox.conclude(Err(failure.clone())));
+                self.report_save(failure);
+            }
+        }
+    }
+
+    /// Fails whoever waits, since callers hold the room that its chunks need. The edits stay.
+    pub fn report_no_room(&mut self) {
+        let Some(place) = self.asks.first_place() else { return };
+        let failure = self.failure(place, Error::BudgetHeld.to_string());
+        while !self.saves.barriers.is_empty() {
+            probe::reached("a save finds no room");
+            let mut barrier = self.saves.barriers.remove(0);
+            barrier.failure = Some(failure.clone());
+            self.answer(barrier);
+        }
+    }
+
+    fn let_go(&mut self, threads: &mut Threads) {
+        if self.saved_stage().is_none() {
+            self.homeless = self.homeless.or_else(|| self.edits.any_place());
+        }
+        self.asks.end();
+        self.fetched.clear();
+        self.phase = Phase::LettingGo;
+        match &self.store {
+            Some(store) => threads
+                .submit(Job { epoch: self.epoch.id, work: Work::LetGo(store.clone()) }, false),
+            None => self.has_let_go(),
+        }
+    }
+
+    /// The failure for [`Pool::shutdown`](crate::Pool::shutdown) to return, once it has closed.
+    pub fn unsaved(&self) -> Option<Failure> {
+        self.lost
+            .clone()
+            .or_else(|| self.homeless_failure().filter(|_| self.saved_stage().is_some()))
+    }
+
+    /// Tells whoever waits that the keeper has ended.
+    pub fn abandon(&mut self, why: &Closed) {
+        let barriers = self.saves.barriers.drain(..).filter_map(|barrier| barrier.mailbox);
+        let waiting = self.awaiting_close.drain(..).chain(self.awaiting_room.drain(..));
+        waiting.chain(barriers).for_each(|mailbox| mailbox.close(why.clone()));
+    }
+}

@@ -1,0 +1,573 @@
+//! The table: admitting batches, and following their tasks to the end.
+//!
+//! Every kind of request comes in through [`Table::survey`] and [`Table::admit`]. Whatever then
+//! happens to a target (a new lane, a cancellation, an edit, a failure) only outdates its batch;
+//! [`Table::tidy`] surveys what is left of that anew, and lets go of the rest. Two rules make this
+//! safe, and the audit checks both:
+//!
+//! 1. Whoever holds an unfinished task holds its inputs.
+//! 2. The inputs of an unfinished task in the index are in the index. So hiding a task hides the
+//!    unfinished tasks above it, and their targets are admitted again.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use chunkboard_board::{Band, Cancel, Fault, Lane, SlotId, State};
+use chunkboard_stepper::exec::Access;
+use chunkboard_stepper::{Area, ChunkPos, StageId, StageOutput};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::channel::shared::Shared;
+use crate::policy::cone::Cones;
+use crate::policy::sizing::{Room, Sizing};
+use crate::table::batch::{Answer, Batch, BatchId, Batches, Owner, TargetId, Verdict};
+use crate::table::survey::Survey;
+use crate::table::tasks::{TaskState, Tasks};
+use crate::types::error::{Cause, Failure};
+use crate::types::ids::{EpochId, Key, Place};
+use crate::types::probe;
+
+/// A task fails at its third fault, or its hundredth kill from outside, which says little about it.
+const STRIKES: [u8; 2] = [3, 100];
+
+/// Neighbouring chunks, to be admitted together.
+#[derive(Clone, Copy)]
+pub struct Ask {
+    pub epoch: EpochId,
+    pub seed: i64,
+    pub stage: StageId,
+    /// A box.
+    pub area: Area,
+    pub lane: Lane,
+    /// Whether these are rows of a scan whose outputs are not to be cached beyond its need.
+    pub is_transient: bool,
+}
+
+pub struct Table {
+    pub tasks: Tasks,
+    pub cones: Arc<Cones>,
+    pub batches: Batches,
+    survey: Survey,
+    /// Tasks that were running when their last batch went, each list with their inputs.
+    pub orphans: Vec<Vec<SlotId>>,
+    /// Unfinished tasks that have lost the batch which gave them this lane.
+    unsure: Vec<(SlotId, Lane)>,
+    pub answers: VecDeque<Answer>,
+    /// Tasks that may be waiting for a store or an edit to be asked.
+    reserved: Vec<SlotId>,
+    /// The lane of the tasks yet to be announced, and those tasks by stage.
+    unannounced: (Lane, Vec<Vec<SlotId>>),
+    /// By task, its faults and its kills from outside.
+    strikes: FxHashMap<SlotId, [u8; 2]>,
+    /// Tasks seen to finish, ever.
+    pub finished: u64,
+    /// The time of the keeper's turn, as the board stamps it, and the claim order's stretch.
+    pub now: u32,
+    pub stretch: usize,
+}
+
+impl Table {
+    pub fn new(shared: Arc<Shared>, sizing: Sizing) -> Self {
+        let graph = shared.pipeline().graph();
+        Self {
+            cones: Arc::new(Cones::new(graph)),
+            unannounced: (Lane::LAST, vec![Vec::new(); graph.stages().len()]),
+            tasks: Tasks::new(shared, sizing),
+            batches: Batches::default(),
+            survey: Survey::default(),
+            orphans: Vec::new(),
+            unsure: Vec::new(),
+            answers: VecDeque::new(),
+            reserved: Vec::new(),
+            strikes: FxHashMap::default(),
+            finished: 0,
+            now: 0,
+            stretch: 1,
+        }
+    }
+
+    /// The room that admitting `ask` would pin.
+    pub fn survey(&mut self, ask: &Ask, is_supplied: impl FnMut(Place) -> bool) -> Room {
+        let (cone, chunks) = (self.cones.of(ask.stage), (ask.area, ask.area.positions()));
+        self.survey.run(&mut self.tasks, (ask.epoch, cone), chunks, is_supplied);
+        self.survey.room
+    }
+
+    /// Admits what has just been surveyed, which must fit. It gives each chunk to an `owner`, and
+    /// tells `admitted` of its target. Follow with [`announce`](Self::announce).
+    pub fn admit(
+        &mut self,
+        ask: &Ask,
+        owner: impl Fn(ChunkPos) -> Owner,
+        mut admitted: impl FnMut(ChunkPos, TargetId),
+    ) {
+        if self.unannounced.0 != ask.lane {
+            self.announce();
+            self.unannounced.0 = ask.lane;
+        }
+        let batch = self.hold_found(ask.lane);
+        let slots = &mut self.batches.get(batch).tasks;
+        let mut failed = Vec::new();
+        for &slot in slots.iter() {
+            let node = self.tasks.node(slot);
+            node.is_transient &= ask.is_transient;
+            failed.extend((node.state == TaskState::Failed).then_some(slot));
+        }
+        let cone = self.cones.of(ask.stage);
+        for (number, level) in cone.levels.iter().enumerate().rev() {
+            let (first, world, when) = (slots.len(), (ask.epoch, ask.seed), (ask.lane, self.now));
+            self.survey.create(&mut self.tasks, (number, level), world, when, slots);
+            let to_announce = &mut self.unannounced.1[level.reach.stage.index()];
+            for &slot in &slots[first..] {
+                match self.tasks.node(slot).state {
+                    TaskState::Reserved => self.reserved.push(slot),
+                    _ => to_announce.push(slot),
+                }
+            }
+        }
+        if ask.is_transient {
+            let (end, last_readers) = (ask.area.max(), &cone.last_readers);
+            for &slot in slots.iter() {
+                let node = self.tasks.node(slot);
+                let last = last_readers[node.key.stage.index()];
+                node.is_transient |=
+                    node.key.pos.x + last.x <= end.x && node.key.pos.z + last.z <= end.z;
+            }
+        }
+        for pos in ask.area.positions() {
+            let slot = self.survey.slot(pos);
+            admitted(pos, self.batches.add(batch, slot, owner(pos)));
+            self.tasks.node(slot).is_targeted = true;
+        }
+        for nth in 0..self.batches.get(batch).targets.len() {
+            let target = self.batches.get(batch).targets[nth];
+            match self.batches.targets.get(target).map(|it| it.slot) {
+                Some(slot) if self.tasks.node(slot).state == TaskState::Done => {
+                    self.answer_done(slot)
+                }
+                Some(slot) => self.watch(slot, ask.lane),
+                None => {}
+            }
+        }
+        for slot in failed {
+            probe::reached("a cone holds a failed task");
+            self.abandon_above(slot, &Verdict::Failed(self.tasks.failures[&slot].clone()));
+        }
+    }
+
+    /// A batch that holds what the survey found, none of it in a less urgent lane than `lane`.
+    fn hold_found(&mut self, lane: Lane) -> BatchId {
+        // Inputs first, so that workers find them in the new lane.
+        for &slot in self.survey.found.iter().rev() {
+            let node = self.tasks.pin(slot);
+            if node.is_unfinished() && lane < node.lane {
+                self.tasks.note_lane(slot, lane);
+                self.tasks.board().set_lane(slot, lane.ranked(), self.now);
+            }
+        }
+        let batch = self.batches.open(lane);
+        std::mem::swap(&mut self.batches.get(batch).tasks, &mut self.survey.found);
+        batch
+    }
+
+    /// Has workers start on what was admitted. In a bulk lane they go a stage at a time, so that
+    /// few tasks are claimed before their inputs are published.
+    pub fn announce(&mut self) {
+        let (lane, by_stage) = &mut self.unannounced;
+        for stage in self.tasks.graph().order() {
+            let slots = &mut by_stage[stage.index()];
+            if !slots.is_empty() {
+                self.tasks.board().announce_all(*lane, slots, self.stretch);
+                slots.clear();
+            }
+        }
+    }
+
+    /// Somebody waits for an immediate chunk, so its end should not wait for the keeper's next turn.
+    fn watch(&mut self, slot: SlotId, lane: Lane) {
+        if lane.band() == Band::Immediate
+            && self.tasks.in_state(slot, TaskState::Generating).is_some()
+            && self.tasks.board().watch(slot).is(State::Done)
+        {
+            self.examine(slot);
+        }
+    }
+
+    /// Raises or lowers a target, unless it has ended.
+    pub fn set_lane(&mut self, id: TargetId, lane: Lane) {
+        if let Some(target) = self.batches.targets.get_mut(id).filter(|it| it.lane != lane) {
+            target.lane = lane;
+            let (slot, batch) = (target.slot, target.batch);
+            self.batches.outdate(batch);
+            self.watch(slot, lane);
+        }
+    }
+
+    /// Drops a target, unless it has ended.
+    pub fn withdraw(&mut self, id: TargetId) {
+        self.batches.remove(id, true);
+    }
+
+    /// Has every soon and idle target admitted again, which frees the room that they hold.
+    pub fn displace_background(&mut self) {
+        let targets = self.batches.targets.iter().filter(|it| it.1.lane.band() != Band::Immediate);
+        for id in targets.map(|it| it.0).collect::<Vec<_>>() {
+            probe::reached("immediate work displaces background work");
+            self.answer(id, Verdict::Again);
+        }
+    }
+
+    /// Brings pins and lanes in line with the targets, and cancels the tasks that none needs.
+    pub fn tidy(&mut self) {
+        while let Some((lane, mut batch)) = self.batches.take_outdated() {
+            if batch.open > 0 {
+                self.regroup(&mut batch);
+            }
+            self.release(&mut batch.tasks, lane);
+            self.batches.recycle(batch);
+        }
+        for mut tasks in std::mem::take(&mut self.orphans) {
+            self.release(&mut tasks, Lane::LAST);
+        }
+        self.recompute_lanes();
+    }
+
+    /// Gives an outdated batch's open targets new batches, one for each lane.
+    fn regroup(&mut self, old: &mut Batch) {
+        probe::reached("a batch is regrouped");
+        let targets = &self.batches.targets;
+        let open = old.targets.iter().filter_map(|&id| Some((id, targets.get(id)?)));
+        let mut open: Vec<_> =
+            open.map(|(id, it)| (it.lane, id, self.tasks.nodes[it.slot.index()].key)).collect();
+        open.sort_by_key(|it| it.0);
+        for group in open.chunk_by(|a, b| a.0 == b.0) {
+            let ((lane, _, key), positions) = (group[0], group.iter().map(|it| it.2.pos));
+            let corner = |pick: fn(i32, i32) -> i32| {
+                let both = |a: ChunkPos, b: ChunkPos| {
+                    ChunkPos::xyz(pick(a.x, b.x), pick(a.y, b.y), pick(a.z, b.z))
+                };
+                positions.clone().fold(key.pos, both)
+            };
+            let (cone, area) =
+                (self.cones.of(key.stage), Area::between(corner(i32::min), corner(i32::max)));
+            self.survey.run(&mut self.tasks, (key.epoch, cone), (area, positions), |_| false);
+            assert!(self.survey.is_complete(), "an unfinished task has lost an input");
+            let batch = self.hold_found(lane);
+            group.iter().for_each(|it| self.batches.assign(it.1, batch));
+            (self.batches.get(batch).age, self.batches.get(batch).unfinished) =
+                (old.age, old.unfinished);
+        }
+    }
+
+    /// Unpins what a batch held in `lane`, but for tasks that are running and their inputs.
+    fn release(&mut self, slots: &mut Vec<SlotId>, lane: Lane) {
+        let is_last = |tasks: &Tasks, slot: SlotId| {
+            let node = &tasks.nodes[slot.index()];
+            node.is_unfinished() && node.pins == 1
+        };
+        if slots.iter().any(|&slot| is_last(&self.tasks, slot)) {
+            return self.cancel_unheld(slots, lane);
+        }
+        slots.iter().for_each(|&slot| self.let_go(slot, lane));
+    }
+
+    #[inline(always)]
+    fn let_go(&mut self, slot: SlotId, lane: Lane) {
+        let node = self.tasks.node(slot);
+        if node.is_unfinished() && node.lane == lane {
+            self.unsure.push((slot, lane));
+        }
+        self.tasks.unpin(slot);
+    }
+
+    /// Cancels from the top down, so that a task that is too late for it keeps all its inputs.
+    #[cold]
+    fn cancel_unheld(&mut self, slots: &mut [SlotId], lane: Lane) {
+        let graph = self.tasks.graph();
+        slots.sort_by_cached_key(|slot| {
+            Reverse(graph.precedence(self.tasks.nodes[slot.index()].key.place()))
+        });
+        let (mut kept, mut read) = (Vec::new(), FxHashSet::default());
+        for &mut slot in slots {
+            let node = *self.tasks.node(slot);
+            let stays = read.contains(&node.key.place())
+                || node.is_unfinished() && node.pins == 1 && !self.cancel(slot);
+            if !stays {
+                self.let_go(slot, lane);
+                continue;
+            }
+            kept.push(slot);
+            if node.is_unfinished() && node.lane == lane && lane != Lane::LAST {
+                probe::reached("a running task is orphaned");
+                self.unsure.push((slot, lane));
+            }
+            if node.state == TaskState::Generating {
+                read.extend(self.tasks.graph().inputs_of(node.key.place()));
+            }
+        }
+        self.orphans.extend((!kept.is_empty()).then_some(kept));
+    }
+
+    /// Returns false if a worker or a store is at work on it.
+    fn cancel(&mut self, slot: SlotId) -> bool {
+        let len = match self.tasks.node(slot).state {
+            TaskState::Loading => return false,
+            TaskState::Reserved => {
+                self.tasks.board().evict(slot);
+                0
+            }
+            _ => match self.tasks.board().cancel(slot) {
+                // A fault may have left anything anywhere in the extent.
+                Cancel::Freed(status) if status.is(State::Faulted) => usize::MAX,
+                Cancel::Freed(status) => status.length(),
+                Cancel::TooLate(_) => {
+                    self.examine(slot);
+                    return !self.tasks.node(slot).is_unfinished();
+                }
+            },
+        };
+        self.hide(slot);
+        self.end(slot, TaskState::Gone, len);
+        true
+    }
+
+    /// Gives each task that has lost a batch the most urgent lane of those that still hold it.
+    fn recompute_lanes(&mut self) {
+        let (tasks, least) = (&mut self.tasks, Lane::last_of(Band::Idle));
+        self.unsure.retain(|&(slot, _)| tasks.node(slot).is_unfinished());
+        if self.unsure.is_empty() {
+            return;
+        }
+        self.unsure.iter().for_each(|&(slot, _)| tasks.note_lane(slot, least));
+        let batches = self.batches.all.values().map(|(lane, batch)| (*lane, &batch.tasks));
+        for (lane, slots) in batches.chain(self.orphans.iter().map(|it| (Lane::LAST, it))) {
+            for &slot in slots {
+                if tasks.node(slot).is_unfinished() && lane < tasks.node(slot).lane {
+                    tasks.note_lane(slot, lane);
+                }
+            }
+        }
+        for (slot, old) in self.unsure.drain(..) {
+            let lane = tasks.node(slot).lane;
+            if lane != old {
+                tasks.board().set_lane(slot, lane.ranked(), self.now);
+            }
+        }
+    }
+
+    /// Looks at a slot whose task may have ended.
+    #[inline]
+    pub fn examine(&mut self, slot: SlotId) {
+        let Some(stage) = self.tasks.in_state(slot, TaskState::Generating).map(|it| it.key.stage)
+        else {
+            return;
+        };
+        let status = self.tasks.board().status(slot);
+        match status.state() {
+            State::Done if self.tasks.graph()[stage].allows(status.length()) => {
+                self.tasks.shared.tallies.tasks[stage.index()].add(1);
+                self.finish(slot, status.length());
+            }
+            State::Faulted => match self.tasks.board().fault(slot) {
+                Fault::Error(message) => self.strike(slot, Cause::Error, message),
+                Fault::Panic(it) => self.strike(slot, Cause::Panic, format!("it panicked: {it}")),
+            },
+            State::Done | State::Free => {
+                probe::reached("a status word was overwritten");
+                self.fail(slot, Cause::Crash, "a worker overwrote its record on the board".into());
+            }
+            State::Waiting | State::Ready | State::Running => {}
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, slot: SlotId, len: usize) {
+        self.finished += 1;
+        self.end(slot, TaskState::Done, len);
+        if self.tasks.node(slot).is_targeted {
+            self.answer_done(slot);
+        }
+    }
+
+    #[inline(always)]
+    fn end(&mut self, slot: SlotId, state: TaskState, len: usize) {
+        self.tasks.end(slot, state, len);
+        if !self.strikes.is_empty() {
+            self.strikes.remove(&slot);
+        }
+        if self.cones.any_consumes {
+            self.hide_consumed(slot);
+        }
+    }
+
+    /// Answers the targets of a finished task. An unshared output goes to the most urgent alone.
+    fn answer_done(&mut self, slot: SlotId) {
+        let mut targets: SmallVec<[_; 4]> = self.batches.targets_of(slot).collect();
+        targets.reverse();
+        let stage = self.tasks.node(slot).key.stage;
+        let is_unshared = self.tasks.graph()[stage].unshared;
+        if is_unshared && !targets.is_empty() {
+            targets.sort_by_key(|&id| self.batches.targets[id].lane);
+            self.tasks.hide(slot);
+        }
+        for (nth, id) in targets.into_iter().enumerate() {
+            if nth == 0 || !is_unshared {
+                self.tasks.pin(slot);
+                self.answer(id, Verdict::Ready(slot));
+            } else if probe::planted("twin-forgotten") {
+                self.withdraw(id);
+            } else {
+                probe::reached("a twin waits for a run of its own");
+                self.answer(id, Verdict::Again);
+            }
+        }
+    }
+
+    #[inline]
+    fn answer(&mut self, id: TargetId, verdict: Verdict) {
+        let frees_work = !matches!(verdict, Verdict::Ready(_));
+        let target = self.batches.remove(id, frees_work).expect("it was listed");
+        let (place, band) = (self.tasks.node(target.slot).key.place(), target.lane.band());
+        self.answers.push_back(Answer { target: id, owner: target.owner, place, band, verdict });
+    }
+
+    /// Retries or fails a task whose claim ended without a result.
+    pub fn strike(&mut self, slot: SlotId, cause: Cause, message: String) {
+        let node = *self.tasks.node(slot);
+        self.tasks.space.touch(node.key.stage, node.holding, usize::MAX);
+        let kind = usize::from(cause == Cause::Killed);
+        let strikes = &mut self.strikes.entry(slot).or_default()[kind];
+        *strikes += 1;
+        let stage = &self.tasks.graph()[node.key.stage];
+        let lost_input = stage.inputs.iter().any(|it| it.access == Access::Consumed);
+        if cause == Cause::Error || lost_input || *strikes >= STRIKES[kind] {
+            return self.fail(slot, cause, message);
+        }
+        probe::reached("a task is retried");
+        tracing::debug!(stage = stage.name, pos = %node.key.pos, "a task is retried: {message}");
+        self.tasks.shared.tallies.reruns.add(1);
+        // First in its band: it has waited its turn once, and others may be waiting for it.
+        self.tasks.board().requeue(slot, Lane::new(node.lane.band(), 0), self.now);
+    }
+
+    /// Fails a task on which nobody is at work, and all that waits for it. It stays cached, so that
+    /// its neighbours do not each crash a worker on it again.
+    pub fn fail(&mut self, slot: SlotId, cause: Cause, message: String) {
+        let key = self.tasks.node(slot).key;
+        let failure = Failure::new(&self.tasks.graph()[key.stage].name, key.pos, cause, message);
+        tracing::warn!("{failure}");
+        self.tasks.shared.tallies.failures.add(1);
+        self.tasks.board().evict(slot);
+        self.end(slot, TaskState::Failed, usize::MAX);
+        self.tasks.failures.insert(slot, failure.clone());
+        self.abandon_above(slot, &Verdict::Failed(failure));
+    }
+
+    /// Hides a task and the unfinished ones above it, whose targets are admitted again.
+    pub fn supersede(&mut self, slot: SlotId) {
+        self.abandon_above(slot, &Verdict::Again);
+        self.hide(slot);
+    }
+
+    /// The same for whatever task is at a place.
+    pub fn supersede_place(&mut self, epoch: EpochId, (stage, pos): Place) {
+        for copy in self.cones.copies(stage) {
+            if let Some(slot) = self.tasks.index.get(Key { epoch, stage, copy, pos }) {
+                self.supersede(slot);
+            }
+        }
+    }
+
+    /// Hides the unfinished tasks above one in the index, and ends their targets and its own.
+    fn abandon_above(&mut self, slot: SlotId, verdict: &Verdict) {
+        let cones = self.cones.clone();
+        let mut open = Vec::from_iter(self.tasks.node(slot).is_indexed.then_some(slot));
+        while let Some(slot) = open.pop() {
+            for id in self.batches.targets_of(slot).collect::<Vec<_>>() {
+                self.answer(id, verdict.clone());
+            }
+            for reader in cones.reading_tasks(self.tasks.node(slot).key) {
+                let reader = self.tasks.index.get(reader);
+                if let Some(reader) =
+                    reader.filter(|&it| self.tasks.node(it).state == TaskState::Generating)
+                {
+                    self.hide(reader);
+                    open.push(reader);
+                }
+            }
+        }
+    }
+
+    fn hide(&mut self, slot: SlotId) {
+        if self.cones.any_consumes && self.tasks.node(slot).is_unfinished() {
+            self.hide_consumed(slot);
+        }
+        self.tasks.hide(slot);
+    }
+
+    /// Hides the input that a task in the index may have taken, which no other must find.
+    fn hide_consumed(&mut self, slot: SlotId) {
+        let node = *self.tasks.node(slot);
+        let first = self.tasks.graph()[node.key.stage].inputs.first();
+        if let Some(stage) = first.filter(|it| it.access == Access::Consumed).map(|it| it.stage)
+            && node.is_indexed
+            && let Some(input) = self.tasks.index.get(Key { stage, ..node.key })
+        {
+            self.hide(input);
+        }
+    }
+
+    /// The tasks for which no store or edit has been asked yet, most urgent first.
+    pub fn reserved(&mut self) -> Vec<SlotId> {
+        let tasks = &self.tasks;
+        self.reserved.retain(|&slot| tasks.in_state(slot, TaskState::Reserved).is_some());
+        self.reserved.sort_by_key(|slot| tasks.nodes[slot.index()].lane);
+        self.reserved.clone()
+    }
+
+    /// Publishes an output from a store or an edit.
+    pub fn supply(&mut self, slot: SlotId, output: &StageOutput, len: usize) {
+        self.tasks.supply(slot, output, len, self.now);
+        self.tasks.shared.tallies.loads.add(1);
+        self.finish(slot, len);
+    }
+
+    /// Ends a loading task that its store turned out not to have. Its cone was never admitted, and
+    /// may not fit now, so whoever needs it asks again.
+    pub fn unload(&mut self, slot: SlotId) {
+        self.supersede(slot);
+        self.tasks.board().evict(slot);
+        self.end(slot, TaskState::Gone, 0);
+    }
+
+    /// Does whatever stopped workers left undone, and finds every task that has ended.
+    pub fn sweep(&mut self) {
+        let mut ended = Vec::new();
+        self.tasks.board().sweep(self.tasks.unfinished.iter(), self.now, &mut ended);
+        ended.into_iter().for_each(|slot| self.examine(slot));
+    }
+
+    /// Has batches that are taking long let go of what they are done with. Their tasks also leave
+    /// the bulk lane, where a stopped worker's stretch could keep them waiting behind later ones.
+    pub fn age_batches(&mut self) {
+        for id in self.batches.all.keys().collect::<Vec<_>>() {
+            let (lane, batch) = &mut self.batches.all[id];
+            let unfinished =
+                batch.tasks.iter().filter(|it| self.tasks.nodes[it.index()].is_unfinished());
+            let before = std::mem::replace(&mut batch.unfinished, unfinished.count());
+            batch.age = batch.age.saturating_add(1);
+            if batch.age == 2 && lane.is_bulk() {
+                let open = batch.targets.clone();
+                for id in open {
+                    if let Some(lane) = self.batches.targets.get(id).map(|it| it.lane.ranked()) {
+                        self.set_lane(id, lane);
+                    }
+                }
+            } else if batch.age == 2 || batch.age > 2 && batch.unfinished != before {
+                self.batches.outdate(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,329 @@
+//! The record of each task on the board, and the room that it takes.
+//!
+//! A *pin* keeps a slot from being freed. Batches pin the tasks that they need, and each delivered
+//! chunk pins its own. An ended task with no pin is cache, if it is still in the index. A task that
+//! has been taken out of the index is *hidden*: those who hold it keep it, and nobody else finds it.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use chunkboard_board::{Band, Board, Lane, Mapping, SlotId};
+use chunkboard_stepper::exec::Graph;
+use chunkboard_stepper::{StageId, StageOutput};
+use chunkboard_worker::{Extent, Site};
+use rustc_hash::FxHashMap;
+
+use crate::channel::shared::Shared;
+use crate::policy::eviction::EvictionOrder;
+use crate::policy::sizing::{Room, Sizing};
+use crate::table::index::Index;
+use crate::table::slot_set::SlotSet;
+use crate::table::space::{Holding, Space};
+use crate::types::error::Failure;
+use crate::types::ids::{EpochId, Key};
+
+/// Slots are evicted this many at a time, so that new neighbours get neighbouring slots.
+const SLOT_BATCH: usize = 64;
+
+/// How far a task has come, as far as the keeper has seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TaskState {
+    /// For a worker to run.
+    Generating,
+    /// For a store or an edit to supply, which has not been asked yet, or has.
+    Reserved,
+    Loading,
+    Done,
+    Failed,
+    /// Cancelled, or free.
+    Gone,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    pub key: Key,
+    pub holding: Holding,
+    len: u32,
+    pub pins: u32,
+    pub state: TaskState,
+    /// While it is unfinished, the most urgent lane of the batches that hold it.
+    pub lane: Lane,
+    pub is_indexed: bool,
+    /// Whether it is freed with its last pin, and not cached.
+    pub is_transient: bool,
+    /// Whether a target has been for it.
+    pub is_targeted: bool,
+}
+
+impl Node {
+    #[inline]
+    pub fn is_unfinished(&self) -> bool {
+        self.state < TaskState::Done
+    }
+}
+
+pub struct Tasks {
+    pub shared: Arc<Shared>,
+    site: Arc<Site>,
+    pub sizing: Sizing,
+    pub nodes: Vec<Node>,
+    pub index: Index,
+    pub space: Space,
+    pub cache: EvictionOrder,
+    pub unfinished: SlotSet,
+    by_lane: [usize; Lane::COUNT],
+    pub pinned: Room,
+    pub failures: FxHashMap<SlotId, Failure>,
+}
+
+impl Tasks {
+    pub fn new(shared: Arc<Shared>, sizing: Sizing) -> Self {
+        let site = shared.site().clone();
+        Self {
+            nodes: Vec::new(),
+            index: Index::new(site.pipeline.graph().stages().len()),
+            space: Space::new(&site, &sizing),
+            cache: EvictionOrder::default(),
+            unfinished: SlotSet::default(),
+            by_lane: [0; _],
+            pinned: Room::default(),
+            failures: FxHashMap::default(),
+            shared,
+            site,
+            sizing,
+        }
+    }
+
+    #[inline]
+    pub fn board(&self) -> &Board<Mapping> {
+        &self.site.board
+    }
+
+    #[inline]
+    pub fn graph(&self) -> &Graph {
+        self.site.pipeline.graph()
+    }
+
+    /// The record of a slot that has been used.
+    #[inline]
+    pub fn node(&mut self, slot: SlotId) -> &mut Node {
+        &mut self.nodes[slot.index()]
+    }
+
+    /// The record of any slot, if its task is in `state`.
+    #[inline]
+    pub fn in_state(&self, slot: SlotId, state: TaskState) -> Option<&Node> {
+        self.nodes.get(slot.index()).filter(|node| node.state == state)
+    }
+
+    /// The unfinished tasks of `lane`'s band, up to that lane.
+    pub fn unfinished_up_to(&self, lane: Lane) -> usize {
+        self.by_lane[Lane::new(lane.band(), 0).index()..=lane.index()].iter().sum()
+    }
+
+    pub fn unfinished_in(&self, band: Band) -> usize {
+        self.unfinished_up_to(Lane::last_of(band))
+    }
+
+    /// Whether work in `band` may pin so much more.
+    pub fn fits(&self, more: Room, band: Band) -> bool {
+        let lent = Room { slots: 0, bytes: self.space.lent };
+        (self.pinned + more + lent).within(self.sizing.ceilings[band as usize])
+    }
+
+    /// Appends `count` free slots to `slots`. They must [fit](Self::fits).
+    pub fn take_slots(&mut self, count: usize, slots: &mut Vec<SlotId>) {
+        if self.space.spare_slots() < count {
+            let batch = SLOT_BATCH.min(self.cache.len() / 16).max(count);
+            while self.space.spare_slots() < batch && self.evict_one() {}
+            assert!(self.space.spare_slots() >= count, "every slot is pinned");
+        }
+        self.space.take_slots(count, slots);
+    }
+
+    /// Enters a task in a slot just taken, with one pin. Returns the offset of its output.
+    #[inline(always)]
+    pub fn create(&mut self, slot: SlotId, key: Key, lane: Lane, state: TaskState) -> usize {
+        let mut holding = Holding::default();
+        if self.space.charges(key.stage) {
+            while !self.space.has_bytes(key.stage) {
+                assert!(self.give_way(), "pinned tasks are over the budget");
+            }
+            holding = self.space.hold(key.stage);
+        }
+        let (is_indexed, is_transient, is_targeted) = (true, false, false);
+        let node = Node {
+            key,
+            holding,
+            len: 0,
+            pins: 1,
+            state,
+            lane,
+            is_indexed,
+            is_transient,
+            is_targeted,
+        };
+        if self.nodes.len() <= slot.index() {
+            let touched = self.space.usage().1.slots;
+            let free = Node { state: TaskState::Gone, pins: 0, is_indexed: false, ..node };
+            self.nodes.resize(touched, free);
+            self.unfinished.grow(touched);
+            self.cache.grow(touched);
+        }
+        self.nodes[slot.index()] = node;
+        self.index.insert(key, slot);
+        self.unfinished.insert(slot);
+        self.by_lane[lane.index()] += 1;
+        self.pinned.slots += 1;
+        self.pinned.bytes += holding.charge();
+        self.space.start(self.site.board.layout(), slot, key.stage, holding)
+    }
+
+    /// Where a task's output lies, by the keeper's own account.
+    #[inline]
+    pub fn extent(&self, slot: SlotId) -> Extent {
+        let node = &self.nodes[slot.index()];
+        let start = self.space.start(self.board().layout(), slot, node.key.stage, node.holding);
+        Extent { start, len: node.len as usize }
+    }
+
+    #[inline(always)]
+    pub fn pin(&mut self, slot: SlotId) -> &mut Node {
+        let node = &mut self.nodes[slot.index()];
+        node.pins += 1;
+        if node.pins == 1 {
+            self.cache.remove(slot);
+            self.pinned.slots += 1;
+            self.pinned.bytes += node.holding.charge();
+        }
+        node
+    }
+
+    /// The last pin may only go once the task has ended.
+    #[inline(always)]
+    pub fn unpin(&mut self, slot: SlotId) {
+        let node = &mut self.nodes[slot.index()];
+        node.pins -= 1;
+        if node.pins == 0 {
+            assert!(!node.is_unfinished(), "nothing holds an unfinished task");
+            self.pinned.slots -= 1;
+            self.pinned.bytes -= node.holding.charge();
+            let is_cached = node.is_indexed
+                && !node.is_transient
+                && !self.site.pipeline.graph()[node.key.stage].unshared;
+            if is_cached { self.cache.push(slot) } else { self.free(slot) }
+        }
+    }
+
+    /// Changes an unfinished task's lane in the record alone.
+    #[inline]
+    pub fn note_lane(&mut self, slot: SlotId, lane: Lane) {
+        let old = std::mem::replace(&mut self.node(slot).lane, lane);
+        self.by_lane[old.index()] -= 1;
+        self.by_lane[lane.index()] += 1;
+    }
+
+    /// Notes that a task has ended, having written up to `len` bytes. Nobody may write it any more.
+    #[inline(always)]
+    pub fn end(&mut self, slot: SlotId, state: TaskState, len: usize) {
+        let node = &mut self.nodes[slot.index()];
+        node.state = state;
+        self.unfinished.remove(slot);
+        self.by_lane[node.lane.index()] -= 1;
+        if state == TaskState::Done {
+            node.len = len as u32;
+            self.pinned.bytes -= node.holding.charge();
+            self.space.shrink(node.key.stage, &mut node.holding, len);
+            self.pinned.bytes += node.holding.charge();
+        } else {
+            self.space.touch(node.key.stage, node.holding, len);
+        }
+    }
+
+    /// Writes and publishes the output of a task that is reserved or loading.
+    pub fn supply(&mut self, slot: SlotId, output: &StageOutput, len: usize, now: u32) {
+        let node = self.nodes[slot.index()];
+        assert!(matches!(node.state, TaskState::Reserved | TaskState::Loading));
+        let (stage, start) = (node.key.stage.index(), self.extent(slot).start);
+        // SAFETY: this is the keeper, who has reserved the slot and not yet supplied it.
+        unsafe { self.site.put(slot, stage, start, output) };
+        self.board().supply(slot, stage, len, now);
+    }
+
+    /// Takes a task out of the index.
+    pub fn hide(&mut self, slot: SlotId) {
+        let node = &mut self.nodes[slot.index()];
+        if node.is_indexed && node.pins == 0 {
+            self.cache.remove(slot);
+            self.free(slot);
+        } else if std::mem::take(&mut node.is_indexed) {
+            self.index.remove(node.key);
+        }
+    }
+
+    /// Hides every task of an epoch for which nothing will be asked again.
+    pub fn hide_epoch(&mut self, epoch: EpochId) {
+        for index in 0..self.nodes.len() {
+            if self.nodes[index].key.epoch == epoch {
+                self.hide(SlotId::new(index));
+            }
+        }
+    }
+
+    /// Gives up to `bytes` of the budget to unsaved edits, and shrinks the cache to match.
+    pub fn lend(&mut self, bytes: usize) {
+        self.space.lent = bytes.min(self.sizing.lendable);
+        while self.space.is_overdrawn() && self.give_way() {}
+    }
+
+    /// What a finished task of `stage` is likely to take.
+    pub fn typical(&self, stage: StageId) -> usize {
+        self.space.typical(stage)
+    }
+
+    pub fn publish_gauges(&self) {
+        let (tallies, (used, resident)) = (&self.shared.tallies, self.space.usage());
+        let bytes = (resident.bytes + resident.slots * self.sizing.slot_bytes) as u64;
+        tallies.outstanding_tasks.set(self.unfinished.len() as u64);
+        tallies.pinned_slots.set(self.pinned.slots as u64);
+        tallies.used_slots.set(used as u64);
+        tallies.used_bytes.set(bytes);
+        tallies.peak_bytes.set(bytes.max(tallies.peak_bytes.get()));
+    }
+
+    /// Evicts a task, or gives a free extent's pages back. Returns false if it can do neither.
+    #[cold]
+    fn give_way(&mut self) -> bool {
+        if !self.space.is_hoarding() && self.evict_one() {
+            return true;
+        }
+        let Some(pages) = self.space.cool() else { return false };
+        // SAFETY: the extent is free: its last task has ended, and had no pin left.
+        unsafe { self.board().memory().discard(pages) };
+        true
+    }
+
+    fn evict_one(&mut self) -> bool {
+        let Some(slot) = self.cache.first() else { return false };
+        self.hide(slot);
+        self.shared.tallies.evictions.add(1);
+        true
+    }
+
+    /// Frees a task that has ended and has no pin.
+    #[inline(always)]
+    fn free(&mut self, slot: SlotId) {
+        let node = &mut self.nodes[slot.index()];
+        if std::mem::take(&mut node.is_indexed) {
+            self.index.remove(node.key);
+        }
+        self.space.free(slot, node.key.stage, node.holding);
+        if std::mem::replace(&mut node.state, TaskState::Gone) == TaskState::Failed {
+            self.failures.remove(&slot);
+        }
+        // SAFETY: the task has ended, so nobody writes it, and every reader holds a pin.
+        if let Some(value) = unsafe { self.site.take_value(slot) } {
+            self.shared.guard("a value's destructor", || drop(value));
+        }
+    }
+}

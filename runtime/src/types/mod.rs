@@ -1,0 +1,9 @@
+//! Plain data that every other module uses.
+
+pub mod error;
+pub mod ids;
+pub mod options;
+pub mod outlook;
+pub mod probe;
+pub mod stats;
+pub mod tallies;

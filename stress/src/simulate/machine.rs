@@ -1,0 +1,285 @@
+//! The scheduler: one thread that steps the shipped keeper, workers and storage jobs in a seeded
+//! order, over a clock of its own.
+//!
+//! A claim and its run are separate steps, and so are a job's start, its call and its end. The
+//! keeper is stepped only when its bell or its timer would wake it, so a missed wake is a hang.
+
+use std::cell::{Cell, RefCell};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use chunkboard::simulated::{Driver, Parts, RunJob, TakenJob};
+use chunkboard_board::WorkerId;
+use chunkboard_worker::{Ending, Runner, Site};
+use fastrand::Rng;
+
+/// A wait with no deadline that takes longer than this, or more steps, is a hang.
+const PATIENCE: (Duration, u64) = (Duration::from_secs(600), 1_000_000);
+
+thread_local! {
+    static MACHINE: RefCell<Option<Machine>> = const { RefCell::new(None) };
+    static NOW: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// What a program unwinds with when the machine finds a fault.
+pub struct Fault(pub String);
+
+struct Worker {
+    /// Its loop, which stops after each claim and after each run.
+    steps: Pin<Box<dyn Future<Output = ()>>>,
+    holds_claim: Rc<Cell<bool>>,
+    /// `None` while it is parked.
+    due: Option<Duration>,
+}
+
+enum JobState {
+    Taken(TakenJob),
+    Run(RunJob),
+}
+
+pub struct Machine {
+    pub parts: Parts,
+    workers: Vec<Worker>,
+    jobs: Vec<(Duration, JobState)>,
+    rng: Rng,
+    /// The longest that a task takes, and that either half of a job does.
+    pub task_time: Duration,
+    pub job_time: Duration,
+    trusts_board: bool,
+    pub expects_breakdown: bool,
+}
+
+/// Gives way once.
+async fn pause() {
+    let mut has_paused = false;
+    std::future::poll_fn(|_| {
+        if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+}
+
+impl Worker {
+    fn new(site: Arc<Site>, id: WorkerId) -> Self {
+        let holds_claim = Rc::new(Cell::new(false));
+        let holds = holds_claim.clone();
+        let steps = Box::pin(async move {
+            let (mut claimer, mut runner, mut was_busy) =
+                (site.claimer(id), Runner::new(id, None), true);
+            loop {
+                let claim = claimer.claim();
+                holds.set(claim.is_some());
+                if let Some(claim) = claim {
+                    pause().await;
+                    runner.run(&site, claim);
+                    was_busy = true;
+                } else {
+                    claimer.show_idle(std::mem::take(&mut was_busy));
+                }
+                pause().await;
+            }
+        });
+        Self { steps, holds_claim, due: Some(Duration::ZERO) }
+    }
+}
+
+pub fn now() -> Duration {
+    NOW.get()
+}
+
+/// Calls `with` on this thread's machine.
+pub fn with<T>(with: impl FnOnce(&mut Machine) -> T) -> T {
+    MACHINE.with_borrow_mut(|machine| with(machine.as_mut().expect("a program is running")))
+}
+
+/// Ends this thread's machine. Waits then return at once.
+pub fn stop() {
+    let machine = MACHINE.take();
+    drop(machine);
+}
+
+impl Machine {
+    /// Makes this thread's machine.
+    pub fn install(parts: Parts, mut rng: Rng) {
+        let site = parts.site();
+        let workers = (0..site.setup.workers)
+            .map(|id| Worker::new(site.clone(), WorkerId::new(id)))
+            .collect();
+        let mut time = || Duration::from_micros(rng.choice([1, 1, 30, 30, 300]).unwrap_or(1));
+        let (task_time, job_time) = (time(), 10 * time());
+        NOW.set(Duration::from_secs(1));
+        MACHINE.set(Some(Self {
+            parts,
+            workers,
+            jobs: Vec::new(),
+            rng,
+            task_time,
+            job_time,
+            trusts_board: true,
+            expects_breakdown: false,
+        }));
+    }
+
+    fn after(&mut self, most: Duration) -> Duration {
+        now() + Duration::from_nanos(self.rng.u64(..=most.as_nanos() as u64))
+    }
+
+    /// Ends a worker where it stands, and starts another. Returns whether it held a claim.
+    pub fn kill(&mut self, nth: usize, is_crash: bool) -> bool {
+        let Some(index) = nth.checked_rem(self.workers.len()) else { return false };
+        let (site, id) = (self.parts.site().clone(), WorkerId::new(index));
+        let ending = if is_crash { Ending::Crashed("crashed".into()) } else { Ending::Killed };
+        self.parts.crew().into_iter().for_each(|crew| crew.report_death(id, ending.clone()));
+        site.board.ring();
+        let held = self.workers[index].holds_claim.get();
+        // Its successor starts once the keeper has buried it.
+        self.workers[index] = Worker { due: Some(Duration::MAX), ..Worker::new(site, id) };
+        held
+    }
+
+    /// Keeps a worker off the CPU.
+    pub fn starve(&mut self, nth: usize, time: Duration) {
+        let Some(index) = nth.checked_rem(self.workers.len()) else { return };
+        if self.workers[index].due != Some(Duration::MAX) {
+            self.workers[index].due = Some(now() + time);
+            self.parts
+                .crew()
+                .into_iter()
+                .for_each(|crew| crew.report_starved(WorkerId::new(index), true));
+        }
+    }
+
+    /// Has a worker write nonsense all over the board. No worker runs after that.
+    pub fn scribble(&mut self, words: usize) {
+        let site = self.parts.site().clone();
+        let (layout, memory) = (site.board.layout(), site.board.memory());
+        let end = layout.slot(chunkboard_board::SlotId::new(site.setup.slots.min(100)));
+        for _ in 0..words {
+            let from =
+                if self.rng.bool() { layout.slot(chunkboard_board::SlotId::new(0)) } else { 0 };
+            let word = memory.word(self.rng.usize(from..end) & !7);
+            let old = word.load(std::sync::atomic::Ordering::Relaxed);
+            let new = self.rng.choice([
+                self.rng.clone().u64(..),
+                old ^ 1 << self.rng.clone().u32(..64),
+                u64::MAX,
+                0,
+            ]);
+            word.store(new.unwrap_or(0), std::sync::atomic::Ordering::Relaxed);
+        }
+        site.board.ring();
+        (self.trusts_board, self.workers) = (false, Vec::new());
+    }
+
+    /// Takes one step, if one is due by `deadline`.
+    fn step(&mut self, deadline: Duration) -> Result<bool, String> {
+        let workers = self.workers.iter().map(|it| it.due);
+        let all = || {
+            [self.parts.keeper_due()]
+                .into_iter()
+                .chain(workers.clone())
+                .chain(self.jobs.iter().map(|it| Some(it.0)))
+        };
+        let Some(due) =
+            all().flatten().min().map(|due| due.max(now())).filter(|&due| due <= deadline)
+        else {
+            return Ok(false);
+        };
+        let ready =
+            || all().enumerate().filter(|it| it.1.is_some_and(|it| it <= due)).map(|it| it.0);
+        let chosen = ready().nth(self.rng.usize(..ready().count())).unwrap_or(0);
+        NOW.set(due + Duration::from_nanos(100));
+        match chosen.checked_sub(1) {
+            None => self.step_keeper()?,
+            Some(worker) if worker < self.workers.len() => self.step_worker(worker),
+            Some(job) => self.step_job(job - self.workers.len()),
+        }
+        Ok(true)
+    }
+
+    fn step_keeper(&mut self) -> Result<(), String> {
+        self.parts
+            .step_keeper(now(), self.trusts_board)
+            .map_err(|why| format!("the audit failed: {why}"))?;
+        if let Some(error) = self.parts.breakdown().filter(|_| !self.expects_breakdown) {
+            return Err(error.to_string());
+        }
+        for worker in
+            self.workers.iter_mut().filter(|it| it.due.is_none_or(|due| due == Duration::MAX))
+        {
+            worker.due = Some(now());
+        }
+        self.take_jobs();
+        Ok(())
+    }
+
+    fn step_worker(&mut self, index: usize) {
+        let worker = &mut self.workers[index];
+        let held = worker.holds_claim.replace(false);
+        let _ = worker.steps.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        if held {
+            // It has run its task, which may have released others.
+            worker.due = Some(now());
+            self.workers.iter_mut().for_each(|it| it.due = it.due.or(Some(now())));
+            self.parts
+                .crew()
+                .into_iter()
+                .for_each(|crew| crew.report_starved(WorkerId::new(index), false));
+        } else {
+            self.workers[index].due =
+                self.workers[index].holds_claim.get().then(|| self.after(self.task_time));
+        }
+    }
+
+    fn step_job(&mut self, index: usize) {
+        match self.jobs.swap_remove(index).1 {
+            JobState::Taken(job) => {
+                let (job, due) = (self.parts.run_job(job), self.after(self.job_time));
+                self.jobs.push((due, JobState::Run(job)));
+            }
+            JobState::Run(job) => {
+                self.parts.finish_job(job);
+                self.take_jobs();
+            }
+        }
+    }
+
+    fn take_jobs(&mut self) {
+        while let Some(job) = self.parts.take_job() {
+            let due = self.after(self.job_time);
+            self.jobs.push((due, JobState::Taken(job)));
+        }
+    }
+}
+
+/// The pool's clock, and what its blocking calls do.
+pub struct Scheduler;
+
+impl Driver for Scheduler {
+    fn now(&self) -> Duration {
+        now()
+    }
+
+    fn drive(&self, done: &dyn Fn() -> bool, deadline: Option<Duration>) -> bool {
+        if std::thread::panicking() || MACHINE.with_borrow(Option::is_none) {
+            return false;
+        }
+        let (limit, mut steps) = (deadline.unwrap_or(now() + PATIENCE.0), 0);
+        let fault = loop {
+            steps += 1;
+            match if done() { return true } else { with(|machine| machine.step(limit)) } {
+                Ok(true) if steps < PATIENCE.1 => {}
+                Ok(false) if deadline.is_some() => {
+                    NOW.set(limit.max(now()));
+                    return false;
+                }
+                Ok(true) => break "the pool spins".into(),
+                Ok(false) => break "a blocking call never returns".into(),
+                Err(why) => break why,
+            }
+        };
+        std::panic::resume_unwind(Box::new(Fault(fault)))
+    }
+}
