@@ -222,7 +222,9 @@ fn no_crack_shows_between_levels() {
     }
 
     // Far tiles are sampled, at the middle of each cell, and generate no chunk.
-    assert_eq!(pool.stats().stage("merge").unwrap().tasks, 9 * 9);
+    let stats = pool.stats();
+    // On a busy machine, the express worker may run a starved worker's task again.
+    assert!((9 * 9..=9 * 9 + stats.reruns).contains(&stats.stage("merge").unwrap().tasks));
     for (tile, quads) in whole.iter().filter(|it| it.0.level > 0) {
         let top = spans(quads, [3, 9], Face::Up).next().unwrap()[0];
         let middle = [(tile.pos.x, 3), (tile.pos.z, 9)]
