@@ -15,7 +15,7 @@ use crate::world::{batch_pool, generate};
 const BUDGET: usize = 256 << 20;
 
 /// A field of this process's status, in MiB.
-fn resident(field: &str) -> anyhow::Result<f64> {
+pub fn resident(field: &str) -> anyhow::Result<f64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
     let kib = status
         .lines()

@@ -2,6 +2,8 @@
 
 mod cgroup;
 mod edits;
+mod engine;
+mod engine_chunk;
 mod formats;
 mod game;
 mod graph;
@@ -39,6 +41,11 @@ enum Suite {
     Worldgen,
     /// Saving, compressors and batches
     Formats,
+    /// An engine's own generator, beside its own scheduler
+    Engine,
+    /// One sample of that
+    #[value(hide = true)]
+    EngineSample,
     /// Keeps a core busy until standard input closes
     #[value(hide = true)]
     Spin,
@@ -69,13 +76,18 @@ struct Options {
 fn main() -> ExitCode {
     chunkboard::worker_main(chunkboard_stress::recipe::Recipe::from_settings);
     let options = Options::parse();
-    let mut report = Report::new(options.quick, options.case, options.subject);
+    let mut report = Report::new(options.quick, options.case.clone(), options.subject);
     let result = match options.suite {
         Suite::Schedulers => schedulers::run(&mut report).and_then(|()| vanilla::run(&mut report)),
         Suite::Tick => tick::run(&mut report),
         Suite::Latency => latency::run(&mut report),
         Suite::Worldgen => worldgen::run(&mut report).and_then(|()| noise::run(&mut report)),
         Suite::Formats => formats::run(&mut report),
+        Suite::Engine => engine::run(&mut report),
+        Suite::EngineSample => match engine::sample(&options.case.unwrap_or_default()) {
+            Ok(()) => return ExitCode::SUCCESS,
+            failed => failed,
+        },
         Suite::Spin => latency::spin(),
         Suite::Confined => return ExitCode::from(u8::from(tick::confined(&report).is_err())),
         Suite::Stall => stall::run(&mut report),

@@ -88,7 +88,7 @@ impl<'b, M: Memory, G: Gather<'b, M>> Claim<'_, 'b, M, G> {
         self.report(true);
     }
 
-    /// Ends the claim. Others may have changed the lane or watched it meanwhile, and nothing else.
+    /// Ends the claim. Others may have changed the lane and the flags meanwhile, and nothing else.
     #[inline]
     fn leave(&mut self, now: u32, change: impl Fn(Status) -> Status) -> Status {
         self.claimer.now = now;

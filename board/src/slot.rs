@@ -69,6 +69,8 @@ pub enum Fault {
     Error(String),
     /// The stage panicked with this message.
     Panic(String),
+    /// The stage has stopped early, since it was [unwanted](Board::set_unwanted).
+    Cancelled,
 }
 
 impl<M: Memory> Board<M> {
@@ -112,6 +114,15 @@ impl<M: Memory> Board<M> {
         let watched = |it: Status| (!it.is_watched() && !it.is(State::Done)).then(|| it.watched());
         let (Ok(status) | Err(status)) = self.change_status(slot, self.status(slot), watched);
         status
+    }
+
+    /// Tells a running task that nothing needs it any more, or takes that back.
+    pub fn set_unwanted(&self, slot: SlotId, is_unwanted: bool) {
+        let change = |it: Status| {
+            (it.is_unwanted() != is_unwanted && !it.is(State::Done))
+                .then(|| it.with_unwanted(is_unwanted))
+        };
+        let _ = self.change_status(slot, self.status(slot), change);
     }
 
     /// The task in a slot.
@@ -184,9 +195,13 @@ impl<M: Memory> Board<M> {
 
     /// Leaves the start of the fault's message for the keeper.
     pub(crate) fn set_fault(&self, slot: SlotId, fault: &Fault) {
-        let (Fault::Error(text) | Fault::Panic(text)) = fault;
+        let (kind, text) = match fault {
+            Fault::Error(text) => (0, &text[..]),
+            Fault::Panic(text) => (1, &text[..]),
+            Fault::Cancelled => (2, ""),
+        };
         let text = &text.as_bytes()[..text.floor_char_boundary(FAULT_BYTES - 2)];
-        let mut bytes = vec![u8::from(matches!(fault, Fault::Panic(_))), text.len() as u8];
+        let mut bytes = vec![kind, text.len() as u8];
         bytes.extend(text);
         bytes.resize(bytes.len().next_multiple_of(8), 0);
         for (index, word) in bytes.as_chunks().0.iter().enumerate() {
@@ -201,11 +216,15 @@ impl<M: Memory> Board<M> {
     /// What a Faulted task left.
     pub fn fault(&self, slot: SlotId) -> Fault {
         let word = |index: usize| self.memory.load(self.layout.fault(slot) + 8 * index, Relaxed);
-        let [panicked, len, ..] = word(0).to_le_bytes();
+        let [kind, len, ..] = word(0).to_le_bytes();
         let words = (2 + usize::from(len)).div_ceil(8).min(FAULT_BYTES / 8);
         let bytes = (0..words).flat_map(|index| word(index).to_le_bytes());
         let text: Vec<u8> = bytes.skip(2).take(len.into()).collect();
         let text = String::from_utf8_lossy(&text).into_owned();
-        if panicked == 1 { Fault::Panic(text) } else { Fault::Error(text) }
+        match kind {
+            1 => Fault::Panic(text),
+            2 => Fault::Cancelled,
+            _ => Fault::Error(text),
+        }
     }
 }

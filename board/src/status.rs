@@ -1,8 +1,8 @@
 //! The status word. No shift or mask of it appears outside this file.
 //!
 //! ```text
-//! 63            32 31     24     22    21     12 11       8 7     3 2     0
-//! | length        | stage   | watched | owner   | progress | lane  | state |
+//! 63      32 31   24     23         22    21   12 11       8 7    3 2     0
+//! | length  | stage | unwanted | watched | owner | progress | lane | state |
 //! ```
 //!
 //! | change | by |
@@ -13,7 +13,7 @@
 //! | Ready or Waiting → Running | a worker; this is the claim, and it names the owner |
 //! | Running → Done, Faulted, Ready or Waiting | the owner |
 //! | Running → Ready | the keeper, once the owner is certainly dead |
-//! | Faulted → Ready; Waiting, Ready or Faulted → Free; the lane; watched | the keeper |
+//! | Faulted → Ready; Waiting, Ready or Faulted → Free; the lane; watched; unwanted | the keeper |
 //!
 //! The length and progress change only together with the state, so a worker that dies leaves them
 //! at its last step boundary. There is no generation count: PROTOTYPE.md says why none is needed.
@@ -72,6 +72,7 @@ const LANE: Field = Field { shift: 3, bits: 5 };
 const PROGRESS: Field = Field { shift: 8, bits: 4 };
 const OWNER: Field = Field { shift: 12, bits: 10 };
 const WATCHED: Field = Field { shift: 22, bits: 1 };
+const UNWANTED: Field = Field { shift: 23, bits: 1 };
 const STAGE: Field = Field { shift: 24, bits: 8 };
 const LENGTH: Field = Field { shift: 32, bits: 32 };
 
@@ -130,6 +131,12 @@ impl Status {
         self.get(WATCHED) == 1
     }
 
+    /// Whether its owner may give it up, as [`Fault::Cancelled`](crate::Fault::Cancelled).
+    #[inline]
+    pub fn is_unwanted(self) -> bool {
+        self.get(UNWANTED) == 1
+    }
+
     /// Its stage's number.
     #[inline]
     pub fn stage(self) -> usize {
@@ -155,6 +162,10 @@ impl Status {
     #[inline]
     pub(crate) fn watched(self) -> Self {
         self.set(WATCHED, 1)
+    }
+
+    pub(crate) fn with_unwanted(self, is_unwanted: bool) -> Self {
+        self.set(UNWANTED, is_unwanted.into())
     }
 
     /// A bulk task has had its turn with that: if it is queued again, it goes before the others.

@@ -2,8 +2,8 @@
 //! and features change their neighbours in place.
 
 use chunkboard::{
-    Area, Band, DecorationSeed, FeatureIndex, Pipeline, Pool, PurityCheck, Radius, RngKind, Stage,
-    Step, Task,
+    Area, Band, DecorationSeed, FeatureIndex, Patch, Patching, Pipeline, Pool, PurityCheck, Radius,
+    RngKind, Sight, Stage, Task,
 };
 
 const SIZE: usize = 4096;
@@ -13,6 +13,46 @@ struct ProtoChunk {
     structures: usize,
     desert: bool,
     heights: Vec<u8>,
+    light: u8,
+}
+
+/// What features changed in one chunk: columns, and their new heights.
+struct Built(Vec<(usize, u8)>);
+
+impl Patch for Built {
+    type Chunk = ProtoChunk;
+
+    fn of_changes<'a>(new: &ProtoChunk, old: impl FnOnce() -> &'a ProtoChunk) -> Option<Self> {
+        let columns = old().heights.iter().zip(&new.heights).enumerate();
+        Some(Self(columns.filter(|(_, it)| it.0 != it.1).map(|(at, it)| (at, *it.1)).collect()))
+    }
+
+    fn apply(&self, chunk: &mut ProtoChunk) {
+        self.0.iter().for_each(|&(at, height)| chunk.heights[at] = height);
+    }
+
+    fn size(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+}
+
+/// The light that reached a chunk. The brightest wins, so the order does not matter.
+struct Lit(u8);
+
+impl Patch for Lit {
+    type Chunk = ProtoChunk;
+
+    fn of_changes<'a>(new: &ProtoChunk, _: impl FnOnce() -> &'a ProtoChunk) -> Option<Self> {
+        Some(Self(new.light))
+    }
+
+    fn apply(&self, chunk: &mut ProtoChunk) {
+        chunk.light = chunk.light.max(self.0);
+    }
+
+    fn size(&self) -> usize {
+        1
+    }
 }
 
 fn heap(chunk: &ProtoChunk) -> usize {
@@ -23,7 +63,7 @@ fn decoration_seed(task: &Task<'_>) -> DecorationSeed {
     DecorationSeed::new(RngKind::JavaXoroshiro, task.seed(), task.pos())
 }
 
-fn pipeline() -> (Pipeline, Stage<(ProtoChunk, u8)>) {
+fn pipeline() -> (Pipeline, Stage<ProtoChunk>) {
     let mut pipeline = Pipeline::builder("vanilla");
     let starts =
         pipeline.stage("starts").value(1, |task| Ok(decoration_seed(task).get() % 97 == 0));
@@ -32,7 +72,7 @@ fn pipeline() -> (Pipeline, Stage<(ProtoChunk, u8)>) {
         for offset in Radius::from(8).offsets() {
             structures += usize::from(*task.input(starts, offset)?);
         }
-        Ok(ProtoChunk { structures, desert: false, heights: Vec::new() })
+        Ok(ProtoChunk { structures, desert: false, heights: Vec::new(), light: 0 })
     });
 
     // These four pass the chunk on without a copy.
@@ -45,28 +85,34 @@ fn pipeline() -> (Pipeline, Stage<(ProtoChunk, u8)>) {
     ];
     let carved = passes.into_iter().fold(references, |previous, (name, pass)| {
         pipeline.stage(name).consume(previous, SIZE, heap, move |task, mut chunk| {
+            task.checkpoint()?;
             pass(task, &mut chunk);
             Ok(chunk)
         })
     });
 
+    let patching = Patching::<Built>::new(Sight::One, 11 * 16);
     let features =
-        pipeline.stage("features").ordered_values(carved, 1, SIZE, heap, |task, around| {
-            let (seed, index) =
-                (decoration_seed(task), FeatureIndex::new(0).expect("it is below 10,000"));
-            for step in Step::ALL {
-                let mut rng = seed.feature_rng(step, index);
-                let neighbour = around.get_mut((rng.between(-1, 1), rng.between(-1, 1)))?;
-                // It builds on whatever was built there before.
-                let top = neighbour.heights.iter().copied().max().unwrap_or(0);
-                neighbour.heights[rng.next_int(256) as usize] = top.saturating_add(1);
-            }
+        pipeline.stage("features").patched_values(carved, patching, heap, |task, step, around| {
+            let index = FeatureIndex::new(0).expect("it is below 10,000");
+            let mut rng = decoration_seed(task).feature_rng(step, index);
+            let neighbour = around.get_mut((rng.between(-1, 1), rng.between(-1, 1)))?;
+            // It builds on whatever it sees there.
+            let top = neighbour.heights.iter().copied().max().unwrap_or(0);
+            neighbour.heights[rng.next_int(256) as usize] = top.saturating_add(1);
             Ok(())
         });
-    let light = pipeline.stage("light").reads(features, 1).handed_over().value(SIZE, move |task| {
-        let (own, west) = (task.input(features, (0, 0))?, task.input(features, (-1, 0))?);
-        Ok((own.clone(), 15 - west.heights[15].saturating_sub(own.heights[0]).min(15)))
-    });
+    let patching = Patching::<Lit>::new(Sight::Zero, 9).in_one_step();
+    let light = pipeline.stage("light").handed_over().patched_values(
+        features,
+        patching,
+        heap,
+        |_, _, around| {
+            let glow = around.get((0, 0))?.heights[0] % 16;
+            around.iter_mut().for_each(|(_, chunk)| chunk.light = chunk.light.max(glow));
+            Ok(())
+        },
+    );
     (pipeline.build().expect("the stages are valid"), light)
 }
 

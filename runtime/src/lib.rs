@@ -16,7 +16,7 @@
 //! | show terrain at several levels of detail | [`Horizon`] |
 //! | preload in the background | [`World::request`], then [`Pool::drain`] each tick |
 //! | load, change and save chunks | [`Store`], [`World::edit`] |
-//! | keep features that write in place | [`StageBuilder::ordered`] |
+//! | keep features that write in place | [`StageBuilder::patched`], [`StageBuilder::ordered`] |
 //! | do without threads | [`Transport::Caller`] and [`Pool::run_for`] |
 //! | find a stage that is not pure | [`PurityCheck`] |
 //! | survive crashes in stages | [`Transport::Processes`] and [`worker_main`] |
@@ -56,7 +56,7 @@ pub use chunkboard_worker::panic_message;
 pub use chunkboard_worker::worker_main;
 pub use policy::tiling::Tile;
 pub use types::error::{Cause, Error, Failure};
-pub use types::ids::{TicketId, WorldId};
+pub use types::ids::{TicketId, ViewerId, WorldId};
 pub use types::options::{PoolBuilder, Priority, Transport};
 pub use types::stats::{
     BandStats, BoardStats, Histogram, Settings, StageStats, Stats, WorkerStats,

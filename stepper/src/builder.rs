@@ -135,6 +135,10 @@ impl PipelineBuilder {
         })))
     }
 
+    pub(crate) fn max_len(&self, stage: StageId) -> Option<usize> {
+        self.stages.get(stage.index()).map(|it| it.info.max_len)
+    }
+
     fn resolve(&self, stage: &StageRef) -> Option<StageId> {
         match &stage.0 {
             Reference::Handle { pipeline, id } => (*pipeline == self.id).then_some(*id),
@@ -182,7 +186,8 @@ impl StageBuilder<'_> {
     ) -> Stage<T> {
         self.reads.insert(0, (previous.into(), Radius::default(), Access::Consumed));
         self.measured_value(max_bytes, measure, move |task| {
-            let value = (task.job.consume)().and_then(|it| Arc::into_inner(it.downcast().ok()?));
+            let value =
+                task.job.executor.consume().and_then(|it| Arc::into_inner(it.downcast().ok()?));
             run(task, value.ok_or_else(|| StageError::new("the value that it consumes is gone"))?)
         })
     }
@@ -308,6 +313,11 @@ impl StageBuilder<'_> {
             (view, Erase::Value(|value| Arc::new(*value))),
             run,
         )
+    }
+
+    /// A stage of so many steps and bytes, whose outputs only this crate reads.
+    pub(crate) fn opaque(self, kind: Kind, (steps, max_len): (u8, usize), run: Run) -> Stage<[u8]> {
+        self.add(kind, max_len, Layout::new::<u8>(), steps, slice(), run)
     }
 
     fn stepped_list<U: ?Sized + 'static, T: Pod>(

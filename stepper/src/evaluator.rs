@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::exec::{Access, Job, Kind, Output, Payload, Scratch, SharedValue};
+use crate::exec::{Access, Executor, Job, Kind, Output, Payload, Scratch, SharedValue};
 use crate::{ChunkPos, EvaluateError, Pipeline, Stage, StageError, StageId};
 
 /// Bytes at a chosen alignment.
@@ -36,6 +36,23 @@ impl Kept {
             Kept::Bytes(bytes) => Payload::Bytes(&bytes.buffer[bytes.range.clone()]),
             Kept::Value(value) => Payload::Value(&**value),
         }
+    }
+}
+
+/// The input that a task consumes. Nothing here pauses or cancels a task.
+struct Serial(Cell<Option<SharedValue>>);
+
+impl Executor for Serial {
+    fn consume(&self) -> Option<SharedValue> {
+        self.0.take()
+    }
+
+    fn pauses_after(&self, _: u8) -> bool {
+        false
+    }
+
+    fn checkpoint(&self) -> bool {
+        true
     }
 }
 
@@ -94,6 +111,22 @@ impl Evaluator {
         self.outputs.retain(|&(_, pos), _| keep(pos));
     }
 
+    /// The same without its type.
+    #[doc(hidden)]
+    pub fn payload(&mut self, stage: StageId, pos: ChunkPos) -> Result<Payload<'_>, EvaluateError> {
+        self.evaluate(stage, pos)?;
+        Ok(self.outputs[&(stage, pos)].payload())
+    }
+
+    /// Forgets the outputs of `stage`, and of the stages made from it.
+    #[doc(hidden)]
+    pub fn forget_from(&mut self, stage: StageId) {
+        let graph = self.pipeline.graph();
+        let is_above = |it| graph.cone(it).iter().any(|reach| reach.stage == stage);
+        let above: Vec<bool> = self.pipeline.stage_ids().map(is_above).collect();
+        self.outputs.retain(|(stage, _), _| !above[stage.index()]);
+    }
+
     fn evaluate(&mut self, stage: StageId, pos: ChunkPos) -> Result<(), EvaluateError> {
         if self.outputs.contains_key(&(stage, pos)) {
             return Ok(());
@@ -117,13 +150,15 @@ impl Evaluator {
         });
         let kept = keys.iter().map(|key| self.outputs.get(key.as_ref()?));
         let inputs: Vec<_> = kept.map(|kept| kept.map(Kept::payload)).collect();
-        let consumed = Cell::new(consumed);
-        let (inputs, consume, scratch) = (&inputs, &|| consumed.take(), &self.scratch);
-        let job = Job { stage, seed: self.seed, pos, inputs, consume, scratch };
+        let (inputs, executor, scratch) = (&inputs, &Serial(Cell::new(consumed)), &self.scratch);
+        let job = Job { stage, seed: self.seed, pos, inputs, executor, scratch };
         let room = if info.kind == Kind::Value { 0 } else { info.max_len };
-        let mut output = Output { bytes: self.buffer.reset(room, info.align), len: 0, value: None };
-        if let Err(error) = (0..info.steps).try_for_each(|n| pipeline.run(&job, n, &mut output)) {
-            return Err(self.failure(stage, pos, &error));
+        let bytes = self.buffer.reset(room, info.align);
+        let mut output = Output { bytes, len: 0, value: None, steps: 0 };
+        while output.steps < info.steps {
+            if let Err(error) = pipeline.run(&job, &mut output) {
+                return Err(self.failure(stage, pos, &error));
+            }
         }
         let kept = output.value.map(Kept::Value).unwrap_or_else(|| {
             let mut bytes = Aligned::default();

@@ -44,7 +44,7 @@ pub enum Access {
     /// In place, at every offset.
     Shared,
     /// Likewise, but only where the [rank](crate::rank()) is lower than the reader's. The radius is
-    /// twice the write radius.
+    /// also the tile of the ranks.
     Ranked,
     /// By value.
     Consumed,

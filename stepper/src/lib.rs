@@ -4,12 +4,16 @@
 
 mod builder;
 mod edit;
+mod encoding;
 mod error;
 mod evaluator;
 mod graph;
+mod history;
 mod neighbourhood;
 mod ordered;
 mod output;
+mod patch;
+mod patched;
 mod pipeline;
 mod position;
 mod rank;
@@ -24,10 +28,12 @@ mod writes;
 pub use builder::{PipelineBuilder, StageBuilder};
 pub use bytemuck::{Pod, Zeroable};
 pub use edit::Edit;
+pub use encoding::{Encoded, Encoding};
 pub use error::{EvaluateError, PipelineError, StageError};
 pub use evaluator::Evaluator;
 pub use neighbourhood::Neighbourhood;
 pub use output::ListWriter;
+pub use patch::{Patch, Patching, Sight};
 pub use pipeline::{Pipeline, Stage, StageId, StageRef};
 pub use position::{Area, ChunkPos, Radius};
 pub use rank::rank;
@@ -46,5 +52,5 @@ pub mod exec {
     pub use crate::graph::{Access, Graph, Input, Kind, Reach, StageInfo};
     pub use crate::output::{Output, Payload, SharedValue};
     pub use crate::scratch::Scratch;
-    pub use crate::task::Job;
+    pub use crate::task::{Executor, Job};
 }

@@ -1,21 +1,18 @@
 //! Ordered stages: features that change their neighbours in place, with one result.
 //!
-//! Each is two stages. `NAME/writes` runs the user's code on a private view, built from the base
-//! and the writes of its lower-ranked neighbours, and publishes what it changed. `NAME` applies
-//! every neighbour's writes to one chunk. Nothing published is ever changed, so retries, eviction
-//! and kills need nothing new.
+//! They have the longest sight, and need no patch type: the changes of plain data are found by
+//! comparing, and those of values are whole copies.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::exec::{Access, Payload};
+use crate::exec::Payload;
+use crate::history::{History, Reaches};
 use crate::neighbourhood::Before;
-use crate::rank::{doubled, rank_in_tiles};
-use crate::{
-    ChunkPos, ListWriter, Neighbourhood, Radius, Stage, StageBuilder, StageError, StageId, Task,
-};
+use crate::rank::scaled;
+use crate::{ListWriter, Neighbourhood, Radius, Stage, StageBuilder, StageError, Task};
 
 /// Plain chunks are compared, and their changes published, in pieces of this many bytes.
 const PIECE: usize = 16;
@@ -23,42 +20,8 @@ const PIECE: usize = 16;
 /// By place, the changed copies of one task's neighbourhood.
 type Copies<T> = Vec<Option<Box<T>>>;
 
-/// What one task can see of each chunk within the radius.
-struct History<'a, T> {
-    /// By place.
-    bases: Vec<Option<&'a T>>,
-    /// The published writes of each neighbour, and its offset; lowest rank first.
-    writers: Vec<(ChunkPos, Payload<'a>)>,
-    radius: Radius,
-    offsets: Vec<ChunkPos>,
-}
-
-impl<'a, T> History<'a, T> {
-    /// For the chunks within `seen` of the task, from the writers within `heard` of it.
-    fn new(
-        task: &Task<'a>,
-        (base, writes, radius): (Stage<T>, StageId, Radius),
-        seen: Radius,
-        heard: Radius,
-    ) -> Result<Self, StageError> {
-        let mut writers = Vec::new();
-        for offset in heard.offsets() {
-            writers.extend(task.payload(writes, offset)?.map(|it| (offset, it)));
-        }
-        writers.sort_unstable_by_key(|it| rank_in_tiles(doubled(radius), task.pos().offset(it.0)));
-        let bases =
-            seen.offsets().map(|offset| task.try_input(base, offset)).collect::<Result<_, _>>()?;
-        Ok(Self { bases, writers, radius, offsets: seen.offsets().collect() })
-    }
-
-    /// The writers that could touch the chunk at `place`, each with that chunk's place in its own
-    /// neighbourhood.
-    fn touching(&self, place: usize) -> impl DoubleEndedIterator<Item = (Payload<'a>, usize)> {
-        let at = self.offsets[place];
-        self.writers.iter().filter_map(move |&(from, writes)| {
-            Some((writes, self.radius.index(at.offset((-from.x, -from.y, -from.z)))?))
-        })
-    }
+fn reaches(writes: Radius) -> Reaches {
+    Reaches { writes, hears: scaled(writes, 2) }
 }
 
 /// Plain writes: for each place a count, then that many pieces, each after its number.
@@ -95,10 +58,10 @@ impl<T: Pod> Before<T> for Plain<'_, T> {
         Ok(Some(self.history.bases[place].ok_or(())?).filter(|_| untouched()))
     }
 
-    fn copy(&self, place: usize) -> Box<T> {
+    fn copy(&self, place: usize) -> Result<Box<T>, StageError> {
         let mut chunk = self.spare.borrow_mut().pop().unwrap_or_else(bytemuck::zeroed_box);
         self.history.replay(place, &mut chunk);
-        chunk
+        Ok(chunk)
     }
 }
 
@@ -139,8 +102,8 @@ impl<T: Clone + 'static> Before<T> for History<'_, T> {
         self.latest(place).map(Some).ok_or(())
     }
 
-    fn copy(&self, place: usize) -> Box<T> {
-        Box::new(self.latest(place).expect("only chunks that exist are copied").clone())
+    fn copy(&self, place: usize) -> Result<Box<T>, StageError> {
+        Ok(Box::new(self.latest(place).expect("only chunks that exist are copied").clone()))
     }
 }
 
@@ -152,7 +115,8 @@ impl<'p> StageBuilder<'p> {
     ///
     /// Run all 11 decoration steps in one ordered stage: ordering each step anew costs about a
     /// hundred times the tasks for one chunk. `max_changed` is the most bytes that one run changes,
-    /// counted in whole pieces of 16.
+    /// counted in whole pieces of 16. A [`patched`](Self::patched) stage with a shorter sight needs
+    /// fewer tasks.
     pub fn ordered<T: Pod>(
         self,
         base: Stage<T>,
@@ -166,18 +130,20 @@ impl<'p> StageBuilder<'p> {
         let radius = write_radius.into();
         let max_len = (max_changed.div_ceil(PIECE).saturating_mul(4 + PIECE))
             .saturating_add(4 * radius.volume());
-        let (last, writes) = self.split(base, radius, |writes| {
+        let (last, halves) = self.split((base, "writes", reaches(radius)), |writes| {
             writes.bytes(max_len, move |task, out| {
                 let spare = &*task.scratch(RefCell::default);
-                let history =
-                    History::new(task, (base, task.job.stage, radius), radius, doubled(radius))?;
+                let history = History::around(task, base, reaches(radius))?;
                 let before = Plain { history, spare };
                 let mut view = Neighbourhood::new(radius, &before);
                 run(task, &mut view)?;
-                for (place, copy) in view.into_copies().enumerate() {
+                for (place, copy) in view.into_copies()?.enumerate() {
                     match (&copy, before.shared(place)) {
                         (Some((new, true)), Ok(shared)) => {
-                            let old = shared.ok_or_else(|| before.copy(place));
+                            let old = match shared {
+                                Some(old) => Ok(old),
+                                None => Err(before.copy(place)?),
+                            };
                             let bytes =
                                 bytemuck::bytes_of(old.as_ref().map_or_else(|it| &**it, |it| *it));
                             publish_changes(bytes, bytemuck::bytes_of(&**new), out)?;
@@ -191,13 +157,14 @@ impl<'p> StageBuilder<'p> {
             })
         });
         last.plain(move |task, chunk| {
-            History::new(task, (base, writes, radius), Radius::default(), radius)?.replay(0, chunk);
+            History::own(task, halves)?.replay(0, chunk);
             Ok(())
         })
     }
 
     /// Like [`ordered`](Self::ordered), for the values of an engine's own type, on threads. A run
-    /// clones each chunk that it changes. `max_bytes` and `measure` are for one chunk, as in
+    /// clones and keeps each chunk that it changes, where [`patched_values`](Self::patched_values)
+    /// keeps only the changes. `max_bytes` and `measure` are for one chunk, as in
     /// [`measured_value`](Self::measured_value).
     pub fn ordered_values<T: Clone + Send + Sync + 'static>(
         self,
@@ -213,39 +180,18 @@ impl<'p> StageBuilder<'p> {
         let (radius, measure) = (write_radius.into(), Arc::new(measure));
         let each = measure.clone();
         let total = move |copies: &Copies<T>| copies.iter().flatten().map(|it| each(it)).sum();
-        let (last, writes) = self.split(base, radius, |writes| {
+        let (last, halves) = self.split((base, "writes", reaches(radius)), |writes| {
             writes.measured_value(max_bytes.saturating_mul(radius.volume()), total, move |task| {
-                let before =
-                    History::new(task, (base, task.job.stage, radius), radius, doubled(radius))?;
+                let before = History::around(task, base, reaches(radius))?;
                 let mut view = Neighbourhood::new(radius, &before);
                 run(task, &mut view)?;
-                Ok(view.into_copies().map(|copy| copy.filter(|it| it.1).map(|it| it.0)).collect())
+                Ok(view.into_copies()?.map(|copy| copy.filter(|it| it.1).map(|it| it.0)).collect())
             })
         });
         last.measured_value(
             max_bytes,
             move |it| measure(it),
-            move |task| {
-                Ok(*History::new(task, (base, writes, radius), Radius::default(), radius)?.copy(0))
-            },
-        )
-    }
-
-    /// Has `finish` add the stage of writes, and starts the one that applies them.
-    fn split<T, W: ?Sized>(
-        self,
-        base: Stage<T>,
-        radius: Radius,
-        finish: impl FnOnce(StageBuilder<'_>) -> Stage<W>,
-    ) -> (StageBuilder<'p>, StageId) {
-        let Self { pipeline, name, reads, unshared } = self;
-        let own = format!("{name}/writes");
-        let mut writes = StageBuilder { reads, ..pipeline.stage(&own) }.reads(base, radius);
-        writes.reads.push((own.as_str().into(), doubled(radius), Access::Ranked));
-        let writes = finish(writes);
-        (
-            StageBuilder { unshared, ..pipeline.stage(name) }.reads(base, 0).reads(writes, radius),
-            writes.id(),
+            move |task| Ok(*History::own(task, halves)?.copy(0)?),
         )
     }
 }

@@ -36,8 +36,10 @@ pub struct Output<'a> {
     pub bytes: &'a mut [u8],
     /// Bytes written so far; for a value, the bytes that it occupies.
     pub len: usize,
-    /// What a value stage returned.
+    /// What a value stage returned, or has left for its next step.
     pub value: Option<SharedValue>,
+    /// How many steps are complete.
+    pub steps: u8,
 }
 
 /// An append-only list in its final place, no longer than its stage declared.

@@ -209,10 +209,12 @@ impl Pipeline {
         &self.0.graph
     }
 
-    /// Runs one step of a task. Earlier steps must have left their bytes in `output`.
+    /// Runs the next step of a task, or several. Earlier steps must have left `output` as it is.
     #[doc(hidden)]
     #[inline]
-    pub fn run(&self, job: &Job<'_>, step: u8, output: &mut Output<'_>) -> Result<(), StageError> {
+    pub fn run(&self, job: &Job<'_>, output: &mut Output<'_>) -> Result<(), StageError> {
+        let step = output.steps;
+        output.steps += 1;
         let Body { run, ports, .. } = &self.0.bodies[job.stage.index()];
         run(&Task { pipeline: self, id: self.0.id, job, ports, inputs: job.inputs }, step, output)
     }

@@ -1,8 +1,8 @@
-//! The order in which an ordered stage visits chunks.
+//! The order in which an ordered or patched stage visits chunks.
 //!
-//! The world is cut into tiles twice the write radius wide, coloured like a 2×2 chequerboard. Two
-//! tiles of one colour are too far apart to touch the same chunk, so they run side by side, and
-//! a chain of neighbours with falling ranks ends within four tiles.
+//! The world is cut into tiles as wide as a run sees, coloured like a 2×2 chequerboard. Two tiles of
+//! one colour are too far apart to see each other, so they run side by side, and a chain of
+//! neighbours with falling ranks ends within four tiles.
 
 use std::collections::HashSet;
 
@@ -12,11 +12,11 @@ use crate::{ChunkPos, Radius};
 /// The stage's result is that of a serial loop over all chunks, lowest rank first. It never changes
 /// between releases.
 pub fn rank(write_radius: Radius, pos: ChunkPos) -> impl Ord + Copy + Send + Sync + use<> {
-    rank_in_tiles(doubled(write_radius), pos)
+    rank_in_tiles(scaled(write_radius, 2), pos)
 }
 
-pub(crate) fn doubled(Radius { x, y, z }: Radius) -> Radius {
-    Radius { x: x.saturating_mul(2), y: y.saturating_mul(2), z: z.saturating_mul(2) }
+pub(crate) fn scaled(Radius { x, y, z }: Radius, by: u8) -> Radius {
+    Radius { x: x.saturating_mul(by), y: y.saturating_mul(by), z: z.saturating_mul(by) }
 }
 
 #[inline]
@@ -58,10 +58,12 @@ mod tests {
     #[test]
     fn no_chain_of_falling_ranks_leads_past_the_reach() {
         for tile in [
-            doubled(1.into()),
-            doubled(2.into()),
-            doubled(Radius::cube(1)),
-            doubled(Radius { x: 1, y: 0, z: 0 }),
+            1.into(),
+            Radius::cube(1),
+            2.into(),
+            4.into(),
+            Radius::cube(2),
+            Radius { x: 2, y: 0, z: 0 },
         ] {
             let reach = reach_of_ranks(tile);
             for start in Area::between((0, 0, 0), (7, 3.min(2 * i32::from(tile.y)), 7)).positions()

@@ -33,6 +33,18 @@ impl Port {
     }
 }
 
+/// What a running task can ask of whoever runs it.
+pub trait Executor {
+    /// Moves out its first input, if that is [consumed](Access::Consumed).
+    fn consume(&self) -> Option<SharedValue>;
+
+    /// Whether it should give its claim up after this step.
+    fn pauses_after(&self, step: u8) -> bool;
+
+    /// Gives the core back if that is due. Returns false if nobody wants the task any more.
+    fn checkpoint(&self) -> bool;
+}
+
 /// One task, as an executor describes it.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -42,10 +54,11 @@ pub struct Job<'a> {
     pub seed: i64,
     /// The chunk.
     pub pos: ChunkPos,
-    /// Its inputs, in the order of its stage's declared reads. `None` where no task exists.
+    /// Its inputs, in the order of its stage's declared reads. `None` where no task exists,
+    /// and for one that it consumes.
     pub inputs: &'a [Option<Payload<'a>>],
-    /// Moves out its first input, if that is [consumed](Access::Consumed). It is then `None` above.
-    pub consume: &'a dyn Fn() -> Option<SharedValue>,
+    /// Who runs it.
+    pub executor: &'a dyn Executor,
     /// The worker's scratch values.
     pub scratch: &'a Scratch,
 }
@@ -129,6 +142,19 @@ impl<'a> Task<'a> {
     /// and caches: what it holds must not change the output.
     pub fn scratch<S: Any>(&self, create: impl FnOnce() -> S) -> ScratchGuard<'a, S> {
         self.job.scratch.take(create)
+    }
+
+    /// For a task that may take over a millisecond: call this every so often, and pass its error on
+    /// with `?`. It gives the core back to the game when that is due, and costs little when not.
+    ///
+    /// # Errors
+    /// If nobody wants the output any more. Whatever the task then returns is dropped, and nothing
+    /// counts as having failed.
+    pub fn checkpoint(&self) -> Result<(), StageError> {
+        match self.job.executor.checkpoint() {
+            true => Ok(()),
+            false => Err(StageError::new("it was cancelled")),
+        }
     }
 
     #[inline(always)]

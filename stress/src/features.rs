@@ -14,13 +14,16 @@ pub fn terrain(seed: i64, pos: ChunkPos) -> Blocks {
 
 /// One chunk's 11 steps, over the 3×3 chunks around it.
 pub fn decorate(seed: i64, pos: ChunkPos, chunks: &mut [&mut Blocks]) {
+    Step::ALL.into_iter().for_each(|step| decorate_step(seed, pos, step, chunks));
+}
+
+/// One of those.
+pub fn decorate_step(seed: i64, pos: ChunkPos, step: Step, chunks: &mut [&mut Blocks]) {
     let seed = DecorationSeed::new(RngKind::JavaXoroshiro, seed, pos);
-    for step in Step::ALL {
-        let mut rng = seed.feature_rng(step, FeatureIndex::new(0).expect("it is an index"));
-        let [from, to] = [(); 2].map(|()| (rng.next_int(9) as usize, rng.next_int(12) as usize));
-        chunks[to.0][to.1] =
-            (mix(chunks[from.0][from.1].into(), chunks[to.0][to.1].into()) >> 32) as u32;
-    }
+    let mut rng = seed.feature_rng(step, FeatureIndex::new(0).expect("it is an index"));
+    let [from, to] = [(); 2].map(|()| (rng.next_int(9) as usize, rng.next_int(12) as usize));
+    chunks[to.0][to.1] =
+        (mix(chunks[from.0][from.1].into(), chunks[to.0][to.1].into()) >> 32) as u32;
 }
 
 /// A chunk's hash.

@@ -3,6 +3,7 @@
 pub mod chaos;
 pub mod counts;
 pub mod features;
+pub mod patches;
 pub mod recipe;
 pub mod simulate;
 pub mod sums;

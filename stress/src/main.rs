@@ -21,6 +21,8 @@ enum Run {
     Flip,
     /// Features that write in place, against a serial loop
     Ordered,
+    /// The same for patched stages of each sight
+    Patched,
     /// 20 viewers that walk and teleport, in 512 MiB
     Viewers,
     /// Edits, requests and saves from several threads, behind a failing store
@@ -87,6 +89,7 @@ fn main() -> ExitCode {
         Run::ExactlyOnce => runs::exactly_once(&options, &mut outcome),
         Run::Kill => runs::disturbed(&options, &mut outcome, true),
         Run::Flip => runs::disturbed(&options, &mut outcome, false),
+        Run::Patched => runs::ordered::run_patched(&options, &mut outcome),
         Run::Ordered => runs::ordered::run(&options, &mut outcome),
         Run::Edits => runs::edits::run(&options, &mut outcome),
         Run::Simulate => runs::simulate::run(&options, &mut outcome),

@@ -49,6 +49,12 @@ fn flips_change_nothing() {
 }
 
 #[test]
+fn patched_stages_of_each_sight_equal_a_serial_loop() {
+    let count = passes("patched --seed 5 --rounds 12");
+    assert!(count("rounds") >= 12 && count("evictions") > 0);
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

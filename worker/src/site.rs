@@ -8,7 +8,9 @@ use std::cell::UnsafeCell;
 use std::ops::Range;
 
 use chunkboard_board::{Board, Gather, Mapping, SlotId, Status, WorkerId};
-use chunkboard_stepper::exec::{Job, Kind, Output, Payload, Scratch, SharedValue};
+use chunkboard_stepper::exec::{
+    Access, Executor, Job, Kind, Output, Payload, Scratch, SharedValue,
+};
 use chunkboard_stepper::{ChunkPos, Pipeline, StageId, StageOutput};
 
 use crate::Setup;
@@ -99,7 +101,7 @@ impl Site {
     pub(crate) fn run<R>(
         &self,
         claim: &Claim<'_, '_>,
-        scratch: &Scratch,
+        (executor, scratch): (&dyn Executor, &Scratch),
         run: impl FnOnce(&Job<'_>, &mut Output<'_>) -> R,
     ) -> R {
         let (slot, status) = (claim.slot(), claim.status());
@@ -109,19 +111,28 @@ impl Site {
             seed: task.seed,
             pos: ChunkPos::xyz(task.position[0], task.position[1], task.position[2]),
             inputs: &claim.inputs().payloads[..self.pipeline.graph()[stage].input_count],
-            // SAFETY: the keeper gives a consumed task to this one alone, which has no payload for it.
-            consume: &|| unsafe { self.take_value(self.board.input(slot, 0)?) },
+            executor,
             scratch,
         };
         // SAFETY: the claim makes this worker the extent's only user.
         let bytes = unsafe { self.board.memory().bytes_mut(self.room(task.extent, stage.index())) };
-        let mut output = Output { bytes, len: status.length(), value: None };
+        // SAFETY: and the cell's.
+        let value = (status.progress() > 0).then(|| unsafe { self.take_value(slot) }).flatten();
+        let mut output = Output { bytes, len: status.length(), value, steps: status.progress() };
         let result = run(&job, &mut output);
         if let Some(value) = output.value {
             // SAFETY: the claim makes this worker the cell's only user.
             unsafe { *self.values.0[slot.index()].get() = Some(value) };
         }
         result
+    }
+
+    /// Moves out the first input of a claim, if its stage consumes that.
+    pub(crate) fn consume(&self, claim: &Claim<'_, '_>) -> Option<SharedValue> {
+        let first = self.pipeline.graph().stages()[claim.status().stage()].inputs.first();
+        first.filter(|it| it.access == Access::Consumed)?;
+        // SAFETY: the keeper gives a consumed task to this one alone, which has no payload for it.
+        unsafe { self.take_value(self.board.input(claim.slot(), 0)?) }
     }
 
     #[inline]

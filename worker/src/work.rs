@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use chunkboard_board::{Fault, WorkerId};
-use chunkboard_stepper::exec::Scratch;
+use chunkboard_stepper::exec::{Executor, Scratch, SharedValue};
 use chunkboard_stepper::{ChunkPos, StageError, StageId};
 use crossbeam_utils::Backoff;
 
@@ -55,7 +55,7 @@ pub(crate) fn work(site: &Site, id: WorkerId) {
         runner.run(site, claim);
         // Lowered priority alone lets the kernel give a worker a whole slice ahead of the game
         // thread now and then. Handing the core back, with no claim held, cuts that short.
-        if runner.now >= runner.yield_at {
+        if runner.now >= runner.yield_at.get() {
             claimer.share();
             std::thread::yield_now();
             runner.resume();
@@ -71,7 +71,44 @@ pub struct Runner {
     /// The end of the last task, which stands in for the start of the next: one clock read a task.
     now: u64,
     yield_every: Option<u64>,
-    yield_at: u64,
+    yield_at: Cell<u64>,
+}
+
+/// A claim, as its stage's code can ask about it.
+struct Running<'r, 'c, 's> {
+    runner: &'r Runner,
+    site: &'r Site,
+    claim: &'r Claim<'c, 's>,
+    is_cancelled: Cell<bool>,
+}
+
+impl Running<'_, '_, '_> {
+    fn is_due_to_yield(&self) -> bool {
+        self.runner.yield_every.is_some() && clock::now() >= self.runner.yield_at.get()
+    }
+}
+
+impl Executor for Running<'_, '_, '_> {
+    fn consume(&self) -> Option<SharedValue> {
+        self.site.consume(self.claim)
+    }
+
+    fn pauses_after(&self, step: u8) -> bool {
+        match self.site.setup.cuts {
+            Some(cuts) => cuts >> step & 1 == 1,
+            None => self.claim.is_outranked() || self.is_due_to_yield(),
+        }
+    }
+
+    fn checkpoint(&self) -> bool {
+        if let Some(every) = self.runner.yield_every.filter(|_| self.is_due_to_yield()) {
+            std::thread::yield_now();
+            self.runner.yield_at.set(clock::now() + every);
+        }
+        self.is_cancelled
+            .update(|was| was || self.site.board.status(self.claim.slot()).is_unwanted());
+        !self.is_cancelled.get()
+    }
 }
 
 enum Progress {
@@ -84,7 +121,8 @@ impl Runner {
     /// A runner for worker `id`.
     pub fn new(id: WorkerId, yield_every: Option<u64>) -> Self {
         let (scratch, stopwatch) = Default::default();
-        let mut runner = Self { id, scratch, stopwatch, now: 0, yield_every, yield_at: 0 };
+        let mut runner =
+            Self { id, scratch, stopwatch, now: 0, yield_every, yield_at: Cell::new(0) };
         runner.resume();
         runner
     }
@@ -92,7 +130,7 @@ impl Runner {
     /// Restarts the clock after time that belongs to no task.
     pub fn resume(&mut self) {
         self.now = self.stopwatch.now();
-        self.yield_at = self.yield_every.map_or(u64::MAX, |every| self.now + every);
+        self.yield_at.set(self.yield_every.map_or(u64::MAX, |every| self.now + every));
     }
 
     /// Runs a task to its end or to a step boundary, and gives the claim up.
@@ -101,19 +139,21 @@ impl Runner {
         let status = claim.status();
         let (stage, band) = (StageId::new(status.stage()), status.lane().band());
 
+        let running = Running { runner: self, site, claim: &claim, is_cancelled: Cell::new(false) };
         IN_STAGE.set(true);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            site.run(&claim, &self.scratch, |job, output| {
-                let last = site.pipeline.graph()[stage].steps - 1;
-                for step in status.progress()..last + 1 {
-                    site.pipeline.run(job, step, output)?;
-                    if step < last && self.stops_after(step, site, &claim) {
-                        return Ok((Progress::Suspended(step + 1), output.len));
+            site.run(&claim, (&running, &self.scratch), |job, output| {
+                let steps = site.pipeline.graph()[stage].steps;
+                while output.steps < steps {
+                    site.pipeline.run(job, output)?;
+                    if output.steps < steps && running.pauses_after(output.steps - 1) {
+                        return Ok((Progress::Suspended(output.steps), output.len));
                     }
                 }
                 Ok::<_, StageError>((Progress::Finished, output.len))
             })
         }));
+        let is_cancelled = running.is_cancelled.get();
         IN_STAGE.set(false);
 
         let start = std::mem::replace(&mut self.now, self.stopwatch.now());
@@ -127,19 +167,11 @@ impl Runner {
 
         let now = clock::stamp(self.now);
         match outcome {
+            _ if is_cancelled => claim.fail(&Fault::Cancelled, now),
             Ok(Ok((Progress::Finished, len))) => claim.finish(len, now),
             Ok(Ok((Progress::Suspended(steps), len))) => claim.suspend(steps, len, now),
             Ok(Err(error)) => claim.fail(&Fault::Error(error.to_string()), now),
             Err(panic) => claim.fail(&Fault::Panic(panic_message(&*panic).into()), now),
-        }
-    }
-
-    fn stops_after(&self, step: u8, site: &Site, claim: &Claim<'_, '_>) -> bool {
-        match site.setup.cuts {
-            Some(cuts) => cuts >> step & 1 == 1,
-            None => {
-                claim.is_outranked() || self.yield_every.is_some() && clock::now() >= self.yield_at
-            }
         }
     }
 }

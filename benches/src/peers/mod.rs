@@ -10,6 +10,7 @@ pub mod rayon_keyed;
 pub mod rayon_prebuilt;
 mod table;
 pub mod tokio_keyed;
+pub mod unloading_locks;
 
 use std::time::Duration;
 

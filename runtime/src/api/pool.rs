@@ -149,6 +149,9 @@ impl Pool {
                     let (world, ticket) = (recipient.epoch.world, recipient.ticket);
                     Some(Event::Failed { world, stage, pos, ticket, failure })
                 }
+                Item::Entered(recipient, viewer, (stage, pos)) => {
+                    Some(Event::Entered { world: recipient.epoch.world, viewer, stage, pos })
+                }
                 Item::Notice(event @ Event::Broken { .. }) => {
                     self.shared.note_breakdown_told();
                     Some(event)

@@ -1,16 +1,19 @@
 //! Finding a stage whose output depends on more than its inputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use chunkboard_board::Band;
-use chunkboard_stepper::{Area, ChunkPos, FeatureRng, Grouping, Pipeline, RngKind};
+use chunkboard_stepper::exec::{Kind, Payload};
+use chunkboard_stepper::{
+    Area, ChunkPos, Evaluator, FeatureRng, Grouping, Pipeline, RngKind, StageId,
+};
 
 use crate::api::pool::Pool;
-use crate::channel::chunk::AnyChunk;
 use crate::channel::event::{DrainBudget, Event};
 use crate::types::error::Error;
+use crate::types::ids::Place;
 use crate::types::options::Priority;
 
 /// Why a [`PurityCheck`] failed.
@@ -30,15 +33,28 @@ pub enum Impurity {
         /// The workers of the run that differed from the first.
         workers: usize,
     },
+    /// A stage that gave another result when it was run again on the very same inputs, as one does
+    /// that changes them behind a `Mutex`. The pool runs a task again whenever it has evicted it.
+    #[error(
+        "stage \"{stage}\" is not pure: running it again on the same inputs changes the result at {pos}"
+    )]
+    #[non_exhaustive]
+    Unrepeatable {
+        /// The stage.
+        stage: String,
+        /// Where its output, or one made from it, changed.
+        pos: ChunkPos,
+    },
     /// The pipeline could not be run or compared.
     #[error(transparent)]
     Run(#[from] Error),
 }
 
-type Fingerprint = Box<dyn Fn(&Pipeline, &AnyChunk, &mut DefaultHasher) -> Option<()>>;
+type Fingerprint = Box<dyn Fn(&Pipeline, Payload<'_>, &mut DefaultHasher) -> Option<()>>;
 
 /// Runs a pipeline several times, with shuffled requests and different worker counts, and compares
-/// every output. For tests.
+/// every output. It then runs each stage again on the inputs that it had, with every output in
+/// memory. For tests.
 ///
 /// ```
 /// # use chunkboard::{Area, Pipeline, PurityCheck};
@@ -66,8 +82,8 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
     /// noticed through the stages that read them.
     pub fn comparing<T: Hash + 'static>(mut self, stage: &str) -> Self {
         let name = String::from(stage);
-        let hash: Fingerprint = Box::new(move |pipeline, chunk, hasher| {
-            chunk.get(pipeline.stage::<T>(&name)?).map(|value| value.hash(hasher))
+        let hash: Fingerprint = Box::new(move |pipeline, payload, hasher| {
+            pipeline.stage::<T>(&name)?.view(payload).map(|value| value.hash(hasher))
         });
         self.values.push((stage.into(), hash));
         self
@@ -92,24 +108,56 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
                 return Err(Impurity::Differs { stage: stage.clone(), pos: *pos, workers });
             }
         }
+        self.run_again(seed, area)
+    }
+
+    /// From the last stage down, so that each meets the very values that it has read before.
+    fn run_again(&self, seed: i64, area: Area) -> Result<(), Impurity> {
+        let pipeline = (self.build)();
+        let (requests, mut evaluator) =
+            (self.requests(&pipeline, area)?, Evaluator::new(&pipeline, seed));
+        let hashes = |evaluator: &mut Evaluator| {
+            let hash = |&(stage, pos): &Place| {
+                self.hash(&pipeline, stage, evaluator.payload(stage, pos).ok()?).ok()
+            };
+            requests.iter().map(hash).collect::<Vec<_>>()
+        };
+        let first = hashes(&mut evaluator);
+        for &stage in pipeline.graph().order().iter().rev() {
+            evaluator.forget_from(stage);
+            if let Some(nth) = hashes(&mut evaluator).iter().zip(&first).position(|it| it.0 != it.1)
+            {
+                let stage = pipeline.stage_name(stage).into();
+                return Err(Impurity::Unrepeatable { stage, pos: requests[nth].1 });
+            }
+        }
         Ok(())
     }
 
-    /// A hash of each output, earliest stage first.
-    fn outputs(
+    fn hash(
         &self,
-        seed: i64,
-        area: Area,
-        workers: usize,
-    ) -> Result<BTreeMap<(usize, String, ChunkPos), u64>, Error> {
-        let pipeline = (self.build)();
-        let graph = pipeline.graph();
-        let mut requests = std::collections::BTreeSet::new();
+        pipeline: &Pipeline,
+        stage: StageId,
+        payload: Payload<'_>,
+    ) -> Result<u64, Error> {
+        let (name, mut hasher) = (pipeline.stage_name(stage), DefaultHasher::new());
+        payload.bytes().hash(&mut hasher);
+        let compared = self.values.iter().find(|it| it.0 == name);
+        if compared.is_some_and(|(_, hash)| hash(pipeline, payload, &mut hasher).is_none()) {
+            return Err(Error::Invalid(format!(
+                "stage \"{name}\" does not make the type given to comparing()"
+            )));
+        }
+        Ok(hasher.finish())
+    }
+
+    /// The outputs that can be compared.
+    fn requests(&self, pipeline: &Pipeline, area: Area) -> Result<Vec<Place>, Error> {
+        let (graph, mut requests) = (pipeline.graph(), BTreeSet::new());
         let compared = |name: &str| self.values.iter().find(|it| it.0 == name);
         for reach in pipeline.stage_ids().flat_map(|stage| graph.cone(stage)) {
             let (info, far) = (&graph[reach.stage], reach.far);
-            if info.kind != chunkboard_stepper::exec::Kind::Value || compared(&info.name).is_some()
-            {
+            if info.kind != Kind::Value || compared(&info.name).is_some() {
                 let around = Area::between(
                     area.min().offset((-far.x, -far.y, -far.z)),
                     area.max().offset(far),
@@ -131,8 +179,19 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
                 "nothing can be compared; name value stages with comparing()".into(),
             ));
         }
-        let (mut requests, mut rng) =
-            (Vec::from_iter(requests), FeatureRng::new(RngKind::ChaCha8, workers as i64));
+        Ok(Vec::from_iter(requests))
+    }
+
+    /// A hash of each output, earliest stage first.
+    fn outputs(
+        &self,
+        seed: i64,
+        area: Area,
+        workers: usize,
+    ) -> Result<BTreeMap<(usize, String, ChunkPos), u64>, Error> {
+        let pipeline = (self.build)();
+        let (graph, mut requests) = (pipeline.graph(), self.requests(&pipeline, area)?);
+        let mut rng = FeatureRng::new(RngKind::ChaCha8, workers as i64);
         requests.sort_by_cached_key(|_| rng.next_u32());
 
         let pool = Pool::builder(pipeline.clone())
@@ -143,28 +202,19 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
             .grouping(if workers.is_multiple_of(2) { Grouping::Each } else { Grouping::All })
             .start()?;
         let world = pool.world(seed);
-        let request = |&(stage, pos): &(chunkboard_stepper::StageId, _)| {
-            world.request(stage, pos, Band::Idle)
-        };
+        let request = |&(stage, pos): &Place| world.request(stage, pos, Band::Idle);
         let _tickets = requests.iter().map(request).collect::<Result<Vec<_>, _>>()?;
         let (mut hashes, mut error) = (BTreeMap::new(), None);
         while hashes.len() < requests.len() && error.is_none() {
             pool.wait(Duration::MAX);
             pool.drain(DrainBudget::UNLIMITED, |event| match event {
                 Event::Ready(chunk) => {
-                    let (name, mut hasher) =
-                        (pipeline.stage_name(chunk.stage()), DefaultHasher::new());
-                    chunk.bytes().hash(&mut hasher);
-                    if compared(name)
-                        .is_some_and(|(_, hash)| hash(&pipeline, &chunk, &mut hasher).is_none())
-                    {
-                        error = Some(Error::Invalid(format!(
-                            "stage \"{name}\" does not make the type given to comparing()"
-                        )));
+                    let (stage, name) = (chunk.stage(), pipeline.stage_name(chunk.stage()));
+                    let place = graph.order().iter().position(|&it| it == stage).unwrap_or(0);
+                    match self.hash(&pipeline, stage, chunk.payload()) {
+                        Ok(hash) => _ = hashes.insert((place, name.into(), chunk.pos()), hash),
+                        Err(why) => error = Some(why),
                     }
-                    let place =
-                        graph.order().iter().position(|&it| it == chunk.stage()).unwrap_or(0);
-                    hashes.insert((place, name.into(), chunk.pos()), hasher.finish());
                 }
                 Event::Failed { failure, .. } => error = Some(failure.into()),
                 Event::Broken { reason } => error = Some(Error::Broken(reason)),

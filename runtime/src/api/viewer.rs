@@ -8,6 +8,7 @@ use chunkboard_stepper::{Area, ChunkPos, StageId, StageRef};
 use crate::api::handle::WorldHandle;
 use crate::channel::command::Command;
 use crate::types::error::Error;
+use crate::types::ids::ViewerId;
 use crate::types::outlook::Outlook;
 
 /// The keeper keeps a record for each chunk in view.
@@ -72,6 +73,19 @@ impl Viewer {
         viewer.outlook.pos = viewer.confine(pos);
         viewer.set_views(views)?;
         Ok(viewer)
+    }
+
+    /// The id that its events carry.
+    pub fn id(&self) -> ViewerId {
+        ViewerId(self.id)
+    }
+
+    /// From now on, the drain says which chunks this viewer has [entered](crate::Event::Entered),
+    /// those that it already sees included, and which it has [exited](crate::Event::Exited). A server
+    /// sends and unloads a player's chunks by those.
+    pub fn report_chunks(&mut self) {
+        self.outlook.reports = true;
+        let _ = self.post(true);
     }
 
     /// The chunk that it stands in.

@@ -100,7 +100,7 @@ impl World {
                 place: (stage, pos),
                 change,
                 affects,
-                charge: unsaved.charge(len + EDIT_OVERHEAD),
+                _charge: unsaved.charge(len + EDIT_OVERHEAD),
             })
         };
         let edits = edits.into_iter().map(accept).collect::<Result<_, _>>()?;
@@ -112,6 +112,17 @@ impl World {
         current.edits += 1;
         shared.driver.get().inspect(|driver| driver.storage_has_work());
         Ok(())
+    }
+
+    /// Drops the cached outputs of every stage in `area`, and what is remembered of the store not
+    /// having them. Later requests there ask the store again, or generate anew. Call it when the game
+    /// has saved chunks by itself.
+    ///
+    /// Edits stay in force, chunks that were delivered are not sent again, and outputs outside the
+    /// area stay cached even if they were made from ones inside.
+    pub fn forget(&self, area: impl Into<Area>) {
+        let epoch = lock(&self.0.current).epoch.id;
+        let _ = self.0.shared.send(Command::Forget(epoch, area.into()), false);
     }
 
     /// Blocks until the store has every edit made so far. If the world is then dropped with no more

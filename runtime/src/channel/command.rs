@@ -27,7 +27,8 @@ pub struct AcceptedEdit {
     pub change: Change,
     /// The offsets of the readers that must be redone; `None` for all.
     pub affects: Option<Vec<ChunkPos>>,
-    pub charge: Charge,
+    /// It counts against the budget until it is dropped.
+    pub _charge: Charge,
 }
 
 pub enum Command {
@@ -43,6 +44,7 @@ pub enum Command {
     /// Asks to be told when unsaved edits have shrunk, or cannot.
     AwaitRoom(EpochId, Arc<Outbox>),
     Edit(Arc<Epoch>, Vec<AcceptedEdit>),
+    Forget(EpochId, Area),
     /// Places, changes or removes a viewer.
     Look(WorldId, u64, Option<Box<Outlook>>),
     Pause(bool),

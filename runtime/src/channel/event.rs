@@ -6,7 +6,7 @@ use chunkboard_stepper::{ChunkPos, StageId};
 
 use crate::channel::chunk::AnyChunk;
 use crate::types::error::Failure;
-use crate::types::ids::{TicketId, WorldId};
+use crate::types::ids::{TicketId, ViewerId, WorldId};
 
 /// One thing from [`Pool::drain`](crate::Pool::drain).
 #[derive(Debug)]
@@ -49,6 +49,31 @@ pub enum Event {
     Left {
         /// Its world.
         world: WorldId,
+        /// The stage that was viewed.
+        stage: StageId,
+        /// Where.
+        pos: ChunkPos,
+    },
+    /// A viewer that [reports](crate::Viewer::report_chunks) now sees a chunk. The chunk's `Ready`
+    /// has come before this, maybe long ago and for another viewer.
+    #[non_exhaustive]
+    Entered {
+        /// Its world.
+        world: WorldId,
+        /// Who sees it.
+        viewer: ViewerId,
+        /// The stage that is viewed.
+        stage: StageId,
+        /// Where.
+        pos: ChunkPos,
+    },
+    /// That viewer no longer sees it. If it was the last, the chunk's `Left` follows.
+    #[non_exhaustive]
+    Exited {
+        /// Its world.
+        world: WorldId,
+        /// Who saw it.
+        viewer: ViewerId,
         /// The stage that was viewed.
         stage: StageId,
         /// Where.

@@ -16,11 +16,13 @@ use crate::channel::event::Event;
 use crate::channel::recipient::Recipient;
 use crate::channel::sync::lock;
 use crate::types::error::{Error, Failure};
-use crate::types::ids::{EpochId, Place};
+use crate::types::ids::{EpochId, Place, ViewerId};
 
 pub enum Item {
     Ready(AnyChunk),
     Failed(Arc<Recipient>, Place, Failure),
+    /// A viewer sees a chunk.
+    Entered(Arc<Recipient>, ViewerId, Place),
     /// An event that is for no request.
     Notice(Event),
     /// Everything in the first view has been queued before this.
@@ -135,9 +137,11 @@ impl State {
         let receipt = Receipt { queue: first?, number: queue.front };
         queue.front += 1;
         let item = queue.items.pop_front()??;
-        let Some((recipient, _)) = item.result().filter(|it| !it.0.is_live()) else {
-            return Some(item);
+        let recipient = match &item {
+            Item::Entered(recipient, ..) => Some(recipient),
+            item => item.result().map(|it| it.0),
         };
+        let Some(recipient) = recipient.filter(|it| !it.is_live()) else { return Some(item) };
         if recipient.ticket.is_none() && !self.was_discarded(recipient.epoch.id, receipt) {
             self.discarded.push((recipient.epoch.id, receipt));
         }

@@ -4,7 +4,8 @@
 //! of its state is private to it. It is handed the time and blocks on nothing, so a test can step it.
 
 pub mod admission;
-pub mod cgroup;
+pub mod audience;
+mod cgroup;
 pub mod delivery;
 pub mod pace;
 pub mod requests;

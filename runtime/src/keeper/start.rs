@@ -21,6 +21,8 @@ use crate::types::options::{PoolBuilder, Priority, Transport};
 use crate::types::stats::Settings;
 
 const YIELD_EVERY: Duration = Duration::from_micros(100);
+/// For each so many workers, there is one more express worker.
+const WORKERS_PER_EXPRESS: usize = 8;
 
 fn launch(options: &PoolBuilder) -> Result<Launch, Error> {
     let program = match &options.transport {
@@ -53,10 +55,13 @@ pub fn start(options: &PoolBuilder, is_simulated: bool) -> Result<(Keeper, Setti
     let launch = if is_simulated { Launch::Nobody } else { launch(options)? };
     let alone = options.transport == Transport::Caller;
     let beside_game = options.priority == Priority::BesideGame && !alone;
+    let express =
+        (1 + options.workers / WORKERS_PER_EXPRESS).min(WorkerId::LIMIT - 1 - options.workers);
+    let express = if beside_game { express } else { 0 };
     let mut setup = Setup {
         slots: 1,
-        workers: if alone { 1 } else { options.workers + usize::from(beside_game) },
-        express: beside_game.into(),
+        workers: if alone { 1 } else { options.workers + express },
+        express,
         extent_bytes: 0,
         cuts: options.grouping.cuts(),
         lowered: options.priority != Priority::Normal,

@@ -85,7 +85,8 @@ impl Supervisor {
         else {
             return;
         };
-        let express_is_free = table.tasks.board().activity(WorkerId::new(0)).phase == Phase::Parked;
+        let express_is_free = (0..self.crew.site().setup.express)
+            .any(|id| table.tasks.board().activity(WorkerId::new(id)).phase == Phase::Parked);
         let mut rescued = false;
         for worker in self.crew.background() {
             if let Some(slot) = self.crew.starved_claim(worker, now, patience)

@@ -187,6 +187,7 @@ impl Keeper {
         let replacement = self.supervisor.step(table, now);
         self.admission.stores.take_outcomes(table, now);
         let finished = table.finished - std::mem::replace(&mut self.finished, table.finished);
+        table.tasks.judge_budget(table.finished);
         self.admission.window.adapt(elapsed, finished as usize);
         self.deliver();
         let storage = self.step_storage();
@@ -263,6 +264,11 @@ impl Keeper {
                     let is_viewed = views.sees(edit.place.1);
                     world.accept(edit, is_viewed, self.now);
                 }
+            }
+            Command::Forget(epoch, area) => {
+                table.supersede_area(epoch, area);
+                let stages = self.shared.pipeline().graph().order();
+                stores.worlds.entry(epoch).and_modify(|it| it.versions.forget_absent(stages, area));
             }
             Command::Save(epoch, mailbox) => match stores.worlds.get_mut(&epoch) {
                 Some(world) => world.save(mailbox),

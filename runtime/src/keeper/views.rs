@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chunkboard_board::Band;
-use chunkboard_stepper::{ChunkPos, Radius};
+use chunkboard_stepper::{Area, ChunkPos, Radius, StageId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -16,7 +16,9 @@ use crate::channel::outbox::Receipt;
 use crate::channel::recipient::{Epoch, Recipient};
 use crate::channel::shared::Shared;
 use crate::keeper::admission::{Admission, Refusal};
+use crate::keeper::audience::Audience;
 use crate::keeper::delivery::Delivery;
+use crate::policy::scan::fitting_columns;
 use crate::policy::sizing::Room;
 use crate::policy::urgency::{Urgency, difference};
 use crate::table::batch::{Answer, Owner, TargetId, Verdict};
@@ -50,6 +52,25 @@ struct Seer {
     outlook: Outlook,
     /// What it sees that has not been sent, and some that has.
     unsent: FxHashSet<Place>,
+    /// Whether the cache is too small for its view to come in rings.
+    in_rows: bool,
+}
+
+impl Seer {
+    /// Decides that anew, by what outputs have been seen to take. Returns whether it has changed.
+    fn bend(&mut self, table: &Table) -> bool {
+        let is_too_long = |&(stage, area): &(StageId, Area)| {
+            let (cone, tasks, size) =
+                (table.cones.of(stage), &table.tasks, area.max().x - area.min().x);
+            let layers = area.max().y.abs_diff(area.min().y) as usize + 1;
+            let column = cone.margin_per_column(layers, |it| tasks.typical(it));
+            // Its last ring, which must be a little shorter to go back to rings.
+            let ring = (size + cone.margin.x) as usize * if self.in_rows { 4 } else { 3 };
+            ring > fitting_columns(column, tasks.sizing.total)
+        };
+        let in_rows = self.outlook.areas.iter().any(is_too_long);
+        std::mem::replace(&mut self.in_rows, in_rows) != in_rows
+    }
 }
 
 pub struct Views {
@@ -62,6 +83,7 @@ pub struct Views {
     waiting: BTreeSet<(Urgency, Place)>,
     /// Viewed chunks not yet sent.
     unsent: usize,
+    audience: Audience,
 }
 
 /// Calls `each` for at least the places that `outlook` has and `except` has not.
@@ -76,7 +98,8 @@ impl Views {
     pub fn new(shared: Arc<Shared>, epoch: Arc<Epoch>) -> Self {
         let (viewers, changes, viewed, waiting) = Default::default();
         let recipient = Recipient::new(epoch, None, 0, Band::Soon);
-        Self { shared, recipient, viewers, changes, viewed, waiting, unsent: 0 }
+        let audience = Audience::new(shared.clone());
+        Self { shared, recipient, viewers, changes, viewed, waiting, unsent: 0, audience }
     }
 
     /// Whether somebody is looking and has been sent everything.
@@ -96,6 +119,13 @@ impl Views {
     }
 
     pub fn update(&mut self, table: &mut Table) {
+        let next = self.waiting.first().map(|first| self.viewed[&first.1].urgency.1);
+        if let Some(viewer) =
+            next.filter(|it| self.viewers.get_mut(it).is_some_and(|it| it.bend(table)))
+        {
+            probe::reached("a view changes between rings and rows");
+            self.rank_view(table, viewer);
+        }
         if self.changes.is_empty() {
             return;
         }
@@ -106,7 +136,9 @@ impl Views {
             let (stays, seer) = (outlook.is_some(), self.viewers.entry(viewer).or_default());
             let old =
                 std::mem::replace(&mut seer.outlook, outlook.map(|it| *it).unwrap_or_default());
-            seen_only_by(&seer.outlook, &old, |place| {
+            let (nothing, mut entered) = (Outlook::default(), Vec::new());
+            let known = if seer.outlook.reports == old.reports { &old } else { &nothing };
+            seen_only_by(&seer.outlook, known, |place| {
                 if !limit.contains(place.1) {
                     return;
                 }
@@ -118,10 +150,18 @@ impl Views {
                 if let Err(at) = viewed.viewers.binary_search(&viewer) {
                     viewed.viewers.insert(at, viewer);
                 }
-                if !matches!(viewed.progress, Progress::Sent(..)) {
-                    seer.unsent.insert(place);
+                match viewed.progress {
+                    Progress::Sent(ready, true) if seer.outlook.reports => {
+                        entered.push((place, ready))
+                    }
+                    Progress::Sent(..) => {}
+                    _ => _ = seer.unsent.insert(place),
                 }
             });
+            entered.sort_by_cached_key(|it| Urgency::of((&seer.outlook, false), it.0.1, || None));
+            for (place, ready) in entered {
+                self.audience.enter(&self.recipient, (viewer, place), ready);
+            }
             moves.push((viewer, old, stays));
         }
         for (viewer, old, stays) in moves {
@@ -140,12 +180,12 @@ impl Views {
     }
 
     fn urgency(&self, viewer: u64, pos: ChunkPos) -> (Urgency, u64) {
-        let outlook = &self.viewers[&viewer].outlook;
+        let Seer { outlook, in_rows, .. } = &self.viewers[&viewer];
         let ranked = || {
             self.shared
                 .guard("a viewer's ranking", || Some(outlook.ranking.as_ref()?(outlook.pos, pos)))?
         };
-        (Urgency::of(outlook, pos, ranked), viewer)
+        (Urgency::of((outlook, *in_rows), pos, ranked), viewer)
     }
 
     /// The same by whichever viewer needs it soonest.
@@ -191,6 +231,9 @@ impl Views {
                 {
                     *receipt = self.shared.outbox.push(Some(Band::Immediate), item);
                 }
+                if self.recipient.is_live() {
+                    self.audience.hasten(viewer, (*stage, pos));
+                }
             }
         }
     }
@@ -212,6 +255,7 @@ impl Views {
         let Some(viewed) = self.viewed.get_mut(&place) else { return };
         let Ok(at) = viewed.viewers.binary_search(&viewer) else { return };
         viewed.viewers.remove(at);
+        self.audience.exit(&self.recipient, viewer, place);
         if viewed.viewers.is_empty() {
             self.recall(table, place);
             self.hide(place);
@@ -225,6 +269,7 @@ impl Views {
     /// Drops what is on its way of a viewed chunk, and leaves it unsent and in no queue.
     fn recall(&mut self, table: &mut Table, place: Place) {
         let viewed = self.viewed.get_mut(&place).expect("it is viewed");
+        self.audience.recall(&viewed.viewers, place);
         match std::mem::replace(&mut viewed.progress, Progress::Waiting) {
             Progress::Waiting => _ = self.waiting.remove(&(viewed.urgency.0, place)),
             Progress::Admitted(target) => table.withdraw(target),
@@ -261,6 +306,9 @@ impl Views {
     /// Has every chunk leave, and come again from `epoch`. Without one, the viewers go too.
     pub fn reset(&mut self, table: &mut Table, epoch: Option<Arc<Epoch>>) {
         for place in self.viewed.keys().copied().collect::<Vec<_>>() {
+            for &viewer in &self.viewed[&place].viewers {
+                self.audience.exit(&self.recipient, viewer, place);
+            }
             if epoch.is_some() {
                 self.restart(table, place)
             } else {
@@ -325,10 +373,14 @@ impl Views {
         } else {
             let is_chunk = matches!(verdict, Verdict::Ready(_));
             self.unsent -= 1;
-            Progress::Sent(
-                delivery.send(&table.tasks, (&self.recipient, None), (place, band), verdict),
-                is_chunk,
-            )
+            let ready =
+                delivery.send(&table.tasks, (&self.recipient, None), (place, band), verdict);
+            for &viewer in
+                viewed.viewers.iter().filter(|it| is_chunk && self.viewers[it].outlook.reports)
+            {
+                self.audience.enter(&self.recipient, (viewer, place), ready);
+            }
+            Progress::Sent(ready, is_chunk)
         };
         None
     }

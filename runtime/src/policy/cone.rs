@@ -89,6 +89,13 @@ impl Cones {
         })
     }
 
+    /// The tasks that read a task, of the stages that are `wanted`, for the longest chain of
+    /// consumers that has each.
+    pub fn likely_readers(&self, key: Key, wanted: &[bool]) -> impl Iterator<Item = Key> {
+        let readers = self.readers(key.place()).filter(|it| wanted[it.0.0.index()]);
+        readers.map(move |((stage, pos), _)| Key { stage, pos, copy: 0, ..key })
+    }
+
     /// The tasks that can read a task.
     pub fn reading_tasks(&self, key: Key) -> impl Iterator<Item = Key> {
         self.readers(key.place()).flat_map(move |((stage, pos), access)| {
@@ -99,6 +106,18 @@ impl Cones {
 }
 
 impl Cone {
+    /// What the cache must keep for each column along an edge of what has been made, for the chunks
+    /// beyond that edge to find their inputs.
+    pub fn margin_per_column(&self, layers: usize, typical: impl Fn(StageId) -> usize) -> Room {
+        let reaches =
+            self.levels.iter().map(|it| it.reach).filter(|it| it.far != ChunkPos::default());
+        reaches.fold(Room::default(), |column, reach| {
+            let rows = reach.far.z + reach.last_reader.z + 1;
+            let slots = rows as usize * (layers + 2 * reach.far.y as usize);
+            column + Room { slots, bytes: slots.saturating_mul(typical(reach.stage)) }
+        })
+    }
+
     fn new(graph: &Graph, target: StageId, depth: u8) -> Self {
         let reaches = graph.cone(target);
         let mut copies = vec![0; reaches.len()];

@@ -1,6 +1,7 @@
 //! Decisions, as pure functions: no clock, lock or system call is in here.
 
 pub mod cone;
+pub mod departed;
 pub mod eviction;
 pub mod frame;
 pub mod governor;

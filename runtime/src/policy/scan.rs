@@ -46,6 +46,14 @@ pub fn first_half(part: Area) -> Option<Area> {
     (min != max).then(|| Area::between(min, end))
 }
 
+/// How long an edge the cache can keep the margin of, if that takes `column` for each column.
+pub fn fitting_columns(column: Room, total: Room) -> usize {
+    let columns = |total: usize, each: usize| {
+        (total / 100 * MARGIN_SHARE).checked_div(each).unwrap_or(usize::MAX)
+    };
+    columns(total.slots, column.slots).min(columns(total.bytes, column.bytes))
+}
+
 impl Scan {
     pub fn new(area: Area) -> Self {
         let mut scan = Self {
@@ -74,19 +82,9 @@ impl Scan {
 
     /// Looks again at what a finished task of each stage takes, which is learnt as they finish.
     pub fn measure(&mut self, cone: &Cone, total: Room, typical: impl Fn(StageId) -> usize) {
-        let (mut column, mut chunk_bytes) = (Room::default(), 0);
-        for reach in cone.levels.iter().map(|level| level.reach) {
-            chunk_bytes += typical(reach.stage) as u64;
-            if reach.far != ChunkPos::default() {
-                let rows = reach.far.z + reach.last_reader.z + 1;
-                let slots = rows as usize * (self.layers() + 2 * reach.far.y as usize);
-                column = column + Room { slots, bytes: slots.saturating_mul(typical(reach.stage)) };
-            }
-        }
-        let columns = |total: usize, each: usize| {
-            (total / 100 * MARGIN_SHARE).checked_div(each).unwrap_or(usize::MAX)
-        };
-        let fitting = columns(total.slots, column.slots).min(columns(total.bytes, column.bytes));
+        let column = cone.margin_per_column(self.layers(), &typical);
+        let chunk_bytes = cone.levels.iter().map(|it| typical(it.reach.stage) as u64).sum();
+        let fitting = fitting_columns(column, total);
         self.widest = fitting.clamp(1, WIDEST as usize) as i32;
         let width = fitting.min((self.strip.east - self.strip.west) as usize + 1);
         self.margin = Room { slots: width * column.slots, bytes: width * column.bytes };

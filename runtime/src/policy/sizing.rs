@@ -3,9 +3,10 @@
 use std::ops::Add;
 
 use chunkboard_board::{PAGE, SlotId};
-use chunkboard_stepper::StageId;
-use chunkboard_stepper::exec::{Graph, Kind, StageInfo};
+use chunkboard_stepper::exec::{Access, Graph, Kind, StageInfo};
+use chunkboard_stepper::{Area, ChunkPos, Radius, StageId};
 use chunkboard_worker::Setup;
+use rustc_hash::FxHashSet;
 
 use crate::types::error::Error;
 
@@ -13,6 +14,9 @@ use crate::types::error::Error;
 const PRIVATE_BYTES: usize = 192;
 /// An extent is charged at least this fraction of its size, which bounds the address space needed.
 const OVERBOOKING: usize = 16;
+
+/// Cones are counted exactly only if that means looking at fewer inputs than this.
+const MOST_COUNTED: u64 = 30_000_000;
 
 /// An amount of the board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -124,7 +128,51 @@ impl Sizing {
     }
 }
 
+/// The most that one chunk of a stage needs at once.
 fn cone(graph: &Graph, target: StageId) -> Room {
+    let boxes = boxes(graph, target);
+    let ranked = graph.cone(target).into_iter().flat_map(|it| &graph[it.stage].inputs);
+    let tiles = ranked.filter(|it| it.access == Access::Ranked).map(|it| it.radius);
+    // Ranks repeat every two tiles, so every shape of cone is found within a common multiple.
+    let period = |axis: fn(Radius) -> u8| {
+        let fits =
+            |&period: &i32| tiles.clone().all(|it| period % (2 * i32::from(axis(it))).max(1) == 0);
+        (1..64).find(fits).map(|period| period - 1)
+    };
+    let last = || Some((period(|it| it.x)?, period(|it| it.y)?, period(|it| it.z)?));
+    let inputs = graph.stages().iter().map(|it| it.input_count).max().unwrap_or(0) as u64;
+    let is_quick = |it: &Area| {
+        it.count().saturating_mul(inputs).saturating_mul(boxes.slots as u64) < MOST_COUNTED
+    };
+    let starts = last().map(|last| Area::between((0, 0, 0), last));
+    let Some(starts) = starts.filter(|it| it.count() > 1 && is_quick(it)) else { return boxes };
+    let largest = starts
+        .positions()
+        .map(|it| counted(graph, target, it))
+        .fold(Room::default(), |a, b| a.zip(b, usize::max));
+    largest.zip(boxes, usize::min)
+}
+
+/// The cone of one chunk, task by task, as if the world had no bounds.
+fn counted(graph: &Graph, target: StageId, pos: ChunkPos) -> Room {
+    let (mut seen, mut open, mut room) =
+        (FxHashSet::default(), vec![(target, pos)], Room::default());
+    while let Some((stage, from)) = open.pop() {
+        room = room + Room { slots: 1, bytes: max_charge(&graph[stage]) };
+        for input in &graph[stage].inputs {
+            let read = input
+                .radius
+                .offsets()
+                .map(|it| from.offset(it))
+                .filter(|&it| input.reaches(from, it));
+            open.extend(read.map(|it| (input.stage, it)).filter(|&it| seen.insert(it)));
+        }
+    }
+    room
+}
+
+/// The box around each stage's part in any cone. Without ranks, a cone fills its boxes.
+fn boxes(graph: &Graph, target: StageId) -> Room {
     let (min, max) = (graph.bounds().min(), graph.bounds().max());
     let span =
         |far: i32, low: i32, high: i32| (2 * far as usize).min(high.abs_diff(low) as usize) + 1;

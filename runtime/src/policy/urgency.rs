@@ -5,6 +5,9 @@ use chunkboard_stepper::{Area, ChunkPos};
 
 use crate::types::outlook::Outlook;
 
+/// The ranks below this are the first belt.
+const NEAR: u32 = 4;
+
 /// The order in which viewed chunks are admitted.
 ///
 /// Within a belt, viewers take turns. Going ring by ring across all of them would need each one's
@@ -21,8 +24,14 @@ pub struct Urgency {
 impl Urgency {
     pub const LEAST: Urgency = Urgency { belt: u32::MAX, turn: 0, lane: Lane::LAST, sixteenths: 0 };
 
-    /// `ranked` gives the user's own rank for the chunk, if there is one.
-    pub fn of(outlook: &Outlook, pos: ChunkPos, ranked: impl FnOnce() -> Option<f32>) -> Self {
+    /// `ranked` gives the user's own rank for the chunk, if there is one. Without one, a view that
+    /// goes `in_rows` has rings only near the viewer. Rows then lead outwards on one side, and then on
+    /// the other, which keeps a quarter as long an edge in the cache.
+    pub fn of(
+        (outlook, in_rows): (&Outlook, bool),
+        pos: ChunkPos,
+        ranked: impl FnOnce() -> Option<f32>,
+    ) -> Self {
         let (from, turn) = (outlook.pos, outlook.turn);
         let offset = [pos.x - from.x, pos.y - from.y, pos.z - from.z];
         // Lane 0 of each band is for retries.
@@ -32,9 +41,16 @@ impl Urgency {
             return Self { belt: 0, turn, lane, sixteenths: 16 * steps };
         }
         let by_distance = || distance(offset.map(|axis| axis as f32), outlook.velocity);
-        let rank = ranked().filter(|it| !it.is_nan()).unwrap_or_else(by_distance);
+        let ranked = ranked().filter(|it| !it.is_nan());
+        let rank = ranked.unwrap_or_else(by_distance);
+        if in_rows && ranked.is_none() && rank >= NEAR as f32 {
+            let is_behind = (offset[2] < 0) != (outlook.velocity[2] < 0.0);
+            let row = u32::from(is_behind) << 16 | offset[2].unsigned_abs();
+            let sixteenths = row << 15 | (offset[0] + (1 << 14)) as u32;
+            return Self { belt: 2, turn, lane: Lane::new(Band::Soon, NEAR), sixteenths };
+        }
         let (whole, sixteenths) = ((rank as u32).max(1), (rank * 16.0) as u32);
-        Self { belt: 1 + whole.ilog(4), turn, lane: Lane::new(Band::Soon, whole), sixteenths }
+        Self { belt: 1 + whole.ilog(NEAR), turn, lane: Lane::new(Band::Soon, whole), sixteenths }
     }
 }
 

@@ -152,7 +152,7 @@ impl Stores {
                         4 * table.tasks.sizing.total.slots,
                     );
                 }
-                table.unload(slot);
+                table.give_up(slot);
             }
             Err(why) => {
                 table.fail(slot, Cause::Error, format!("it could not be loaded: {why}"));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chunkboard_stepper::{ChunkPos, StageId, StageOutput};
+use chunkboard_stepper::{Area, ChunkPos, StageId, StageOutput};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::policy::cone::Cones;
@@ -87,6 +87,16 @@ impl Versions {
             let mut ages: Vec<u64> = self.absent.values().copied().collect();
             let median = *ages.select_nth_unstable(most / 2).1;
             self.absent.retain(|_, asked| *asked >= median);
+        }
+    }
+
+    /// Drops those notes in an area.
+    pub fn forget_absent(&mut self, stages: &[StageId], area: Area) {
+        if area.count() > (self.absent.len() / stages.len()) as u64 {
+            return self.absent.retain(|place, _| !area.contains(place.1));
+        }
+        for pos in area.positions() {
+            stages.iter().for_each(|&stage| _ = self.absent.remove(&(stage, pos)));
         }
     }
 

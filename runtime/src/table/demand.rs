@@ -71,10 +71,11 @@ pub struct Table {
 impl Table {
     pub fn new(shared: Arc<Shared>, sizing: Sizing) -> Self {
         let graph = shared.pipeline().graph();
+        let cones = Arc::new(Cones::new(graph));
         Self {
-            cones: Arc::new(Cones::new(graph)),
             unannounced: (Lane::LAST, vec![Vec::new(); graph.stages().len()]),
-            tasks: Tasks::new(shared, sizing),
+            tasks: Tasks::new(shared, sizing, cones.clone()),
+            cones,
             batches: Batches::default(),
             survey: Survey::default(),
             orphans: Vec::new(),
@@ -117,6 +118,7 @@ impl Table {
         }
         let cone = self.cones.of(ask.stage);
         for (number, level) in cone.levels.iter().enumerate().rev() {
+            self.tasks.is_asked_for[level.reach.stage.index()] = true;
             let (first, world, when) = (slots.len(), (ask.epoch, ask.seed), (ask.lane, self.now));
             self.survey.create(&mut self.tasks, (number, level), world, when, slots);
             let to_announce = &mut self.unannounced.1[level.reach.stage.index()];
@@ -159,6 +161,9 @@ impl Table {
 
     /// A batch that holds what the survey found, none of it in a less urgent lane than `lane`.
     fn hold_found(&mut self, lane: Lane) -> BatchId {
+        for &slot in self.survey.found.iter().filter(|_| !self.orphans.is_empty()) {
+            self.tasks.board().set_unwanted(slot, false);
+        }
         // Inputs first, so that workers find them in the new lane.
         for &slot in self.survey.found.iter().rev() {
             let node = self.tasks.pin(slot);
@@ -262,7 +267,7 @@ impl Table {
     }
 
     /// Unpins what a batch held in `lane`, but for tasks that are running and their inputs.
-    fn release(&mut self, slots: &mut Vec<SlotId>, lane: Lane) {
+    fn release(&mut self, slots: &mut [SlotId], lane: Lane) {
         let is_last = |tasks: &Tasks, slot: SlotId| {
             let node = &tasks.nodes[slot.index()];
             node.is_unfinished() && node.pins == 1
@@ -323,6 +328,7 @@ impl Table {
                 Cancel::Freed(status) if status.is(State::Faulted) => usize::MAX,
                 Cancel::Freed(status) => status.length(),
                 Cancel::TooLate(_) => {
+                    self.tasks.board().set_unwanted(slot, true);
                     self.examine(slot);
                     return !self.tasks.node(slot).is_unfinished();
                 }
@@ -371,6 +377,10 @@ impl Table {
                 self.finish(slot, status.length());
             }
             State::Faulted => match self.tasks.board().fault(slot) {
+                Fault::Cancelled => {
+                    probe::reached("a task stops at a checkpoint");
+                    self.give_up(slot)
+                }
                 Fault::Error(message) => self.strike(slot, Cause::Error, message),
                 Fault::Panic(it) => self.strike(slot, Cause::Panic, format!("it panicked: {it}")),
             },
@@ -480,6 +490,18 @@ impl Table {
         }
     }
 
+    /// The same for every task in an area.
+    pub fn supersede_area(&mut self, epoch: EpochId, area: Area) {
+        let (stages, nodes) = (self.tasks.graph().order().to_vec(), &self.tasks.nodes);
+        let places: Vec<Place> = if area.count() > (nodes.len() / stages.len()) as u64 {
+            let keys = nodes.iter().filter(|it| it.is_indexed).map(|it| it.key);
+            keys.filter(|it| it.epoch == epoch && area.contains(it.pos)).map(Key::place).collect()
+        } else {
+            area.positions().flat_map(|pos| stages.iter().map(move |&it| (it, pos))).collect()
+        };
+        places.into_iter().for_each(|place| self.supersede_place(epoch, place));
+    }
+
     /// Hides the unfinished tasks above one in the index, and ends their targets and its own.
     fn abandon_above(&mut self, slot: SlotId, verdict: &Verdict) {
         let cones = self.cones.clone();
@@ -534,12 +556,13 @@ impl Table {
         self.finish(slot, len);
     }
 
-    /// Ends a loading task that its store turned out not to have. Its cone was never admitted, and
-    /// may not fit now, so whoever needs it asks again.
-    pub fn unload(&mut self, slot: SlotId) {
+    /// Ends a task that has stopped at a checkpoint, or one that its store turned out not to have.
+    /// Its cone may not be on the board, or fit there now, so whoever needs it asks again.
+    pub fn give_up(&mut self, slot: SlotId) {
         self.supersede(slot);
         self.tasks.board().evict(slot);
-        self.end(slot, TaskState::Gone, 0);
+        let was_running = self.tasks.node(slot).state == TaskState::Generating;
+        self.end(slot, TaskState::Gone, if was_running { usize::MAX } else { 0 });
     }
 
     /// Does whatever stopped workers left undone, and finds every task that has ended.

@@ -14,6 +14,8 @@ use chunkboard_worker::{Extent, Site};
 use rustc_hash::FxHashMap;
 
 use crate::channel::shared::Shared;
+use crate::policy::cone::Cones;
+use crate::policy::departed::Departed;
 use crate::policy::eviction::EvictionOrder;
 use crate::policy::sizing::{Room, Sizing};
 use crate::table::index::Index;
@@ -70,6 +72,10 @@ pub struct Tasks {
     pub index: Index,
     pub space: Space,
     pub cache: EvictionOrder,
+    cones: Arc<Cones>,
+    departed: Departed,
+    /// By stage, whether it has been in any request's cone. The others' tasks count as no readers.
+    pub is_asked_for: Vec<bool>,
     pub unfinished: SlotSet,
     by_lane: [usize; Lane::COUNT],
     pub pinned: Room,
@@ -77,13 +83,16 @@ pub struct Tasks {
 }
 
 impl Tasks {
-    pub fn new(shared: Arc<Shared>, sizing: Sizing) -> Self {
+    pub fn new(shared: Arc<Shared>, sizing: Sizing, cones: Arc<Cones>) -> Self {
         let site = shared.site().clone();
         Self {
             nodes: Vec::new(),
             index: Index::new(site.pipeline.graph().stages().len()),
             space: Space::new(&site, &sizing),
             cache: EvictionOrder::default(),
+            cones,
+            departed: Departed::new(sizing.total.slots),
+            is_asked_for: vec![false; site.pipeline.graph().stages().len()],
             unfinished: SlotSet::default(),
             by_lane: [0; _],
             pinned: Room::default(),
@@ -135,7 +144,7 @@ impl Tasks {
     pub fn take_slots(&mut self, count: usize, slots: &mut Vec<SlotId>) {
         if self.space.spare_slots() < count {
             let batch = SLOT_BATCH.min(self.cache.len() / 16).max(count);
-            while self.space.spare_slots() < batch && self.evict_one() {}
+            while self.space.spare_slots() < batch && self.evict_one(false) {}
             assert!(self.space.spare_slots() >= count, "every slot is pinned");
         }
         self.space.take_slots(count, slots);
@@ -150,6 +159,9 @@ impl Tasks {
                 assert!(self.give_way(), "pinned tasks are over the budget");
             }
             holding = self.space.hold(key.stage);
+        }
+        if self.departed.has_evicted() && self.departed.comes_back(key) {
+            self.count_remade(key);
         }
         let (is_indexed, is_transient, is_targeted) = (true, false, false);
         let node = Node {
@@ -211,7 +223,7 @@ impl Tasks {
             let is_cached = node.is_indexed
                 && !node.is_transient
                 && !self.site.pipeline.graph()[node.key.stage].unshared;
-            if is_cached { self.cache.push(slot) } else { self.free(slot) }
+            if is_cached { self.cache.push(slot, false) } else { self.free(slot) }
         }
     }
 
@@ -235,6 +247,9 @@ impl Tasks {
             self.pinned.bytes -= node.holding.charge();
             self.space.shrink(node.key.stage, &mut node.holding, len);
             self.pinned.bytes += node.holding.charge();
+            if node.holding.charge() > 0 && self.site.pipeline.graph()[node.key.stage].unshared {
+                self.departed.add(node.key, None);
+            }
         } else {
             self.space.touch(node.key.stage, node.holding, len);
         }
@@ -294,7 +309,7 @@ impl Tasks {
     /// Evicts a task, or gives a free extent's pages back. Returns false if it can do neither.
     #[cold]
     fn give_way(&mut self) -> bool {
-        if !self.space.is_hoarding() && self.evict_one() {
+        if !self.space.is_hoarding() && self.evict_one(true) {
             return true;
         }
         let Some(pages) = self.space.cool() else { return false };
@@ -303,11 +318,48 @@ impl Tasks {
         true
     }
 
-    fn evict_one(&mut self) -> bool {
-        let Some(slot) = self.cache.first() else { return false };
+    fn evict_one(&mut self, needs_bytes: bool) -> bool {
+        let Self { cache, nodes, index, cones, departed, is_asked_for, .. } = self;
+        let deserves_sparing = |slot: SlotId| {
+            let Node { key, holding, .. } = nodes[slot.index()];
+            let is_to_come = |it: Key| index.get(it).is_none() && !departed.is_settled(it);
+            // What lies in its slot frees no bytes, and is too cheap to be worth the look.
+            match holding.charge() {
+                0 => needs_bytes,
+                _ => cones.likely_readers(key, is_asked_for).any(is_to_come),
+            }
+        };
+        let Some(slot) = cache.next(deserves_sparing) else { return false };
+        let Node { key, holding, .. } = nodes[slot.index()];
+        departed.add(key, Some(self.sizing.slot_bytes + holding.charge()));
         self.hide(slot);
         self.shared.tallies.evictions.add(1);
         true
+    }
+
+    /// Somebody has come back, so the task's readers may be made again too.
+    #[cold]
+    fn count_remade(&mut self, key: Key) {
+        self.shared.tallies.remade.add(1);
+        if self.space.charges(key.stage) {
+            let readers = self.cones.likely_readers(key, &self.is_asked_for);
+            readers.for_each(|reader| self.departed.unsettle(reader));
+        }
+    }
+
+    /// Warns if most of the latest tasks were only run because their outputs had been evicted.
+    pub fn judge_budget(&mut self, finished: u64) {
+        let Some(shortfall) = self.departed.judge(finished).filter(|&it| it > 0) else { return };
+        let (budget, advised) = (self.shared.budget as u64, &self.shared.tallies.advised_bytes);
+        // What would have kept the average output, and as much again for the others.
+        let enough = (budget + 2 * shortfall).next_power_of_two();
+        if enough > advised.get() {
+            advised.set(enough);
+            let (budget, enough) = (budget.div_ceil(1 << 20), enough.div_ceil(1 << 20));
+            tracing::warn!(
+                "most tasks are making evicted outputs again: the memory budget of {budget} MiB is too small for this load, and {enough} MiB would do"
+            );
+        }
     }
 
     /// Frees a task that has ended and has no pin.

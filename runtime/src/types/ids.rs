@@ -24,6 +24,17 @@ impl TicketId {
     }
 }
 
+/// Tells a pool's viewers apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ViewerId(pub(crate) u64);
+
+impl ViewerId {
+    /// As a number, which is never 0.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
+
 /// One seed's life in a world, from its opening or a reset to the next reset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct EpochId(pub u32);

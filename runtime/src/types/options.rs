@@ -30,7 +30,7 @@ pub enum Transport {
 pub enum Priority {
     /// Beside a game loop: workers run at the lowest priority and offer their cores back several
     /// times a millisecond. One more, the express worker, keeps the normal priority and takes only
-    /// immediate tasks.
+    /// immediate tasks. There is a further one for every eight workers.
     #[default]
     BesideGame,
     /// A batch job: the lowest priority, and nothing else.

@@ -16,6 +16,8 @@ pub struct Outlook {
     pub turn: u64,
     pub velocity: [f32; 3],
     pub ranking: Option<Ranking>,
+    /// Whether the caller wants to hear which chunks it enters and exits.
+    pub reports: bool,
 }
 
 impl Outlook {

@@ -155,7 +155,7 @@ pub struct BoardStats {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Workers, not counting the express worker.
+    /// Workers, not counting express workers.
     pub workers: usize,
     /// `threads`, `processes` or `none`.
     pub transport: &'static str,
@@ -191,6 +191,10 @@ pub struct Stats {
     pub failures: u64,
     /// Outputs dropped to make room.
     pub evictions: u64,
+    /// Tasks that were started again because their outputs had been evicted not long before.
+    pub remade: u64,
+    /// If those have ever been most of the work, a memory budget that would have avoided that.
+    pub advised_memory_bytes: Option<u64>,
     /// Outputs that came from a store or an edit, and not from their stage.
     pub loads: u64,
     /// Worker processes that died.
@@ -244,6 +248,8 @@ impl Stats {
             reruns: tallies.reruns.get(),
             failures: tallies.failures.get(),
             evictions: tallies.evictions.get(),
+            remade: tallies.remade.get(),
+            advised_memory_bytes: Some(tallies.advised_bytes.get()).filter(|&it| it > 0),
             loads: tallies.loads.get(),
             worker_deaths: deaths_by_phase.values().sum(),
             deaths_by_phase,
@@ -287,6 +293,7 @@ impl Stats {
             reruns = self.reruns,
             failures = self.failures,
             evictions = self.evictions,
+            remade = self.remade,
             worker_deaths = self.worker_deaths,
             used_bytes = self.board.used_bytes,
             tick_lateness_p99 = ?self.tick_lateness.quantile(0.99),

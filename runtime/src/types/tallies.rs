@@ -65,6 +65,8 @@ pub struct Tallies {
     pub reruns: Tally,
     pub failures: Tally,
     pub evictions: Tally,
+    pub remade: Tally,
+    pub advised_bytes: Tally,
     pub loads: Tally,
     pub deaths: [Tally; Phase::ALL.len()],
     pub throttled_periods: Tally,

@@ -1,6 +1,7 @@
 //! The pool on threads, through its public API.
 
 mod areas;
+mod cache;
 mod common;
 mod edits;
 mod errors;
@@ -9,6 +10,7 @@ mod game_thread;
 mod horizon;
 mod memory;
 mod ordered;
+mod patched;
 mod priorities;
 mod requests;
 mod stats;

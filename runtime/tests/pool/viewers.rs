@@ -127,3 +127,32 @@ fn a_view_has_a_vertical_distance_and_stops_at_the_bounds() {
     drain_exactly(&pool, 81 * 4, |event| assert!(seen.insert(ready(event).pos())));
     assert_eq!(seen, Area::square((0, 0), 4).with_layers(0..=3).positions().collect());
 }
+
+#[test]
+fn a_second_viewer_at_the_same_place_hears_of_the_chunks_that_it_enters_and_exits() {
+    let toy = Toy::new();
+    let pool = toy.pool(2).start().unwrap();
+    let world = pool.world(1);
+    let first = world.viewer((0, 0), [View::new(toy.merge, 2)]).unwrap();
+    drain_exactly(&pool, 25, |event| drop(ready(event)));
+    let mut second = world.viewer((0, 0), [View::new(toy.merge, 2)]).unwrap();
+    let id = second.id();
+    let heard = |count| {
+        let mut kinds = [0; 4];
+        drain_exactly(&pool, count, |event| match event {
+            Event::Ready(_) => kinds[0] += 1,
+            Event::Entered { viewer, .. } if viewer == id => kinds[1] += 1,
+            Event::Exited { viewer, .. } if viewer == id => kinds[2] += 1,
+            Event::Left { .. } => kinds[3] += 1,
+            other => panic!("{other:?}"),
+        });
+        kinds
+    };
+    second.report_chunks();
+    assert_eq!(heard(25), [0, 25, 0, 0]);
+    second.move_to((1, 0));
+    assert_eq!(heard(15), [5, 5, 5, 0]);
+    drop(second);
+    assert_eq!(heard(30), [0, 0, 25, 5]);
+    assert_ne!(first.id(), id);
+}

@@ -1,4 +1,4 @@
-//! `ordered`: any schedule against a serial loop in rank order.
+//! `ordered` and `patched`: any schedule against a serial loop in rank order.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::ensure;
 use chunkboard::{Area, ChunkPos, Radius};
 use chunkboard_stress::features::{Blocks, decorate, hash, terrain};
+use chunkboard_stress::patches::serially;
 use chunkboard_stress::recipe::Recipe;
 use fastrand::Rng;
 
@@ -56,10 +57,41 @@ pub fn run(options: &Options, outcome: &mut Outcome) -> anyhow::Result<()> {
     outcome.extra.insert("digests_of_20_runs_with_locks_only", digests);
     ensure!(digests > 10, "the control is repeatable, so these features do not compete");
 
+    schedules(options, outcome, (Recipe::Ordered, reference), (start, [0.5, 1.0]))
+}
+
+pub fn run_patched(options: &Options, outcome: &mut Outcome) -> anyhow::Result<()> {
+    let (seed, start) = (options.seed as i64, Instant::now());
+    let [area, around] = [0, MARGIN].map(|it| Area::square((0, 0), RADIUS as u32 + it));
+    let references = [0, 1, 2].map(|sight| serially(seed, sight, area, around));
+    ensure!(
+        references[0] != references[1] && references[1] != references[2],
+        "sight changes nothing"
+    );
+    let mut order: Vec<_> = around.positions().collect();
+    order.sort_by_key(|&pos| chunkboard::rank(1.into(), pos));
+    ensure!(
+        references[2] == with_locks(seed, order, 1),
+        "the longest sight is not the serial loop"
+    );
+    for (sight, reference) in references.into_iter().enumerate() {
+        let shares = [1.0, 2.0].map(|it| (2.0 * sight as f64 + it) / 6.0);
+        schedules(options, outcome, (Recipe::Patched(sight), reference), (start, shares))?;
+    }
+    Ok(())
+}
+
+/// In a small budget and then a large one, each until that share of the whole run is done.
+fn schedules(
+    options: &Options,
+    outcome: &mut Outcome,
+    (recipe, reference): (Recipe, Hashes),
+    (start, shares): (Instant, [f64; 2]),
+) -> anyhow::Result<()> {
+    let (mut rng, seed) = (Rng::with_seed(options.seed), options.seed as i64);
     let transport = options.transport.unwrap_or(Transport::Processes);
-    for (share, cones) in [(0.5, 3), (1.0, 100)] {
-        let (pool, last) =
-            builder(&Recipe::Ordered, transport, options.workers.unwrap_or(4).into())?;
+    for (share, cones) in shares.into_iter().zip([3, 100]) {
+        let (pool, last) = builder(&recipe, transport, options.workers.unwrap_or(4).into())?;
         let mut rig = Rig::new(options, (pool.clone().memory(cones * least_memory(&pool)), last))?;
         (rig.flips, rig.kills) = (true, transport == Transport::Processes);
         loop {

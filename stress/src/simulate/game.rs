@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail, ensure};
 use chunkboard::{
     AnyChunk, Area, Band, Cause, ChunkPos, DrainBudget, Error, Event, Failure, Pool, Ticket,
-    Viewer, World, WorldId,
+    Viewer, ViewerId, World, WorldId,
 };
 
 use crate::simulate::reader::Reader;
@@ -42,12 +42,15 @@ pub struct Player {
     pub viewer: Viewer,
     pub world: WorldId,
     pub views: Vec<(usize, u32)>,
+    pub reports: bool,
 }
 
 #[derive(Default)]
 pub struct Viewed {
     /// Whether a `Ready` has come, and no `Left` since.
     is_shown: bool,
+    /// The viewers that have entered it, and not exited.
+    entered: BTreeSet<ViewerId>,
     /// The last result in this epoch: an output or a failure.
     last: Option<Result<u64, Failure>>,
 }
@@ -225,10 +228,23 @@ impl Game {
                     .get_mut(&world)
                     .and_then(|it| it.viewed.remove(&(stage.index(), pos)));
                 ensure!(
-                    viewed.is_some_and(|it| it.is_shown),
-                    "{pos} of stage {} left, and had not come",
+                    viewed.is_some_and(|it| it.is_shown && it.entered.is_empty()),
+                    "{pos} of stage {} left, and had not come or been exited",
                     stage.index()
                 );
+                return Ok(());
+            }
+            Event::Entered { world, viewer, stage, pos, .. }
+            | Event::Exited { world, viewer, stage, pos, .. } => {
+                let viewed = self
+                    .worlds
+                    .get_mut(&world)
+                    .and_then(|it| it.viewed.get_mut(&(stage.index(), pos)));
+                let is_sound = viewed.filter(|it| it.is_shown).is_some_and(|it| match event {
+                    Event::Entered { .. } => it.entered.insert(viewer),
+                    _ => it.entered.remove(&viewer),
+                });
+                ensure!(is_sound, "{event:?} came out of turn");
                 return Ok(());
             }
             Event::EditFailed { world, failure, .. } => {
@@ -375,16 +391,31 @@ impl Game {
             ));
         }
         for (id, state) in &self.worlds {
-            let mut wanted = BTreeSet::new();
+            let (mut wanted, mut watched) = (BTreeSet::new(), BTreeSet::new());
             for player in self.players.iter().filter(|it| it.world == *id && !state.is_closed) {
                 let pos = player.viewer.pos();
                 for &(stage, distance) in &player.views {
                     let layers = pos.y - distance as i32..=pos.y + distance as i32;
                     let area = Area::square(pos, distance).with_layers(layers);
-                    wanted.extend(
-                        area.positions().filter(|&it| self.shape.exists(it)).map(|it| (stage, it)),
-                    );
+                    for place in
+                        area.positions().filter(|&it| self.shape.exists(it)).map(|it| (stage, it))
+                    {
+                        wanted.insert(place);
+                        watched.extend(player.reports.then_some((place, player.viewer.id())));
+                    }
                 }
+            }
+            let mut entered = state
+                .viewed
+                .iter()
+                .flat_map(|(place, it)| it.entered.iter().map(|id| (*place, *id)));
+            let is_untold = |(place, id): &&(Place, ViewerId)| {
+                let viewed = state.viewed.get(place).filter(|it| matches!(it.last, Some(Ok(_))));
+                viewed.is_some_and(|it| !it.entered.contains(id))
+            };
+            let wrong = entered.find(|it| !watched.contains(it));
+            if let Some((place, id)) = wrong.or(watched.iter().find(is_untold).copied()) {
+                return Some(format!("{id:?} has yet to enter or exit {place:?}"));
             }
             if let Some((place, _)) =
                 state.viewed.iter().find(|it| it.1.is_shown && !wanted.contains(it.0))

@@ -43,10 +43,12 @@ pub enum Op {
     Steer(usize, f32),
     /// With whether the ranking panics.
     Rank(usize, bool),
+    ReportChunks(usize),
     DropViewer(usize),
     Edit(usize, Vec<(usize, ChunkPos, EditKind)>),
     Save(usize),
     StartSave(usize),
+    Forget(usize, Area),
     /// The game takes a chunk, changes it, saves it by itself, and asks for it again.
     GameSaves(usize, ChunkPos),
     /// At most so many events, with whether to keep their chunks.
@@ -160,7 +162,7 @@ impl Dice<'_> {
     fn op(&mut self) -> Op {
         let (nth, band, flag) = (self.rng.usize(..60), self.pick(&Band::ALL), self.rng.bool());
         let micros = Duration::from_micros;
-        match self.rng.u8(..125) {
+        match self.rng.u8(..130) {
             0..2 => Op::Open(self.store()),
             2..4 => Op::Reset(nth),
             4 => Op::Close(nth, flag),
@@ -194,6 +196,8 @@ impl Dice<'_> {
             98..100 => Op::Starve(nth, micros(self.pick(&[3000, 3000, 20_000, 200_000]))),
             100 => Op::Settle,
             101 => Op::Run(micros(self.pick(&[250_000, 250_000, 250_000, 6_000_000]))),
+            102..104 => Op::Forget(nth, self.area()),
+            104..107 => Op::ReportChunks(nth),
             _ => Op::Run(micros(self.pick(&[1, 20, 100, 300, 1500, 4000]))),
         }
     }

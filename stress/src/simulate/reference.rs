@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use chunkboard::{ChunkPos, Radius, rank};
+use chunkboard::{ChunkPos, Sight};
 use rustc_hash::FxHashMap;
 
 use crate::simulate::shape::{Kind, Shape, absorb, addend, own};
@@ -93,9 +93,8 @@ impl Reference {
         let info = &shape.stages[stage];
         for &(input, radius) in &info.reads {
             for (offset, at) in radius.offsets().map(|offset| (offset, pos.offset(offset))) {
-                let half = Radius { x: radius.x / 2, y: 0, z: radius.z / 2 };
-                let is_read =
-                    shape.exists(at) && (input != stage || rank(half, at) < rank(half, pos));
+                let rank = |pos| Sight::One.rank(radius, pos);
+                let is_read = shape.exists(at) && (input != stage || rank(at) < rank(pos));
                 let result = is_read.then(|| self.evaluate((input, at), state));
                 let spares = |&edit: &usize| {
                     self.edits[edit].is_local && self.edits[edit].place == (input, at) && at != pos
@@ -140,7 +139,9 @@ impl Reference {
             Kind::Writes => words(stage - 1).fold(start, |hash, (at, base)| {
                 absorb(hash, at, base.map(|it| written(stage, at, it)))
             }),
-            Kind::Ordered(_) => written(stage - 1, ChunkPos::default(), inputs[0].2??),
+            Kind::Ordered(_) | Kind::Patched(_) => {
+                written(stage - 1, ChunkPos::default(), inputs[0].2??)
+            }
             _ => inputs.iter().fold(start, |hash, it| absorb(hash, it.1, it.2.flatten())),
         };
         Some(hash).filter(|hash| info.fails.is_none_or(|it| !hash.is_multiple_of(it.0)))

@@ -63,7 +63,8 @@ pub fn run(program: &Program) -> anyhow::Result<Summary> {
 fn rewrite<T: ?Sized + Send + Sync + 'static>(
     stage: Stage<T>,
     (ledger, number, kind): (SharedLedger, usize, EditKind),
-    (read, make): (fn(&T) -> u64, fn(u64) -> Box<T>),
+    read: fn(&T) -> u64,
+    make: fn(u64) -> Box<T>,
 ) -> Edit {
     let place = ledger.lock().reference.edits[number].place;
     let edit = Edit::rewrite(stage, place.1, move |old| {
@@ -141,6 +142,11 @@ impl Run {
                 player.viewer.set_views(views(new))?;
                 player.views.clone_from(new);
             }
+            Op::ReportChunks(nth) if players > 0 => {
+                let player = &mut self.game.players[nth % players];
+                player.viewer.report_chunks();
+                player.reports = true;
+            }
             Op::Steer(nth, speed) if players > 0 => {
                 self.game.players[nth % players].viewer.set_velocity([speed, 0.0, 1.0])
             }
@@ -179,6 +185,7 @@ impl Run {
             | Op::Edit(nth, _)
             | Op::Save(nth)
             | Op::StartSave(nth)
+            | Op::Forget(nth, _)
             | Op::GameSaves(nth, _)
             | Op::SetHealth(nth, _) => {
                 self.world(nth).map_or(Ok(()), |world| self.perform_on(world, op))?;
@@ -230,7 +237,12 @@ impl Run {
             Op::Viewer(_, pos, ref views) => {
                 let viewer = world
                     .viewer(pos, views.iter().map(|it| View::new(StageId::new(it.0), it.1)))?;
-                self.game.players.push(Player { viewer, world: id, views: views.clone() });
+                self.game.players.push(Player {
+                    viewer,
+                    world: id,
+                    views: views.clone(),
+                    reports: false,
+                });
                 self.game.may_have_hoarded = true;
             }
             Op::Edit(_, ref edits) => {
@@ -242,6 +254,7 @@ impl Run {
             }
             Op::Save(_) => _ = self.check_save(id, &ledger, world.save())?,
             Op::StartSave(_) => world.start_save(),
+            Op::Forget(_, area) => world.forget(area),
             Op::GameSaves(_, pos) => {
                 let stage = self.game.shape.stages.len() - 1;
                 let is_its_own =
@@ -330,8 +343,8 @@ impl Run {
             (Handle::Words(stage), EditKind::Replace) => {
                 Edit::replace(stage, place.1, Box::new([word]))
             }
-            (Handle::Word(stage), _) => rewrite(stage, edit, (|it| *it, Box::new)),
-            (Handle::Words(stage), _) => rewrite(stage, edit, (|it| it[0], |it| Box::new([it]))),
+            (Handle::Word(stage), _) => rewrite(stage, edit, |it| *it, Box::new),
+            (Handle::Words(stage), _) => rewrite(stage, edit, |it| it[0], |it| Box::new([it])),
             _ => unreachable!("only editable stages are edited"),
         })
     }

@@ -6,11 +6,12 @@
 use std::panic::resume_unwind;
 
 use chunkboard::{
-    AnyChunk, Area, ChunkPos, Neighbourhood, Pipeline, Radius, Stage, StageError, StageId,
-    StageOutput, StageRef, Step, Task, Unsaved, Write,
+    AnyChunk, Area, ChunkPos, Neighbourhood, Patch, Patching, Pipeline, Radius, Stage, StageError,
+    StageId, StageOutput, StageRef, Step, Task, Unsaved, Write,
 };
 use fastrand::Rng;
 
+use crate::patches::SIGHTS;
 use crate::tiny::mix;
 
 pub const LOW_HALF: u64 = u32::MAX as u64;
@@ -28,6 +29,8 @@ pub enum Kind {
     /// The two halves of an ordered stage: of plain data, or with `true` of values.
     Writes,
     Ordered(bool),
+    /// The outer half of a patched stage, with its sight. The inner is `Writes` too.
+    Patched(u8),
     /// A hash, then its inputs' words as they are: what a store saves to supply those.
     Record,
 }
@@ -128,6 +131,8 @@ struct Body {
 
 impl Body {
     fn hash(&self, task: &Task<'_>, consumed: Option<u64>) -> Result<u64, StageError> {
+        task.checkpoint()
+            .or_else(|it| if self.number.is_multiple_of(2) { Err(it) } else { Ok(()) })?;
         let mut hash = own(task.seed(), self.number, task.pos());
         hash = consumed.map_or(hash, |it| absorb(hash, ChunkPos::default(), Some(it)));
         for &(input, radius) in &self.reads {
@@ -140,6 +145,25 @@ impl Body {
             Some((_, false)) => Err(StageError::new("by design")),
             None => Ok(hash),
         }
+    }
+}
+
+/// A patch that adds to a word.
+struct Addend(u64);
+
+impl Patch for Addend {
+    type Chunk = u64;
+
+    fn of_changes<'a>(new: &u64, old: impl FnOnce() -> &'a u64) -> Option<Self> {
+        Some(Self(new.wrapping_sub(*old())))
+    }
+
+    fn apply(&self, word: &mut u64) {
+        *word = word.wrapping_add(self.0);
+    }
+
+    fn size(&self) -> usize {
+        8
     }
 }
 
@@ -208,6 +232,9 @@ impl Shape {
             8..10 if matches!(last, Some((Kind::Value(_), false))) && number < 3 => {
                 Kind::Ordered(true)
             }
+            10..13 if matches!(last, Some((Kind::Value(_), false))) && number < 3 => {
+                Kind::Patched(rng.u8(..3))
+            }
             0..6 => Kind::Plain,
             6..8 => Kind::List(rng.choice([2, 200, 700]).unwrap_or(1)),
             8 => Kind::Decoration,
@@ -218,11 +245,14 @@ impl Shape {
             reads.retain(|it| it.0 + 1 != number);
             reads.insert(0, (number - 1, Radius::default()));
             self.stages[number - 1].is_unshared = true;
-        } else if let Kind::Ordered(_) = kind {
+        } else if let Kind::Ordered(_) | Kind::Patched(_) = kind {
             let radius =
                 if rng.u8(..12) == 0 { Radius::from(1) } else { Radius { x: 1, y: 0, z: 0 } };
-            let writes =
-                vec![(number - 1, radius), (number, Radius { x: 2, y: 0, z: 2 * radius.z })];
+            let sight = if let Kind::Patched(sight) = kind { sight } else { 2 };
+            let mut writes = vec![(number - 1, radius)];
+            writes.extend(
+                (sight > 0).then_some((number, Radius { x: sight, y: 0, z: sight * radius.z })),
+            );
             self.stages.push(StageShape {
                 kind: Kind::Writes,
                 reads: writes,
@@ -277,7 +307,7 @@ impl Shape {
             let mut stage = pipeline.stage(number.to_string());
             let plain_reads = match shape.kind {
                 Kind::Consume => &shape.reads[1..],
-                Kind::Writes | Kind::Ordered(_) => &[],
+                Kind::Writes | Kind::Ordered(_) | Kind::Patched(_) => &[],
                 _ => &shape.reads[..],
             };
             for &(input, radius) in plain_reads {
@@ -326,6 +356,22 @@ impl Shape {
                         true => stage.ordered_values(base, radius, 100, |_| 50, run),
                         false => stage.ordered(base, radius, 16 * 9, run),
                     })
+                }
+                (Kind::Patched(sight), Some(base)) => {
+                    let radius = shape.reads[1].1;
+                    let patching = Patching::<Addend>::new(SIGHTS[usize::from(sight)], 72);
+                    let patching = patching.write_radius(radius).max_chunk_bytes(100);
+                    Handle::Word(stage.patched_values(
+                        base,
+                        patching,
+                        |_| 50,
+                        move |task, step, around| {
+                            if step == Step::Strongholds {
+                                add_around(number - 1, radius, task, around);
+                            }
+                            task.checkpoint()
+                        },
+                    ))
                 }
                 (Kind::Record, _) => Handle::Words(stage.list(3, move |task, out| {
                     out.push(body.hash(task, None)?)?;

@@ -1,0 +1,101 @@
+//! What is remembered of outputs that have left the board, and what making them again costs. Pure.
+
+use chunkboard_stepper::{ChunkPos, StageId};
+use rustc_hash::FxHashMap;
+
+use crate::types::ids::{EpochId, Key};
+
+/// Tasks between two verdicts on the budget.
+const SAMPLE: u64 = 1024;
+
+/// A bit for each of 8×8 places.
+#[derive(Clone, Copy, Default)]
+struct Tile {
+    /// Made, and not expected to be made again.
+    settled: u64,
+    evicted: u64,
+    /// The bytes that had been evicted before the first of those.
+    evicted_after: u64,
+}
+
+pub struct Departed {
+    /// When the first has `most` tiles, it becomes the second.
+    tiles: [FxHashMap<(EpochId, StageId, ChunkPos), Tile>; 2],
+    most: usize,
+    evicted_bytes: u64,
+    /// Since the last verdict: the tasks made again, and the bytes evicted while each was gone.
+    remade: u64,
+    shortfall: u64,
+    judged_at: u64,
+}
+
+fn locate(Key { epoch, stage, pos, .. }: Key) -> ((EpochId, StageId, ChunkPos), u64) {
+    let tile = ChunkPos::xyz(pos.x >> 3, pos.y, pos.z >> 3);
+    ((epoch, stage, tile), 1 << (pos.x & 7 | (pos.z & 7) << 3))
+}
+
+impl Departed {
+    pub fn new(slots: usize) -> Self {
+        let (tiles, evicted_bytes, remade, shortfall, judged_at) = Default::default();
+        Self { tiles, most: (slots / 32).max(256), evicted_bytes, remade, shortfall, judged_at }
+    }
+
+    #[inline]
+    pub fn has_evicted(&self) -> bool {
+        self.evicted_bytes > 0
+    }
+
+    /// Notes that an output has gone to its taker, or with the bytes that it frees, been evicted.
+    pub fn add(&mut self, key: Key, evicted: Option<usize>) {
+        let ((at, bit), [recent, older]) = (locate(key), &mut self.tiles);
+        if recent.len() >= self.most {
+            std::mem::swap(recent, older);
+            recent.clear();
+        }
+        let tile = recent.entry(at).or_insert_with(|| older.remove(&at).unwrap_or_default());
+        tile.settled |= bit;
+        if let Some(bytes) = evicted {
+            if tile.evicted == 0 {
+                tile.evicted_after = self.evicted_bytes;
+            }
+            tile.evicted |= bit;
+            self.evicted_bytes += bytes as u64;
+        }
+    }
+
+    fn tile(&mut self, key: Key) -> Option<(&mut Tile, u64)> {
+        let (at, bit) = locate(key);
+        self.tiles.iter_mut().find_map(|tiles| tiles.get_mut(&at)).map(|tile| (tile, bit))
+    }
+
+    pub fn is_settled(&mut self, key: Key) -> bool {
+        self.tile(key).is_some_and(|(tile, bit)| tile.settled & bit != 0)
+    }
+
+    /// Expects a task to be made again.
+    pub fn unsettle(&mut self, key: Key) {
+        self.tile(key).into_iter().for_each(|(tile, bit)| tile.settled &= !bit);
+    }
+
+    /// Notes that a task is being made. Returns whether it has been evicted before.
+    pub fn comes_back(&mut self, key: Key) -> bool {
+        let Some((tile, bit)) = self.tile(key).filter(|(tile, bit)| tile.evicted & bit != 0) else {
+            return false;
+        };
+        tile.evicted &= !bit;
+        let since = tile.evicted_after;
+        self.shortfall = self.shortfall.saturating_add(self.evicted_bytes - since);
+        self.remade += 1;
+        true
+    }
+
+    /// After every so many `finished` tasks: how many more bytes of budget would have kept those
+    /// that were made again, or 0 unless they were the greater part.
+    pub fn judge(&mut self, finished: u64) -> Option<u64> {
+        let tasks = Some(finished - self.judged_at).filter(|&it| it >= SAMPLE)?;
+        self.judged_at = finished;
+        let (remade, shortfall) =
+            (std::mem::take(&mut self.remade), std::mem::take(&mut self.shortfall));
+        Some(if 2 * remade > tasks { shortfall / remade } else { 0 })
+    }
+}

@@ -1,0 +1,78 @@
+//! Values that cross processes as bytes.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use bytemuck::{TransparentWrapper, TransparentWrapperAlloc};
+
+use crate::{Stage, StageBuilder, StageError, Task};
+
+/// How a type of your own becomes bytes and back, so that its stage can run in worker processes.
+///
+/// Equal values must give equal bytes. The bytes stay within one pool, so the format may change
+/// with each build.
+pub trait Encoding: Sized + 'static {
+    /// Writes it.
+    ///
+    /// # Errors
+    /// Any error fails the task. Writing fails past the size that the stage declares.
+    fn encode(&self, out: &mut impl std::io::Write) -> Result<(), StageError>;
+
+    /// Reads what [`encode`](Self::encode) wrote.
+    ///
+    /// # Errors
+    /// Any error fails the task.
+    fn decode(bytes: &[u8]) -> Result<Self, StageError>;
+}
+
+/// The bytes of a `T`: the output of an [encoded](StageBuilder::encoded) stage.
+#[derive(TransparentWrapper)]
+#[repr(transparent)]
+#[transparent(Bytes)]
+pub struct Encoded<T>(PhantomData<fn() -> T>, Bytes);
+
+/// The derive wants a name.
+type Bytes = [u8];
+
+impl<T: Encoding> Encoded<T> {
+    /// The bytes of `value`, for a store or an edit to supply.
+    ///
+    /// # Errors
+    /// Those of [`Encoding::encode`].
+    pub fn new(value: &T) -> Result<Box<Self>, StageError> {
+        let mut bytes = Vec::new();
+        value.encode(&mut bytes)?;
+        Ok(Self::wrap_box(bytes.into()))
+    }
+
+    /// A new `T` from the bytes.
+    ///
+    /// # Errors
+    /// Those of [`Encoding::decode`].
+    pub fn decode(&self) -> Result<T, StageError> {
+        T::decode(&self.1)
+    }
+
+    /// The bytes.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.1
+    }
+}
+
+impl<T> fmt::Debug for Encoded<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Encoded({} bytes)", self.1.len())
+    }
+}
+
+impl StageBuilder<'_> {
+    /// Like [`value`](Self::value), but the value is kept as up to `max_len` bytes, so the pipeline
+    /// can run on processes. Each reader [decodes](Encoded::decode) its own.
+    pub fn encoded<T: Encoding>(
+        self,
+        max_len: usize,
+        run: impl Fn(&Task<'_>) -> Result<T, StageError> + Send + Sync + 'static,
+    ) -> Stage<Encoded<T>> {
+        self.wrapped_list(max_len, move |task, out| run(task)?.encode(out))
+    }
+}
