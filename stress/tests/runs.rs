@@ -55,6 +55,11 @@ fn patched_stages_of_each_sight_equal_a_serial_loop() {
 }
 
 #[test]
+fn a_save_that_cannot_fit_fails_while_other_saves_are_tried_again_and_again() {
+    assert_eq!(passes("simulate --replay 4955829774988649160")("programs"), 1);
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

@@ -1,7 +1,7 @@
 //! An Anvil world behind a running one.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use chunkboard_stepper::{ChunkPos, Stage, StageError, StageId, StageOutput, Store, Unsaved};
 use chunkboard_voxel::{Column, Light};
@@ -22,12 +22,25 @@ pub struct AnvilStore {
     records: Option<Stage<[u8]>>,
     /// By region, which chunks are there. Apart from the open files, so that no write delays it.
     index: Mutex<HashMap<[i32; 2], [bool; 1024]>>,
+    /// Held while the index is brought up to date, which may read a file.
+    updating: Mutex<()>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl AnvilStore {
     /// A store that is only read. The world must have the pipeline's height.
     pub fn new(world: AnvilWorld, blocks: Stage<Column>, light: Stage<Light>) -> Self {
-        Self { world, blocks, light, records: None, index: Mutex::default() }
+        Self {
+            world,
+            blocks,
+            light,
+            records: None,
+            index: Mutex::default(),
+            updating: Mutex::default(),
+        }
     }
 
     /// Also saves, the outputs of a stage from [`add_stage`](super::add_stage).
@@ -35,13 +48,11 @@ impl AnvilStore {
         Self { records: Some(records), ..self }
     }
 
-    fn with_entry<T>(&self, pos: ChunkPos, then: impl FnOnce(&mut bool) -> T) -> T {
-        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
-        if index.len() > INDEXED_REGIONS {
-            index.clear();
-        }
-        let read = || match Region::open(file_of(&self.world.region_folder, region_of(pos)), false)
-        {
+    /// Notes whether a chunk is there, after reading its region's table if that is not known.
+    fn note(&self, pos: ChunkPos, is_there: bool) {
+        let (_updating, key) = (lock(&self.updating), region_of(pos));
+        let known = lock(&self.index).get(&key).copied();
+        let read = || match Region::open(file_of(&self.world.region_folder, key), false) {
             Ok(Some(region)) => {
                 std::array::from_fn(|at| region.has(ChunkPos::new(at as i32, at as i32 >> 5)))
             }
@@ -49,20 +60,28 @@ impl AnvilStore {
             // Loading will say what is wrong; generating would hide it.
             Err(_) => [true; 1024],
         };
-        then(&mut index.entry(region_of(pos)).or_insert_with(read)[place(pos)])
+        let (mut table, mut index) = (known.unwrap_or_else(read), lock(&self.index));
+        table[place(pos)] = is_there;
+        if index.len() > INDEXED_REGIONS {
+            index.clear();
+        }
+        index.insert(key, table);
     }
 }
 
 impl Store for AnvilStore {
     fn has(&self, stage: StageId, pos: ChunkPos) -> bool {
-        [self.blocks.id(), self.light.id()].contains(&stage) && self.with_entry(pos, |it| *it)
+        [self.blocks.id(), self.light.id()].contains(&stage)
+            // The keeper calls this, and must not wait for a file. A load reads the region's table.
+            && lock(&self.index).get(&region_of(pos)).is_none_or(|table| table[place(pos)])
     }
 
     fn load(&self, stage: StageId, pos: ChunkPos) -> Result<Option<StageOutput>, StageError> {
         let Some(chunk) = self.world.read(pos)? else {
-            self.with_entry(pos, |it| *it = false);
+            self.note(pos, false);
             return Ok(None);
         };
+        self.note(pos, true);
         if stage == self.light.id() {
             return Ok(chunk
                 .is_lit()
@@ -91,7 +110,7 @@ impl Store for AnvilStore {
             )?;
         }
         self.world.commit()?;
-        chunks.iter().for_each(|chunk| self.with_entry(chunk.pos(), |it| *it = true));
+        chunks.iter().for_each(|chunk| self.note(chunk.pos(), true));
         Ok(())
     }
 }

@@ -69,7 +69,7 @@ impl Open {
         (self.class, self.request.id)
     }
 
-    fn is_all_admitted(&self) -> bool {
+    pub fn is_all_admitted(&self) -> bool {
         self.singles.is_empty() && self.scan.as_ref().is_none_or(|scan| scan.is_over())
     }
 
@@ -280,10 +280,11 @@ impl Requests {
         self.row.extend(behind.zip(1..).take_while(carries_on).map(|(next, _)| next.request.id));
 
         let area = Area::between(first, first.offset((self.row.len() as i32 - 1, 0)));
+        let is_storage = open.class == Class::Storage;
         let latest = self.row.iter().max().map_or(0, |id| id.0);
         let (row, requests, waiting) = (&self.row, &mut self.open, &mut self.waiting);
         let owner = |pos: ChunkPos| row[(pos.x - first.x) as usize];
-        admission.admit(
+        let part = admission.admit(
             Ask { area, ..ask },
             (latest, Room::default()),
             |pos| Owner::Request(owner(pos)),
@@ -297,6 +298,7 @@ impl Requests {
                 }
             },
         )?;
+        admission.for_storage += if is_storage { part.count() } else { 0 };
         Ok(true)
     }
 

@@ -25,7 +25,7 @@ use crate::policy::waiting::{Load, Waits};
 use crate::storage::world::{Conditions, Consequences};
 use crate::table::batch::{Owner, Verdict};
 use crate::types::error::{Error, Failure};
-use crate::types::ids::{EpochId, WorldId};
+use crate::types::ids::{EpochId, TicketId, WorldId};
 use crate::types::probe;
 
 /// How long a full board waits before it tells blocked callers that they may be waiting for
@@ -40,6 +40,15 @@ struct Stuck {
     since: Duration,
     /// When those who block were last let past the queue.
     tried_at: Option<Duration>,
+}
+
+/// The oldest blocked request that did not fit on a stuck board, with the chunks that had been
+/// admitted for callers and the room that was pinned.
+#[derive(Clone, Copy)]
+struct Refused {
+    since: Duration,
+    what: (TicketId, u64),
+    pinned: Room,
 }
 
 pub struct Keeper {
@@ -60,6 +69,7 @@ pub struct Keeper {
     /// Whether the last turn found the board full.
     is_full: bool,
     stuck: Option<Stuck>,
+    refused: Option<Refused>,
     /// Whether background work has made way for the immediate work that does not fit. Doing so again
     /// is no use until callers give something back.
     has_displaced: bool,
@@ -87,6 +97,7 @@ impl Keeper {
             finished: 0,
             is_full: false,
             stuck: None,
+            refused: None,
             has_displaced: false,
             first_view_done: false,
             is_stopping: false,
@@ -533,17 +544,38 @@ impl Keeper {
             (is_awaited || open.class == Class::Storage)
                 && (open.band == Band::Immediate || !is_held_back)
         };
+        let mut first_refused = None;
         for id in self.requests.find(blocks) {
-            let _ = self.requests.admit(&mut self.admission, id);
+            let is_full = self.requests.admit(&mut self.admission, id) == Err(Refusal::Full);
+            if first_refused.is_none() && is_full && self.admission.admitted == before {
+                first_refused = Some(self.has_waited_in_vain(id));
+            }
         }
-        if self.admission.admitted > before {
+        let has_passed = self.admission.admitted > before;
+        if has_passed {
             probe::reached("a blocked request passes one that does not fit");
             self.stuck = None;
-        } else if is_hopeless {
+        }
+        if is_hopeless && !has_passed || first_refused == Some(true) {
             probe::reached("the budget is held");
-            self.cancel_where(&Closed::BudgetHeld, |it| blocks(it) && it.class != Class::Storage);
+            let is_refused = |it: &Open| it.class != Class::Storage && !it.is_all_admitted();
+            self.cancel_where(&Closed::BudgetHeld, |it| blocks(it) && is_refused(it));
             self.admission.stores.worlds.values_mut().for_each(|world| world.report_no_room());
         }
-        self.stuck.is_none()
+        has_passed
+    }
+
+    /// Whether a request has been refused for long, while callers got nowhere. Storage may get
+    /// somewhere meanwhile, and for ever: it tries its failed saves again and again.
+    fn has_waited_in_vain(&mut self, id: TicketId) -> bool {
+        let Admission { table, admitted, for_storage, .. } = &self.admission;
+        let new = Refused {
+            since: self.now,
+            what: (id, admitted - for_storage),
+            pinned: table.tasks.pinned,
+        };
+        let old = self.refused.filter(|old| old.what == new.what && old.pinned.within(new.pinned));
+        let since = self.refused.insert(old.unwrap_or(new)).since;
+        self.refused.take_if(|_| self.now >= since + DEADLOCK).is_some()
     }
 }

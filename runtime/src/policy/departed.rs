@@ -11,7 +11,7 @@ const SAMPLE: u64 = 1024;
 /// A bit for each of 8×8 places.
 #[derive(Clone, Copy, Default)]
 struct Tile {
-    /// Made, and not expected to be made again.
+    /// Made, and gone with no reader left to come.
     settled: u64,
     evicted: u64,
     /// The bytes that had been evicted before the first of those.
@@ -46,14 +46,14 @@ impl Departed {
     }
 
     /// Notes that an output has gone to its taker, or with the bytes that it frees, been evicted.
-    pub fn add(&mut self, key: Key, evicted: Option<usize>) {
+    pub fn add(&mut self, key: Key, is_settled: bool, evicted: Option<usize>) {
         let ((at, bit), [recent, older]) = (locate(key), &mut self.tiles);
         if recent.len() >= self.most {
             std::mem::swap(recent, older);
             recent.clear();
         }
         let tile = recent.entry(at).or_insert_with(|| older.remove(&at).unwrap_or_default());
-        tile.settled |= bit;
+        tile.settled = if is_settled { tile.settled | bit } else { tile.settled & !bit };
         if let Some(bytes) = evicted {
             if tile.evicted == 0 {
                 tile.evicted_after = self.evicted_bytes;
@@ -70,11 +70,6 @@ impl Departed {
 
     pub fn is_settled(&mut self, key: Key) -> bool {
         self.tile(key).is_some_and(|(tile, bit)| tile.settled & bit != 0)
-    }
-
-    /// Expects a task to be made again.
-    pub fn unsettle(&mut self, key: Key) {
-        self.tile(key).into_iter().for_each(|(tile, bit)| tile.settled &= !bit);
     }
 
     /// Notes that a task is being made. Returns whether it has been evicted before.

@@ -58,17 +58,20 @@ impl EvictionOrder {
         self.lens[usize::from(is_spared)] -= 1;
     }
 
-    /// The one to go next. It asks about an output at most once each time that it was pushed.
-    pub fn next(&mut self, mut deserves_sparing: impl FnMut(SlotId) -> bool) -> Option<SlotId> {
+    /// The one to go next, and whether it had been spared. It asks about an output at most once each time that it was pushed.
+    pub fn next(
+        &mut self,
+        mut deserves_sparing: impl FnMut(SlotId) -> bool,
+    ) -> Option<(SlotId, bool)> {
         while self.lens[0] > self.len() / LEAST_UNSPARED {
             let slot = self.oldest(0)?;
             if !deserves_sparing(slot) {
-                return Some(slot);
+                return Some((slot, false));
             }
             self.remove(slot);
             self.push(slot, true);
         }
-        self.oldest(1)
+        Some((self.oldest(1)?, true))
     }
 
     fn oldest(&self, head: usize) -> Option<SlotId> {

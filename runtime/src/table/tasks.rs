@@ -161,7 +161,7 @@ impl Tasks {
             holding = self.space.hold(key.stage);
         }
         if self.departed.has_evicted() && self.departed.comes_back(key) {
-            self.count_remade(key);
+            self.shared.tallies.remade.add(1);
         }
         let (is_indexed, is_transient, is_targeted) = (true, false, false);
         let node = Node {
@@ -248,7 +248,7 @@ impl Tasks {
             self.space.shrink(node.key.stage, &mut node.holding, len);
             self.pinned.bytes += node.holding.charge();
             if node.holding.charge() > 0 && self.site.pipeline.graph()[node.key.stage].unshared {
-                self.departed.add(node.key, None);
+                self.departed.add(node.key, true, None);
             }
         } else {
             self.space.touch(node.key.stage, node.holding, len);
@@ -329,22 +329,12 @@ impl Tasks {
                 _ => cones.likely_readers(key, is_asked_for).any(is_to_come),
             }
         };
-        let Some(slot) = cache.next(deserves_sparing) else { return false };
+        let Some((slot, was_spared)) = cache.next(deserves_sparing) else { return false };
         let Node { key, holding, .. } = nodes[slot.index()];
-        departed.add(key, Some(self.sizing.slot_bytes + holding.charge()));
+        departed.add(key, !was_spared, Some(self.sizing.slot_bytes + holding.charge()));
         self.hide(slot);
         self.shared.tallies.evictions.add(1);
         true
-    }
-
-    /// Somebody has come back, so the task's readers may be made again too.
-    #[cold]
-    fn count_remade(&mut self, key: Key) {
-        self.shared.tallies.remade.add(1);
-        if self.space.charges(key.stage) {
-            let readers = self.cones.likely_readers(key, &self.is_asked_for);
-            readers.for_each(|reader| self.departed.unsettle(reader));
-        }
     }
 
     /// Warns if most of the latest tasks were only run because their outputs had been evicted.

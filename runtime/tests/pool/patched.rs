@@ -200,3 +200,39 @@ fn the_purity_check_finds_a_flag_behind_a_mutex() {
     check(true).unwrap();
     assert!(matches!(check(false), Err(Impurity::Unrepeatable { stage, .. }) if stage == "chests"));
 }
+
+/// What an engine has saved by itself. It cannot tell what it has without loading.
+struct Saves(Stage<Slab>, Arc<Mutex<HashMap<ChunkPos, Slab>>>);
+
+impl Store for Saves {
+    fn has(&self, stage: StageId, _: ChunkPos) -> bool {
+        stage == self.0.id()
+    }
+
+    fn load(&self, _: StageId, pos: ChunkPos) -> Result<Option<StageOutput>, StageError> {
+        let saved = self.1.lock().unwrap().get(&pos).cloned();
+        Ok(saved.map(|it| StageOutput::new(self.0, Box::new(it))))
+    }
+}
+
+#[test]
+fn new_chunks_beside_saved_ones_are_as_in_an_unbroken_run_and_leave_those_alone() {
+    let ((pipeline, last), saves) =
+        (scattering(Sight::One, 8), Arc::<Mutex<HashMap<_, _>>>::default());
+    let (mut unbroken, built) = (Evaluator::new(&pipeline, 1), Slab::new((77, 77).into()));
+    for is_restarted in [false, true] {
+        let pool = Pool::new(pipeline.clone()).unwrap();
+        let world = pool.world_with_store(1, Saves(last, saves.clone())).unwrap();
+        if !is_restarted {
+            assert_ne!(*world.get(last, (0, 0)).unwrap(), built);
+            saves.lock().unwrap().insert((0, 0).into(), built.clone());
+            world.forget((0, 0));
+        }
+        for chunk in
+            world.stream(last, Area::square((0, 0), 1), Band::Soon).unwrap().map(Result::unwrap)
+        {
+            let generated = unbroken.get(last, chunk.pos()).unwrap();
+            assert_eq!(*chunk, *if chunk.pos() == (0, 0).into() { &built } else { generated });
+        }
+    }
+}
