@@ -135,13 +135,20 @@ fn take(world: &mut World, terrain: &mut Terrain, event: Event) -> bool {
         (Some(Event::Left { stage, pos, .. }), Some(collision)) if stage == collision.id() => {
             colliders.remove(&pos).into_iter().for_each(|old| _ = world.try_despawn(old));
         }
-        (Some(Event::Failed { failure, .. } | Event::EditFailed { failure, .. } | Event::Overdue { failure, .. }), _) => {
-            report(world, failure.to_string())
-        }
+        (
+            Some(
+                Event::Failed { failure, .. }
+                | Event::EditFailed { failure, .. }
+                | Event::Overdue { failure, .. },
+            ),
+            _,
+        ) => report(world, failure.to_string()),
         (Some(Event::SaveFailed { failure, .. }), _) => {
             report(world, format!("cannot save: {failure}"))
         }
-        (Some(Event::Panicked { message, .. } | Event::Broken { reason: message, .. }), _) => report(world, message),
+        (Some(Event::Panicked { message, .. } | Event::Broken { reason: message, .. }), _) => {
+            report(world, message)
+        }
         _ => {}
     }
     brought
