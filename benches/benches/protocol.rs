@@ -38,7 +38,7 @@ fn protocol(criterion: &mut Criterion) {
             StageShape { inputs: 0, dependents: 9 },
             StageShape { inputs: 10, dependents: 0 },
         ],
-        places: vec![vec![], (0..10).map(|index| index % 9).collect()],
+        places: vec![vec![], (0..10).map(|index| index % 9..index % 9 + 1).collect()],
         slots: 1 << 16,
         workers: 1,
         inline_bytes: 0,

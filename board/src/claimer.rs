@@ -255,8 +255,8 @@ impl<'b, M: Memory, G: Gather<'b, M>> Claimer<'b, M, G> {
             if let Some(input) = input.filter(|&it| !board.status(it).is(State::Done)) {
                 board.increment(slot, index);
                 // Whoever had the place was cancelled, or is a twin that the sweep will release.
-                let (at, edge) = (board.layout.link(input, stage, index), pack_edge(slot, index));
-                board.memory.store32(at, edge, Release); // Pairs with `dependents`.
+                let at = board.layout.link(input, (stage, index), || board.task(slot).position[1]);
+                board.memory.store32(at, pack_edge(slot, index), Release); // Pairs with `dependents`.
             }
         }
         let _ = board.change_status(slot, status, |it| Some(it.with_state(State::Waiting)));

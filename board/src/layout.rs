@@ -4,10 +4,12 @@
 //! header | bell | sleeper sets | queues | claim order | worker records | slots | faults | extents
 //! ```
 
+use std::ops::Range;
+
 use crate::{Lane, SlotId, WorkerId};
 
 /// Changes whenever the meaning of any offset or word does.
-pub const LAYOUT_VERSION: u64 = 3;
+pub const LAYOUT_VERSION: u64 = 4;
 const MAGIC: u64 = u64::from_le_bytes(*b"chunkbrd");
 
 /// The unit of extents.
@@ -46,9 +48,10 @@ pub struct StageShape {
 pub struct Shape {
     /// The stages, by number.
     pub stages: Vec<StageShape>,
-    /// By stage and input, the edge of that input in which a task is listed as its dependent: the
-    /// input's own inputs come first. One reading task at a time has each.
-    pub places: Vec<Vec<usize>>,
+    /// By stage and input, the edges of that input in which a task is listed as its dependent: the
+    /// input's own inputs come first. One reading task at a time has each. If there are several,
+    /// the reader's layer chooses.
+    pub places: Vec<Vec<Range<usize>>>,
     /// How many tasks fit.
     pub slots: usize,
     /// How many workers.
@@ -231,8 +234,15 @@ impl Layout {
 
     /// Where `input` lists the task of `stage` whose input number `index` it is.
     #[inline]
-    pub(crate) fn link(&self, input: SlotId, stage: usize, index: usize) -> usize {
-        self.edge(input, self.shape.places[stage][index])
+    pub(crate) fn link(
+        &self,
+        input: SlotId,
+        (stage, index): (usize, usize),
+        layer: impl FnOnce() -> i32,
+    ) -> usize {
+        let places = &self.shape.places[stage][index];
+        let nth = if places.len() > 1 { layer().rem_euclid(places.len() as i32) } else { 0 };
+        self.edge(input, places.start + nth as usize)
     }
 
     #[inline]

@@ -10,6 +10,8 @@ use crate::layout::{FAULT_BYTES, SLOT_EXTENT, SLOT_POSITION, SLOT_READY_AT, SLOT
 use crate::{Board, Memory, State, Status};
 
 const SLOT_BITS: u32 = 19;
+/// The rest of an extent's word is the context.
+const EXTENT_BITS: u32 = 48;
 pub(crate) const MAX_INPUTS: usize = 1 << (32 - SLOT_BITS);
 
 /// The place of one task. It holds one more than its number, as an edge does.
@@ -56,6 +58,8 @@ pub(crate) fn unpack_edge(edge: u32) -> Option<(SlotId, usize)> {
 pub struct TaskRecord {
     /// Its world's seed.
     pub seed: i64,
+    /// The number of its world's context.
+    pub context: u16,
     /// Its chunk.
     pub position: [i32; 3],
     /// The offset of its output in the mapping.
@@ -130,10 +134,12 @@ impl<M: Memory> Board<M> {
     pub fn task(&self, slot: SlotId) -> TaskRecord {
         let at = self.layout.slot(slot);
         let mut axes = self.memory.load32s(at + SLOT_POSITION, 3, Relaxed);
+        let word = self.memory.load(at + SLOT_EXTENT, Relaxed);
         TaskRecord {
+            context: (word >> EXTENT_BITS) as u16,
             seed: self.memory.load(at + SLOT_SEED, Relaxed) as i64,
             position: std::array::from_fn(|_| axes.next().unwrap_or(0) as i32),
-            extent: self.extent(slot),
+            extent: (word % (1 << EXTENT_BITS)) as usize,
         }
     }
 
@@ -142,7 +148,8 @@ impl<M: Memory> Board<M> {
     pub(crate) fn set_task(&self, slot: SlotId, task: &TaskRecord, now: u32) {
         const { assert!(SLOT_READY_AT == SLOT_POSITION + 12) };
         let (at, [x, y, z]) = (self.layout.slot(slot), task.position.map(i32::cast_unsigned));
-        self.memory.store(at + SLOT_EXTENT, task.extent as u64, Relaxed);
+        let word = task.extent as u64 | u64::from(task.context) << EXTENT_BITS;
+        self.memory.store(at + SLOT_EXTENT, word, Relaxed);
         self.memory.store(at + SLOT_SEED, task.seed as u64, Relaxed);
         self.memory.store32s(at + SLOT_POSITION, [x, y, z, now].iter().copied());
     }
@@ -150,7 +157,8 @@ impl<M: Memory> Board<M> {
     /// The offset of a slot's output in the mapping.
     #[inline]
     pub fn extent(&self, slot: SlotId) -> usize {
-        self.memory.load(self.layout.slot(slot) + SLOT_EXTENT, Relaxed) as usize
+        (self.memory.load(self.layout.slot(slot) + SLOT_EXTENT, Relaxed) % (1 << EXTENT_BITS))
+            as usize
     }
 
     /// When the task last became ready, on the caller's clock. For stats only.

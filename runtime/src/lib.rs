@@ -47,6 +47,7 @@ pub use api::stream::{Pending, Stream};
 pub use api::ticket::Ticket;
 pub use api::viewer::{View, Viewer};
 pub use api::world::World;
+pub use api::world_builder::WorldBuilder;
 pub use channel::chunk::{AnyChunk, Chunk};
 pub use channel::event::{DrainBudget, Event};
 pub use chunkboard_board::Band;

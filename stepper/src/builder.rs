@@ -83,7 +83,13 @@ impl PipelineBuilder {
 
     /// Starts a stage.
     pub fn stage(&mut self, name: impl Into<String>) -> StageBuilder<'_> {
-        StageBuilder { pipeline: self, name: name.into(), reads: Vec::new(), unshared: false }
+        StageBuilder {
+            pipeline: self,
+            name: name.into(),
+            reads: Vec::new(),
+            unshared: false,
+            is_flat: false,
+        }
     }
 
     /// Checks the declarations.
@@ -94,12 +100,14 @@ impl PipelineBuilder {
         let mut infos = Vec::new();
         for stage in &self.stages {
             let mut info = stage.info.clone();
+            // The bounds may have been declared after the stage.
+            info.layer = info.layer.map(|y| y.clamp(self.bounds.min().y, self.bounds.max().y));
             for &(ref read, radius, access) in &stage.reads {
                 let stage = self.resolve(read).ok_or_else(|| PipelineError::Stage {
                     stage: info.name.clone(),
                     problem: format!("reads {read}, which is not in this pipeline"),
                 })?;
-                info.inputs.push(Input { stage, radius, first: 0, first_dependent: 0, access });
+                info.inputs.push(Input::new(stage, radius, access));
             }
             infos.push(info);
         }
@@ -139,6 +147,13 @@ impl PipelineBuilder {
         self.stages.get(stage.index()).map(|it| it.info.max_len)
     }
 
+    /// Has a stage looked up by name as this handle, and returns its description.
+    pub(crate) fn retype<T: ?Sized + 'static>(&mut self, stage: Stage<T>) -> &mut StageInfo {
+        let declared = &mut self.stages[stage.id().index()];
+        declared.handle = Box::new(stage);
+        &mut declared.info
+    }
+
     fn resolve(&self, stage: &StageRef) -> Option<StageId> {
         match &stage.0 {
             Reference::Handle { pipeline, id } => (*pipeline == self.id).then_some(*id),
@@ -157,6 +172,7 @@ pub struct StageBuilder<'a> {
     pub(crate) name: String,
     pub(crate) reads: Vec<(StageRef, Radius, Access)>,
     pub(crate) unshared: bool,
+    pub(crate) is_flat: bool,
 }
 
 impl StageBuilder<'_> {
@@ -166,8 +182,18 @@ impl StageBuilder<'_> {
         self
     }
 
+    /// In a pipeline with [layers](PipelineBuilder::layers), runs this stage once for each column,
+    /// as a height map should. It may read only flat stages, and is read with a horizontal radius.
+    ///
+    /// Its tasks lie on the layer nearest to `y = 0`. A request, view or edit that names another
+    /// layer means that one.
+    pub fn flat(self) -> Self {
+        Self { is_flat: true, ..self }
+    }
+
     /// Lets the game take this stage's values out of the chunks that it is given. Each request then
-    /// runs the stage anew, and no other stage may read it.
+    /// runs the stage anew, and no other stage may read it. To run it once for all requests, see
+    /// [`handed_over_once`](Self::handed_over_once).
     pub fn handed_over(self) -> Self {
         Self { unshared: true, ..self }
     }
@@ -357,7 +383,7 @@ impl StageBuilder<'_> {
         (view, erase): (View<T>, Erase<T>),
         run: Run,
     ) -> Stage<T> {
-        let Self { pipeline, name, reads, unshared } = self;
+        let Self { pipeline, name, reads, unshared, is_flat } = self;
         let stage =
             Stage { id: StageId::new(pipeline.stages.len()), pipeline: pipeline.id, view, erase };
         let (inputs, input_count, dependent_count) = (Vec::new(), 0, 0);
@@ -372,6 +398,8 @@ impl StageBuilder<'_> {
             input_count,
             dependent_count,
             unshared,
+            layer: is_flat.then_some(0),
+            is_gift: false,
         };
         pipeline.stages.push(Declared { info, reads, run, handle: Box::new(stage) });
         stage

@@ -60,6 +60,7 @@ impl Executor for Serial {
 pub struct Evaluator {
     pipeline: Pipeline,
     seed: i64,
+    context: Vec<u8>,
     outputs: HashMap<(StageId, ChunkPos), Kept>,
     runs: Vec<u64>,
     scratch: Scratch,
@@ -72,11 +73,18 @@ impl Evaluator {
         Self {
             pipeline: pipeline.clone(),
             seed,
+            context: Vec::new(),
             outputs: HashMap::new(),
             runs: vec![0; pipeline.graph().stages().len()],
             scratch: Scratch::default(),
             buffer: Aligned::default(),
         }
+    }
+
+    /// Gives the world this [context](crate::Task::context), and forgets its outputs so far.
+    #[must_use]
+    pub fn with_context(self, context: impl Into<Vec<u8>>) -> Self {
+        Self { context: context.into(), outputs: HashMap::new(), ..self }
     }
 
     /// The output of `stage` at `pos`, after running whatever it needs.
@@ -93,6 +101,7 @@ impl Evaluator {
             let message = "it belongs to another pipeline".into();
             return Err(EvaluateError { stage: format!("#{}", stage.id().index()), pos, message });
         }
+        let pos = self.pipeline.graph().project(stage.id(), pos.into()).min();
         if !self.pipeline.limit().contains(pos) {
             let outside = format_args!("the position is outside {}", self.pipeline.limit());
             return Err(self.failure(stage.id(), pos, &StageError::new(outside)));
@@ -135,7 +144,7 @@ impl Evaluator {
         let info = &pipeline.graph()[stage];
         let mut keys = Vec::with_capacity(info.input_count);
         for input in &info.inputs {
-            for at in input.radius.offsets().map(|offset| pos.offset(offset)) {
+            for at in input.positions(pos) {
                 let exists = pipeline.graph().bounds().contains(at) && input.reaches(pos, at);
                 if exists {
                     self.evaluate(input.stage, at)?;
@@ -151,7 +160,8 @@ impl Evaluator {
         let kept = keys.iter().map(|key| self.outputs.get(key.as_ref()?));
         let inputs: Vec<_> = kept.map(|kept| kept.map(Kept::payload)).collect();
         let (inputs, executor, scratch) = (&inputs, &Serial(Cell::new(consumed)), &self.scratch);
-        let job = Job { stage, seed: self.seed, pos, inputs, executor, scratch };
+        let job =
+            Job { stage, seed: self.seed, context: &self.context, pos, inputs, executor, scratch };
         let room = if info.kind == Kind::Value { 0 } else { info.max_len };
         let bytes = self.buffer.reset(room, info.align);
         let mut output = Output { bytes, len: 0, value: None, steps: 0 };

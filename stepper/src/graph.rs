@@ -11,6 +11,10 @@ const MAX_STAGES: usize = 256;
 const MAX_INPUTS: usize = 8192;
 const MAX_OUTPUT: usize = 1 << 30;
 const MAX_ALIGN: usize = 4096;
+/// A flat task may be read from every layer, and an edit of one visits them all.
+const MAX_LAYERS_OVER_FLAT: u32 = 4096;
+/// Readers of a flat task that are this many layers apart share a place among its dependents.
+const LINKED_LAYERS: usize = 32;
 
 /// What a stage's output is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +40,10 @@ pub struct Input {
     pub first_dependent: usize,
     /// How it is read.
     pub access: Access,
+    /// The layer of the stage read, if that is flat and the reader is not.
+    pub flattens_to: Option<i32>,
+    /// The places that each offset has among the dependents.
+    pub links: usize,
 }
 
 /// How an input is read.
@@ -51,6 +59,17 @@ pub enum Access {
 }
 
 impl Input {
+    /// A read that has yet to be numbered.
+    pub(crate) fn new(stage: StageId, radius: Radius, access: Access) -> Self {
+        Self { stage, radius, first: 0, first_dependent: 0, access, flattens_to: None, links: 1 }
+    }
+
+    /// The positions that the task at `reader` looks at, in the order of their offsets.
+    pub fn positions(self, reader: ChunkPos) -> impl Iterator<Item = ChunkPos> {
+        let center = ChunkPos { y: self.flattens_to.unwrap_or(reader.y), ..reader };
+        self.radius.offsets().map(move |offset| center.offset(offset))
+    }
+
     /// Whether the task at `reader` reads the one at `pos`, which is within the radius.
     #[inline]
     pub fn reaches(&self, reader: ChunkPos, pos: ChunkPos) -> bool {
@@ -82,6 +101,10 @@ pub struct StageInfo {
     pub dependent_count: usize,
     /// Whether each of its tasks has only one taker, and so is never shared or cached.
     pub unshared: bool,
+    /// If it is flat, the one layer on which it has tasks.
+    pub layer: Option<i32>,
+    /// Whether its outputs are [`Gift`](crate::Gift)s.
+    pub is_gift: bool,
 }
 
 impl StageInfo {
@@ -124,15 +147,21 @@ impl Graph {
         if stages.is_empty() {
             return Err(PipelineError::Empty);
         }
+        let layers = bounds.min().y.abs_diff(bounds.max().y).saturating_add(1);
         for at in 0..stages.len() {
             for read in 0..stages[at].inputs.len() {
                 let Input { stage, radius, .. } = stages[at].inputs[read];
+                let flattens_to =
+                    stages[stage.index()].layer.filter(|_| stages[at].layer.is_none());
+                let links = flattens_to.map_or(1, |_| LINKED_LAYERS.min(layers as usize));
+                stages[at].inputs[read].flattens_to = flattens_to;
+                stages[at].inputs[read].links = links;
                 stages[at].inputs[read].first = stages[at].input_count;
                 stages[at].inputs[read].first_dependent = stages[stage.index()].dependent_count;
                 stages[at].input_count += radius.volume();
-                stages[stage.index()].dependent_count += radius.volume();
+                stages[stage.index()].dependent_count += radius.volume() * links;
             }
-            check(&stages, at)?;
+            check(&stages, at, layers)?;
         }
         for (at, stage) in stages.iter().enumerate().filter(|it| it.1.unshared) {
             let reads = stages.iter().flat_map(|it| it.inputs.iter().map(move |input| (it, input)));
@@ -170,14 +199,20 @@ impl Graph {
         &self.bounds
     }
 
+    /// `area`, or for a flat stage the part of that stage's layer beneath it.
+    pub fn project(&self, stage: StageId, area: Area) -> Area {
+        self[stage].layer.map_or(area, |y| area.with_layers(y..=y))
+    }
+
     /// The tasks that one reads.
     pub fn inputs_of(
         &self,
         (stage, pos): (StageId, ChunkPos),
     ) -> impl Iterator<Item = (StageId, ChunkPos)> {
         self[stage].inputs.iter().flat_map(move |input| {
-            let around = input.radius.offsets().map(move |offset| pos.offset(offset));
-            let read = around.filter(move |&at| self.bounds.contains(at) && input.reaches(pos, at));
+            let read = input
+                .positions(pos)
+                .filter(move |&at| self.bounds.contains(at) && input.reaches(pos, at));
             read.map(|at| (input.stage, at))
         })
     }
@@ -210,11 +245,13 @@ impl Graph {
             cone.push(from);
             for &Input { stage, radius, .. } in others {
                 let radius = radius.corner();
+                let level =
+                    |at| if self[stage].layer.is_some() { ChunkPos { y: 0, ..at } } else { at };
                 let new = Reach {
                     stage,
-                    far: from.far.offset(radius),
-                    last_reader: radius.offset(back),
-                    sure: from.sure.offset(radius),
+                    far: level(from.far.offset(radius)),
+                    last_reader: level(radius.offset(back)),
+                    sure: level(from.sure.offset(radius)),
                 };
                 let reach = reaches[stage.index()].get_or_insert(new);
                 reach.far = furthest(reach.far, new.far);
@@ -228,8 +265,9 @@ impl Graph {
     /// One line per stage. Two pipelines with the same description lay tasks out alike.
     pub fn describe(&self) -> String {
         let mut text = format!("bounds {}", self.bounds);
-        for StageInfo { name, kind, max_len, align, steps, inputs, .. } in &self.stages {
+        for StageInfo { name, kind, max_len, align, steps, inputs, layer, .. } in &self.stages {
             let _ = write!(text, "\n{name}: {kind:?}, {max_len} bytes at {align}, {steps} steps");
+            text.push_str(if layer.is_some() { ", flat" } else { "" });
             for input in inputs {
                 let _ = write!(
                     text,
@@ -255,8 +293,8 @@ fn furthest(a: ChunkPos, b: ChunkPos) -> ChunkPos {
     ChunkPos::xyz(a.x.max(b.x), a.y.max(b.y), a.z.max(b.z))
 }
 
-fn check(stages: &[StageInfo], at: usize) -> Result<(), PipelineError> {
-    let StageInfo { name, inputs, input_count, max_len, align, .. } = &stages[at];
+fn check(stages: &[StageInfo], at: usize, layers: u32) -> Result<(), PipelineError> {
+    let StageInfo { name, inputs, input_count, max_len, align, layer, .. } = &stages[at];
     if stages[..at].iter().any(|other| other.name == *name) {
         return Err(PipelineError::DuplicateStage(name.clone()));
     }
@@ -272,10 +310,29 @@ fn check(stages: &[StageInfo], at: usize) -> Result<(), PipelineError> {
         format!("declares an output of {max_len} bytes; the limit is {MAX_OUTPUT}")
     } else if *align > MAX_ALIGN {
         format!("needs an alignment of {align} bytes; the limit is {MAX_ALIGN}")
+    } else if layer.is_some() && layers > MAX_LAYERS_OVER_FLAT {
+        format!("is flat in a pipeline of {layers} layers; the limit is {MAX_LAYERS_OVER_FLAT}")
+    } else if let Some(problem) = inputs.iter().find_map(|it| misread(stages, at, it)) {
+        problem
     } else {
         return Ok(());
     };
     Err(PipelineError::Stage { stage: name.clone(), problem })
+}
+
+/// What is wrong with one of a stage's reads.
+fn misread(stages: &[StageInfo], reader: usize, input: &Input) -> Option<String> {
+    let read = &stages[input.stage.index()];
+    let why = match (stages[reader].layer, read.layer) {
+        _ if read.is_gift => "is only for the game to take",
+        (Some(_), None) => "is not flat, as all that a flat stage reads must be",
+        (_, Some(_)) if input.radius.y > 0 => "is flat, with a vertical radius",
+        (None, Some(_)) if input.access == Access::Consumed => {
+            "is flat, and so cannot be consumed on each layer"
+        }
+        _ => return None,
+    };
+    Some(format!("reads \"{}\", which {why}", read.name))
 }
 
 /// Appends `stage` to `order` after its inputs. `path` holds the readers above it.

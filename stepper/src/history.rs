@@ -75,14 +75,15 @@ impl<'p> StageBuilder<'p> {
         (base, suffix, reaches): (Stage<B>, &str, Reaches),
         finish: impl FnOnce(StageBuilder<'_>) -> Stage<W>,
     ) -> (StageBuilder<'p>, (Stage<B>, StageId, Reaches)) {
-        let Self { pipeline, name, reads, unshared } = self;
+        let Self { pipeline, name, reads, unshared, is_flat } = self;
         let own = format!("{name}/{suffix}");
-        let mut inner = StageBuilder { reads, ..pipeline.stage(&own) }.reads(base, reaches.writes);
+        let mut inner =
+            StageBuilder { reads, is_flat, ..pipeline.stage(&own) }.reads(base, reaches.writes);
         if reaches.hears != Radius::default() {
             inner.reads.push((own.as_str().into(), reaches.hears, Access::Ranked));
         }
         let inner = finish(inner);
-        let outer = StageBuilder { unshared, ..pipeline.stage(name) };
+        let outer = StageBuilder { unshared, is_flat, ..pipeline.stage(name) };
         (outer.reads(base, 0).reads(inner, reaches.writes), (base, inner.id(), reaches))
     }
 }

@@ -5,9 +5,8 @@
 //! the chunks as the first step got them, so the last are the same however the steps were grouped.
 //! A draft that a fault has spoilt is ignored, and the run starts again.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::exec::{Kind, Output, Payload};
@@ -163,7 +162,12 @@ impl<P: Patch<Chunk: Encoding> + Encoding> Form<P> for AsBytes {
     }
 }
 
-struct Replay<'a, P: Patch, F: Form<P>>(History<'a, F::Base>, PhantomData<P>);
+/// The copies of a worker's last run. Freeing nine chunks at once has the allocator give their pages
+/// back, and faulting those in again took a quarter of an engine's time. So each is kept until a
+/// new copy replaces it.
+type Spare<P> = RefCell<Vec<Box<<P as Patch>::Chunk>>>;
+
+struct Replay<'a, P: Patch, F: Form<P>>(History<'a, F::Base>, &'a Spare<P>);
 
 impl<P: Patch, F: Form<P>> Before<P::Chunk> for Replay<'_, P, F> {
     fn shared(&self, place: usize) -> Result<Option<&P::Chunk>, ()> {
@@ -175,6 +179,7 @@ impl<P: Patch, F: Form<P>> Before<P::Chunk> for Replay<'_, P, F> {
         let mut chunk = F::copy(self.0.bases[place].expect("only chunks that exist are copied"))?;
         self.0.touching(place).try_for_each(|(patches, at)| F::apply(patches, at, &mut chunk))?;
         P::clear_log(&mut chunk);
+        self.1.borrow_mut().pop();
         Ok(Box::new(chunk))
     }
 }
@@ -200,7 +205,8 @@ fn inner<P: Patch, F: Form<P>>(
     + 'static,
 ) -> Run {
     Box::new(move |task, first, output| {
-        let before = Replay::<P, F>(History::around(task, base, reaches)?, PhantomData);
+        let spare = &*task.scratch(Spare::<P>::default);
+        let before = Replay::<P, F>(History::around(task, base, reaches)?, spare);
         let (mut view, mut done) = (Neighbourhood::new(reaches.writes, &before), 0);
         if let Some(draft) = (first > 0).then(|| F::draft(output)).flatten() {
             for (place, patch) in draft.by_place.iter().enumerate() {
@@ -222,7 +228,9 @@ fn inner<P: Patch, F: Form<P>>(
             }
         }
         output.steps = steps;
-        F::publish(before.patches(&view, steps), output, most)
+        let patches = before.patches(&view, steps);
+        spare.borrow_mut().extend(view.into_copies()?.flatten().map(|it| it.0));
+        F::publish(patches, output, most)
     })
 }
 
@@ -251,7 +259,9 @@ impl StageBuilder<'_> {
         let (outer, halves) =
             self.split((base, "patches", reaches), |it| it.opaque(Kind::List, limits, run));
         outer.encoded(max_chunk, move |task| {
-            Replay::<P, AsBytes>(History::own(task, halves)?, PhantomData).copy(0).map(|it| *it)
+            Replay::<P, AsBytes>(History::own(task, halves)?, &RefCell::default())
+                .copy(0)
+                .map(|it| *it)
         })
     }
 
@@ -274,7 +284,9 @@ impl StageBuilder<'_> {
         let (outer, halves) =
             self.split((base, "patches", reaches), |it| it.opaque(Kind::Value, limits, run));
         outer.measured_value(max_chunk, measure, move |task| {
-            Replay::<P, AsValues>(History::own(task, halves)?, PhantomData).copy(0).map(|it| *it)
+            Replay::<P, AsValues>(History::own(task, halves)?, &RefCell::default())
+                .copy(0)
+                .map(|it| *it)
         })
     }
 

@@ -91,6 +91,13 @@ impl StageOutput {
         Self { stage: stage.into(), contents }
     }
 
+    /// A gift that has been taken.
+    #[doc(hidden)]
+    pub fn taken_gift(stage: StageId) -> Self {
+        let contents = Contents::Value(std::sync::Arc::new(crate::gift::AnyGift::default()));
+        Self { stage: stage.into(), contents }
+    }
+
     /// Its length, if it can be an output of `stage` in `pipeline`.
     #[doc(hidden)]
     pub fn check(&self, pipeline: &crate::Pipeline, stage: StageId) -> Result<usize, StageError> {

@@ -52,6 +52,8 @@ pub struct Job<'a> {
     pub stage: StageId,
     /// The world's seed.
     pub seed: i64,
+    /// The world's context.
+    pub context: &'a [u8],
     /// The chunk.
     pub pos: ChunkPos,
     /// Its inputs, in the order of its stage's declared reads. `None` where no task exists,
@@ -93,6 +95,12 @@ impl<'a> Task<'a> {
     #[inline]
     pub fn seed(&self) -> i64 {
         self.job.seed
+    }
+
+    /// The bytes that the chunk's world was opened with, such as its dimension or its settings;
+    /// empty if there are none. [`PerWorld`](crate::PerWorld) builds a value from them.
+    pub fn context(&self) -> &'a [u8] {
+        self.job.context
     }
 
     /// The output of `stage` at `offset` from this chunk, in place: `(dx, dz)` or `(dx, dy, dz)`.

@@ -112,6 +112,7 @@ fn the_simulator_finds_planted_faults() {
         "saved-edit-falls",
         "stale-failure",
         "left-unseen",
+        "gift-given-twice",
     ];
     for plant in plants {
         // About what a minute runs. It ends at the first failure.

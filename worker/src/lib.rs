@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to `chunkboard` and has no stable API.
 
+mod context;
 mod crew;
 mod meter;
 #[cfg_attr(not(target_os = "linux"), path = "no_process.rs")]

@@ -16,7 +16,7 @@ pub struct Setup {
     pub slots: usize,
     /// Worker ids, the express worker's included.
     pub workers: usize,
-    /// 1 if worker 0 keeps its normal priority and takes only immediate tasks, else 0.
+    /// How many of them, from 0 on, keep their normal priority and take only immediate tasks.
     pub express: usize,
     /// Address space for extents.
     pub extent_bytes: usize,
@@ -48,7 +48,8 @@ impl Setup {
         let places = |stage: &StageInfo| {
             let reads = stage.inputs.iter().flat_map(|input| {
                 let first = graph[input.stage].input_count + input.first_dependent;
-                first..first + input.radius.volume()
+                let starts = (first..).step_by(input.links).take(input.radius.volume());
+                starts.map(|start| start..start + input.links)
             });
             reads.collect()
         };
@@ -61,7 +62,7 @@ impl Setup {
             slots: self.slots,
             workers: self.workers,
             inline_bytes: inline.map(|stage| stage.max_len).max().unwrap_or(0),
-            extent_bytes: self.extent_bytes,
+            extent_bytes: self.extent_bytes + crate::context::AREA,
             annex_bytes: meter::annex_bytes(stages.len(), self.trace),
             journal: self.slots.next_power_of_two().min(1 << 14),
             order: self.slots.min(self.workers << 14).next_power_of_two(),

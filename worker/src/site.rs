@@ -14,6 +14,7 @@ use chunkboard_stepper::exec::{
 use chunkboard_stepper::{ChunkPos, Pipeline, StageId, StageOutput};
 
 use crate::Setup;
+use crate::context::Contexts;
 
 /// The outputs of value stages, by slot.
 struct Values(Box<[UnsafeCell<Option<SharedValue>>]>);
@@ -39,6 +40,7 @@ pub struct Site {
     /// What the board was laid out from.
     pub setup: Setup,
     values: Values,
+    pub(crate) contexts: Contexts,
 }
 
 /// The inputs of a worker's claim. Entries past its stage's count are stale.
@@ -86,7 +88,7 @@ impl Site {
         let has_values = pipeline.graph().stages().iter().any(|stage| stage.kind == Kind::Value);
         let cells = if has_values { setup.slots } else { 0 };
         let values = Values((0..cells).map(|_| UnsafeCell::new(None)).collect());
-        Self { pipeline, board, setup, values }
+        Self { pipeline, board, setup, values, contexts: Contexts::default() }
     }
 
     /// For a worker that is starting.
@@ -109,6 +111,7 @@ impl Site {
         let job = Job {
             stage,
             seed: task.seed,
+            context: self.context(task.context),
             pos: ChunkPos::xyz(task.position[0], task.position[1], task.position[2]),
             inputs: &claim.inputs().payloads[..self.pipeline.graph()[stage].input_count],
             executor,

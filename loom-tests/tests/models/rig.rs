@@ -50,7 +50,7 @@ impl Rig {
                 StageShape { inputs: 0, dependents: 2 },
                 StageShape { inputs, dependents: 0 },
             ],
-            places: vec![vec![], (0..inputs).map(|index| index.min(1)).collect()],
+            places: vec![vec![], (0..inputs).map(|index| index.min(1)..index.min(1) + 1).collect()],
             slots: SLOTS.len(),
             workers: 3,
             inline_bytes: 8,

@@ -11,7 +11,7 @@ use crate::channel::shared::Shared;
 use crate::channel::store_cell::StoreCell;
 use crate::channel::sync::lock;
 use crate::types::error::Error;
-use crate::types::ids::WorldId;
+use crate::types::ids::{Origin, WorldId};
 
 /// What a reset starts anew. Commands that name the epoch are sent under its lock, so that none
 /// comes after the epoch's end.
@@ -30,8 +30,13 @@ pub struct WorldHandle {
 }
 
 impl Current {
-    pub fn open(shared: &Shared, world: WorldId, seed: i64, store: Option<Arc<StoreCell>>) -> Self {
-        let epoch = shared.new_epoch(world, seed);
+    pub fn open(
+        shared: &Shared,
+        world: WorldId,
+        origin: Origin,
+        store: Option<Arc<StoreCell>>,
+    ) -> Self {
+        let epoch = shared.new_epoch(world, origin);
         // With the pool stopped, every later call reports it.
         let _ = shared.send(Command::Open(epoch.clone(), store.clone()), false);
         Self { epoch, store, edits: 0, saved: None }
@@ -46,9 +51,11 @@ impl WorldHandle {
         })
     }
 
-    pub fn check_range(&self, area: Area) -> Result<(), Error> {
-        let limit = self.shared.pipeline().limit();
-        if limit.covers(area) { Ok(()) } else { Err(Error::OutOfRange { area, limit }) }
+    /// The tasks that `area` stands for, if those may be asked for.
+    pub fn locate(&self, stage: StageId, area: Area) -> Result<Area, Error> {
+        let pipeline = self.shared.pipeline();
+        let (area, limit) = (pipeline.graph().project(stage, area), pipeline.limit());
+        if limit.covers(area) { Ok(area) } else { Err(Error::OutOfRange { area, limit }) }
     }
 
     pub fn close(&self, mailbox: Option<Arc<Outbox>>) -> Result<(), Error> {

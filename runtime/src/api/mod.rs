@@ -12,3 +12,4 @@ pub mod stream;
 pub mod ticket;
 pub mod viewer;
 pub mod world;
+pub mod world_builder;

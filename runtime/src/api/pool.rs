@@ -10,15 +10,16 @@ use chunkboard_worker::Roster;
 
 use crate::api::caller::Caller;
 use crate::api::world::World;
+use crate::api::world_builder::WorldBuilder;
 use crate::channel::command::Command;
 use crate::channel::event::{DrainBudget, Event};
 use crate::channel::outbox::Item;
 use crate::channel::shared::Shared;
-use crate::channel::store_cell::StoreCell;
 use crate::channel::sync::lock;
 use crate::keeper::start::start;
 use crate::keeper::turn::Keeper;
 use crate::types::error::Error;
+use crate::types::ids::Origin;
 use crate::types::options::{PoolBuilder, Transport};
 use crate::types::stats::{Histogram, Settings, Stats};
 
@@ -102,22 +103,20 @@ impl Pool {
 
     /// Opens a world.
     pub fn world(&self, seed: i64) -> World {
-        World::open(self.shared.clone(), seed, None)
+        World::open(self.shared.clone(), Origin { seed, context: 0 }, None)
     }
 
     /// Opens a world whose chunks come from `store` where it has them, and whose edits go to it.
     ///
     /// # Errors
-    /// If the store saves a stage that this pipeline lacks, or the pool has stopped.
+    /// As for [`WorldBuilder::open`].
     pub fn world_with_store(&self, seed: i64, store: impl Store) -> Result<World, Error> {
-        if store
-            .saved_stage()
-            .is_some_and(|stage| self.pipeline().stage_ids().all(|it| it != stage))
-        {
-            return Err(Error::Invalid("the store saves a stage of another pipeline".into()));
-        }
-        let world = World::open(self.shared.clone(), seed, Some(Arc::new(StoreCell::new(store))));
-        self.shared.closed().map_or(Ok(world), |why| Err(why.into()))
+        self.world_builder(seed).store(store).open()
+    }
+
+    /// Starts choosing a world's store and context.
+    pub fn world_builder(&self, seed: i64) -> WorldBuilder {
+        WorldBuilder { shared: self.shared.clone(), seed, context: Vec::new(), store: None }
     }
 
     /// With [`Transport::Caller`]: runs tasks on this thread, most urgent first, until `budget` has

@@ -12,6 +12,7 @@ use chunkboard_stepper::{
 
 use crate::api::pool::Pool;
 use crate::channel::event::{DrainBudget, Event};
+use crate::policy::cone::grown;
 use crate::types::error::Error;
 use crate::types::ids::Place;
 use crate::types::options::Priority;
@@ -69,13 +70,14 @@ type Fingerprint = Box<dyn Fn(&Pipeline, Payload<'_>, &mut DefaultHasher) -> Opt
 pub struct PurityCheck<F> {
     build: F,
     memory: usize,
+    context: Vec<u8>,
     values: Vec<(String, Fingerprint)>,
 }
 
 impl<F: Fn() -> Pipeline> PurityCheck<F> {
     /// `build` is called for each run, so that whatever it sets up is set up anew.
     pub fn new(build: F) -> Self {
-        Self { build, memory: 1 << 30, values: Vec::new() }
+        Self { build, memory: 1 << 30, context: Vec::new(), values: Vec::new() }
     }
 
     /// Also compares the values of the stage called `stage`. Those of other value stages are only
@@ -92,6 +94,11 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
     /// Each run's memory budget. Default: 1 GiB.
     pub fn memory(self, memory: usize) -> Self {
         Self { memory, ..self }
+    }
+
+    /// The [context](crate::Task::context) of the worlds that it opens.
+    pub fn context(self, context: impl Into<Vec<u8>>) -> Self {
+        Self { context: context.into(), ..self }
     }
 
     /// Checks every stage over `area`, and over as much around it as other stages read.
@@ -114,8 +121,10 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
     /// From the last stage down, so that each meets the very values that it has read before.
     fn run_again(&self, seed: i64, area: Area) -> Result<(), Impurity> {
         let pipeline = (self.build)();
-        let (requests, mut evaluator) =
-            (self.requests(&pipeline, area)?, Evaluator::new(&pipeline, seed));
+        let (requests, mut evaluator) = (
+            self.requests(&pipeline, area)?,
+            Evaluator::new(&pipeline, seed).with_context(&*self.context),
+        );
         let hashes = |evaluator: &mut Evaluator| {
             let hash = |&(stage, pos): &Place| {
                 self.hash(&pipeline, stage, evaluator.payload(stage, pos).ok()?).ok()
@@ -158,10 +167,7 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
         for reach in pipeline.stage_ids().flat_map(|stage| graph.cone(stage)) {
             let (info, far) = (&graph[reach.stage], reach.far);
             if info.kind != Kind::Value || compared(&info.name).is_some() {
-                let around = Area::between(
-                    area.min().offset((-far.x, -far.y, -far.z)),
-                    area.max().offset(far),
-                );
+                let around = graph.project(reach.stage, grown(area, far));
                 requests.extend(
                     around
                         .positions()
@@ -201,7 +207,7 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
         let pool = pool
             .grouping(if workers.is_multiple_of(2) { Grouping::Each } else { Grouping::All })
             .start()?;
-        let world = pool.world(seed);
+        let world = pool.world_builder(seed).context(&*self.context).open()?;
         let request = |&(stage, pos): &Place| world.request(stage, pos, Band::Idle);
         let _tickets = requests.iter().map(request).collect::<Result<Vec<_>, _>>()?;
         let (mut hashes, mut error) = (BTreeMap::new(), None);

@@ -28,7 +28,7 @@ impl Lease {
         mailbox: Option<Arc<Outbox>>,
     ) -> Result<Self, Error> {
         let stage = world.resolve(stage)?;
-        world.check_range(area)?;
+        let area = world.locate(stage, area)?;
         let (count, current) = (area.count(), lock(&world.current));
         if current.epoch.has_ended() {
             return Err(Error::WorldGone);

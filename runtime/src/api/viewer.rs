@@ -156,8 +156,10 @@ impl Viewer {
     fn post(&self, urgent: bool) -> Result<(), Error> {
         let (shared, pos) = (&self.world.shared, self.outlook.pos);
         let limit = shared.pipeline().limit();
-        let areas =
-            self.views.iter().filter_map(|(stage, view)| Some((*stage, view.area(pos, limit)?)));
+        let areas = self.views.iter().filter_map(|&(stage, ref view)| {
+            let (graph, from) = (shared.pipeline().graph(), pos.into());
+            Some((stage, graph.project(stage, view.area(graph.project(stage, from).min(), limit)?)))
+        });
         let outlook =
             Outlook { areas: areas.collect(), turn: shared.new_id(), ..self.outlook.clone() };
         shared.send(Command::Look(self.world.id, self.id, Some(Box::new(outlook))), urgent)

@@ -21,7 +21,7 @@ use crate::channel::sync::lock;
 use crate::storage::job::EDIT_OVERHEAD;
 use crate::storage::world::WAIT_FROM;
 use crate::types::error::Error;
-use crate::types::ids::{EpochId, WorldId};
+use crate::types::ids::{EpochId, Origin, WorldId};
 
 /// The chunks of one seed. Clones share it, on any thread. It closes when they, and its tickets
 /// and viewers, are all dropped.
@@ -31,9 +31,9 @@ use crate::types::ids::{EpochId, WorldId};
 pub struct World(pub(crate) Arc<WorldHandle>);
 
 impl World {
-    pub(crate) fn open(shared: Arc<Shared>, seed: i64, store: Option<Arc<StoreCell>>) -> Self {
+    pub(crate) fn open(shared: Arc<Shared>, origin: Origin, store: Option<Arc<StoreCell>>) -> Self {
         let id = WorldId(shared.new_id());
-        let current = Mutex::new(Current::open(&shared, id, seed, store));
+        let current = Mutex::new(Current::open(&shared, id, origin, store));
         Self(Arc::new(WorldHandle { id, shared, current }))
     }
 
@@ -44,10 +44,10 @@ impl World {
 
     /// Its seed.
     pub fn seed(&self) -> i64 {
-        lock(&self.0.current).epoch.seed
+        lock(&self.0.current).epoch.origin.seed
     }
 
-    /// Starts over with a new seed. Once this returns, no chunk of the old one is delivered.
+    /// Starts over with a new seed and the same context. Once this returns, no chunk of the old one is delivered.
     /// Requests end; viewers stay, are told that their chunks have left, and get the new ones.
     /// Its store gets the edits so far, and is then let go.
     pub fn reset(&self, seed: i64) {
@@ -55,7 +55,8 @@ impl World {
         if !current.epoch.has_ended() {
             current.epoch.end();
             let had_storage = current.store.is_some() || current.edits > 0;
-            *current = Current::open(&self.0.shared, self.0.id, seed, None);
+            let origin = Origin { seed, ..current.epoch.origin };
+            *current = Current::open(&self.0.shared, self.0.id, origin, None);
             self.0.shared.driver.get().filter(|_| had_storage).inspect(|it| it.storage_has_work());
         }
     }
@@ -84,9 +85,9 @@ impl World {
         let accept = |edit: Edit| {
             let EditParts { stage, pos, change, affects } = edit.into_parts();
             let stage = self.0.resolve(stage)?;
-            self.0.check_range(pos.into())?;
+            let pos = self.0.locate(stage, pos.into())?.min();
             let info = &shared.pipeline().graph()[stage];
-            if info.unshared {
+            if info.unshared || info.is_gift {
                 let name = &info.name;
                 return Err(Error::Invalid(format!(
                     "stage \"{name}\" gives its outputs away, so they cannot be edited"
@@ -116,7 +117,8 @@ impl World {
 
     /// Drops the cached outputs of every stage in `area`, and what is remembered of the store not
     /// having them. Later requests there ask the store again, or generate anew. Call it when the game
-    /// has saved chunks by itself.
+    /// has saved chunks by itself, or has unloaded one that was
+    /// [handed over once](crate::StageBuilder::handed_over_once).
     ///
     /// Edits stay in force, chunks that were delivered are not sent again, and outputs outside the
     /// area stay cached even if they were made from ones inside.

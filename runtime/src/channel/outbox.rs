@@ -195,6 +195,13 @@ impl Outbox {
         Some(item)
     }
 
+    /// Moves an item to the immediate band, unless it is there or the caller has it.
+    pub fn hasten(&self, receipt: &mut Receipt) {
+        if let Some(item) = (!receipt.is_immediate()).then(|| self.recall(*receipt)).flatten() {
+            *receipt = self.push(Some(Band::Immediate), item);
+        }
+    }
+
     /// Whether a view's result that cannot be recalled was dropped because its epoch had ended.
     pub fn was_discarded(&self, epoch: EpochId, receipt: Receipt) -> bool {
         lock(&self.state).was_discarded(epoch, receipt)

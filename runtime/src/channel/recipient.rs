@@ -9,7 +9,7 @@ use chunkboard_worker::Site;
 use crossbeam_utils::CachePadded;
 
 use crate::channel::sync::lock;
-use crate::types::ids::{EpochId, TicketId, WorldId};
+use crate::types::ids::{EpochId, Origin, TicketId, WorldId};
 
 /// The board that chunks are read from, and the slots of those that have been dropped.
 pub struct Lender {
@@ -51,13 +51,13 @@ pub struct Epoch {
     pub lender: Arc<Lender>,
     pub world: WorldId,
     pub id: EpochId,
-    pub seed: i64,
+    pub origin: Origin,
     ended: AtomicBool,
 }
 
 impl Epoch {
-    pub fn new(lender: Arc<Lender>, world: WorldId, id: EpochId, seed: i64) -> Arc<Self> {
-        Arc::new(Self { lender, world, id, seed, ended: false.into() })
+    pub fn new(lender: Arc<Lender>, world: WorldId, id: EpochId, origin: Origin) -> Arc<Self> {
+        Arc::new(Self { lender, world, id, origin, ended: false.into() })
     }
 
     pub fn end(&self) {

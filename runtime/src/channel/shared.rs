@@ -17,7 +17,7 @@ use crate::channel::outbox::{Closed, Item, Outbox};
 use crate::channel::recipient::{Epoch, Lender};
 use crate::channel::sync::{caught, lock};
 use crate::types::error::Error;
-use crate::types::ids::{EpochId, WorldId};
+use crate::types::ids::{EpochId, Origin, WorldId};
 use crate::types::probe;
 use crate::types::tallies::Tallies;
 
@@ -104,8 +104,13 @@ impl Shared {
         self.next_id.fetch_add(1, Relaxed) // The ids need only differ and rise.
     }
 
-    pub fn new_epoch(&self, world: WorldId, seed: i64) -> Arc<Epoch> {
-        Epoch::new(self.lender.clone(), world, EpochId(self.next_epoch.fetch_add(1, Relaxed)), seed)
+    pub fn new_epoch(&self, world: WorldId, origin: Origin) -> Arc<Epoch> {
+        Epoch::new(
+            self.lender.clone(),
+            world,
+            EpochId(self.next_epoch.fetch_add(1, Relaxed)),
+            origin,
+        )
     }
 
     /// Posts a command. Beside a game, only an `urgent` one costs a system call while the keeper is

@@ -35,17 +35,15 @@ impl Audience {
 
     /// Moves that to the immediate band. Its chunk must be there, or have been taken.
     pub fn hasten(&mut self, viewer: u64, place: Place) {
-        if let Some(receipt) = self.entered.get_mut(&(viewer, place))
-            && !receipt.is_immediate()
-            && let Some(item) = self.shared.outbox.recall(*receipt)
-        {
-            *receipt = self.shared.outbox.push(Some(Band::Immediate), item);
-        }
+        self.entered.entry((viewer, place)).and_modify(|it| self.shared.outbox.hasten(it));
     }
 
     /// Takes back what the caller has not heard about these viewers of a chunk.
     pub fn recall(&mut self, viewers: &[u64], place: Place) {
-        for &viewer in viewers.iter().take(if self.entered.is_empty() { 0 } else { usize::MAX }) {
+        if self.entered.is_empty() {
+            return;
+        }
+        for &viewer in viewers {
             let receipt = self.entered.get(&(viewer, place));
             if receipt.is_some_and(|it| self.shared.outbox.recall(*it).is_some()) {
                 self.entered.remove(&(viewer, place));

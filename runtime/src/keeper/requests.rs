@@ -77,7 +77,7 @@ impl Open {
         let (epoch, stage) = (&self.request.recipient.epoch, self.request.stage);
         Ask {
             epoch: epoch.id,
-            seed: epoch.seed,
+            origin: epoch.origin,
             stage,
             area,
             lane: self.lane(),

@@ -277,9 +277,14 @@ impl Keeper {
                 }
             }
             Command::Forget(epoch, area) => {
-                table.supersede_area(epoch, area);
-                let stages = self.shared.pipeline().graph().order();
-                stores.worlds.entry(epoch).and_modify(|it| it.versions.forget_absent(stages, area));
+                for stage in self.shared.pipeline().stage_ids() {
+                    let area = self.shared.pipeline().graph().project(stage, area);
+                    table.supersede_area(epoch, stage, area);
+                    stores
+                        .worlds
+                        .entry(epoch)
+                        .and_modify(|it| it.versions.forget_absent(stage, area));
+                }
             }
             Command::Save(epoch, mailbox) => match stores.worlds.get_mut(&epoch) {
                 Some(world) => world.save(mailbox),
@@ -415,7 +420,7 @@ impl Keeper {
             self.delivery.chunks_out -= self.returned.len();
             (self.stuck, self.has_displaced) = (None, false);
         }
-        self.returned.drain(..).for_each(|slot| self.admission.table.tasks.unpin(slot));
+        self.returned.drain(..).for_each(|slot| self.admission.table.tasks.give_back(slot));
     }
 
     /// Lets go of what nothing needs any more, and hands over the answers. Returns how many.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chunkboard_board::Band;
-use chunkboard_stepper::{Area, ChunkPos, Radius, StageId};
+use chunkboard_stepper::{Area, ChunkPos, StageId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -18,6 +18,7 @@ use crate::channel::shared::Shared;
 use crate::keeper::admission::{Admission, Refusal};
 use crate::keeper::audience::Audience;
 use crate::keeper::delivery::Delivery;
+use crate::policy::cone::grown;
 use crate::policy::scan::fitting_columns;
 use crate::policy::sizing::Room;
 use crate::policy::urgency::{Urgency, difference};
@@ -179,18 +180,20 @@ impl Views {
         }
     }
 
-    fn urgency(&self, viewer: u64, pos: ChunkPos) -> (Urgency, u64) {
+    fn urgency(&self, viewer: u64, (stage, pos): Place) -> (Urgency, u64) {
         let Seer { outlook, in_rows, .. } = &self.viewers[&viewer];
         let ranked = || {
             self.shared
                 .guard("a viewer's ranking", || Some(outlook.ranking.as_ref()?(outlook.pos, pos)))?
         };
-        (Urgency::of((outlook, *in_rows), pos, ranked), viewer)
+        let is_flat = self.shared.pipeline().graph()[stage].layer.is_some();
+        let beside = if is_flat { ChunkPos { y: outlook.pos.y, ..pos } } else { pos };
+        (Urgency::of((outlook, *in_rows), beside, ranked), viewer)
     }
 
     /// The same by whichever viewer needs it soonest.
     fn greatest_urgency(&self, place: Place) -> (Urgency, u64) {
-        let all = self.viewed[&place].viewers.iter().map(|&viewer| self.urgency(viewer, place.1));
+        let all = self.viewed[&place].viewers.iter().map(|&viewer| self.urgency(viewer, place));
         all.min().expect("a viewed chunk has a viewer")
     }
 
@@ -210,7 +213,7 @@ impl Views {
             else {
                 return false;
             };
-            let own = self.urgency(viewer, place.1);
+            let own = self.urgency(viewer, place);
             if own.0 <= old {
                 self.rank(table, place, own);
             } else if by == viewer {
@@ -221,18 +224,13 @@ impl Views {
         unsent.shrink_to(2 * unsent.len());
         let seer = self.viewers.get_mut(&viewer).expect("it stays");
         seer.unsent = unsent;
-        for (stage, _) in &seer.outlook.areas {
-            for pos in Radius::cube(1).offsets().map(|offset| seer.outlook.pos.offset(offset)) {
-                if let Some(Viewed { progress: Progress::Sent(receipt, _), .. }) =
-                    self.viewed.get_mut(&(*stage, pos))
-                    && !receipt.is_immediate()
-                    && self.recipient.is_live()
-                    && let Some(item) = self.shared.outbox.recall(*receipt)
-                {
-                    *receipt = self.shared.outbox.push(Some(Band::Immediate), item);
-                }
-                if self.recipient.is_live() {
-                    self.audience.hasten(viewer, (*stage, pos));
+        let underfoot = grown(seer.outlook.pos.into(), ChunkPos::xyz(1, 1, 1));
+        for &(stage, _) in seer.outlook.areas.iter().filter(|_| self.recipient.is_live()) {
+            for pos in self.shared.pipeline().graph().project(stage, underfoot).positions() {
+                let viewed = self.viewed.get_mut(&(stage, pos));
+                if let Some(Viewed { progress: Progress::Sent(receipt, _), .. }) = viewed {
+                    self.shared.outbox.hasten(receipt);
+                    self.audience.hasten(viewer, (stage, pos));
                 }
             }
         }
@@ -337,7 +335,7 @@ impl Views {
             (&self.recipient.epoch, self.viewed.get_mut(&(stage, pos)).expect("it waits"));
         let ask = Ask {
             epoch: epoch.id,
-            seed: epoch.seed,
+            origin: epoch.origin,
             stage,
             area: pos.into(),
             lane,

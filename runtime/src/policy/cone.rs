@@ -1,5 +1,7 @@
 //! What a chunk depends on, its cone, and what depends on it.
 
+use std::ops::RangeInclusive;
+
 use chunkboard_stepper::exec::{Access, Graph, Input, Reach};
 use chunkboard_stepper::{Area, ChunkPos, StageId};
 
@@ -17,6 +19,8 @@ pub struct Level {
     pub edges: Vec<(usize, ChunkPos)>,
     /// How it reads its own lower-ranked tasks, if it is ordered.
     pub ranked: Option<Input>,
+    /// If it is flat, its layer.
+    pub layer: Option<i32>,
 }
 
 /// What a request for one stage needs.
@@ -74,23 +78,35 @@ impl Cones {
         self.of(stage).levels.iter().find(|it| it.reach.stage == beneath).map(|it| it.reach.far)
     }
 
+    fn layers(&self) -> RangeInclusive<i32> {
+        self.bounds.min().y..=self.bounds.max().y
+    }
+
+    /// The box in which a stage's tasks read, or are read by, another's in `area`, at most `far` away.
+    pub fn near(&self, stages: [StageId; 2], area: Area, far: ChunkPos) -> Area {
+        let is_flat = stages.iter().any(|&it| self.of(it).levels[0].layer.is_some());
+        if is_flat { grown(area, far).with_layers(self.layers()) } else { grown(area, far) }
+    }
+
     /// The [copies](Key::copy) that a stage's tasks can be.
     pub fn copies(&self, stage: StageId) -> impl Iterator<Item = u8> + use<> {
         0..=self.depths[stage.index()]
     }
 
     /// The places that read a place, each with how.
-    pub fn readers(&self, (stage, pos): Place) -> impl Iterator<Item = (Place, Access)> {
+    pub fn readers(&self, (stage, pos): Place) -> impl Iterator<Item = (Place, &Input)> {
         self.readers[stage.index()].iter().flat_map(move |(reader, input)| {
-            let around = input.radius.offsets().map(move |offset| pos.offset(offset));
+            let layers = if input.flattens_to.is_some() { self.layers() } else { pos.y..=pos.y };
+            let around = layers.flat_map(move |y| {
+                input.radius.offsets().map(move |offset| ChunkPos { y, ..pos }.offset(offset))
+            });
             let reading =
                 around.filter(move |&at| self.bounds.contains(at) && input.reaches(at, pos));
-            reading.map(move |at| ((*reader, at), input.access))
+            reading.map(move |at| ((*reader, at), input))
         })
     }
 
-    /// The tasks that read a task, of the stages that are `wanted`, for the longest chain of
-    /// consumers that has each.
+    /// The first copies of the tasks that read a task, of the stages that are `wanted`.
     pub fn likely_readers(&self, key: Key, wanted: &[bool]) -> impl Iterator<Item = Key> {
         let readers = self.readers(key.place()).filter(|it| wanted[it.0.0.index()]);
         readers.map(move |((stage, pos), _)| Key { stage, pos, copy: 0, ..key })
@@ -98,7 +114,7 @@ impl Cones {
 
     /// The tasks that can read a task.
     pub fn reading_tasks(&self, key: Key) -> impl Iterator<Item = Key> {
-        self.readers(key.place()).flat_map(move |((stage, pos), access)| {
+        self.readers(key.place()).flat_map(move |((stage, pos), &Input { access, .. })| {
             let reads_it = move |copy: &u8| access != Access::Consumed || *copy == key.copy;
             self.copies(stage).filter(reads_it).map(move |copy| Key { stage, copy, pos, ..key })
         })
@@ -109,9 +125,9 @@ impl Cone {
     /// What the cache must keep for each column along an edge of what has been made, for the chunks
     /// beyond that edge to find their inputs.
     pub fn margin_per_column(&self, layers: usize, typical: impl Fn(StageId) -> usize) -> Room {
-        let reaches =
-            self.levels.iter().map(|it| it.reach).filter(|it| it.far != ChunkPos::default());
-        reaches.fold(Room::default(), |column, reach| {
+        let levels = self.levels.iter().filter(|it| it.reach.far != ChunkPos::default());
+        levels.fold(Room::default(), |column, Level { reach, layer, .. }| {
+            let layers = if layer.is_some() { 1 } else { layers };
             let rows = reach.far.z + reach.last_reader.z + 1;
             let slots = rows as usize * (layers + 2 * reach.far.y as usize);
             column + Room { slots, bytes: slots.saturating_mul(typical(reach.stage)) }
@@ -139,7 +155,14 @@ impl Cone {
             let far = reach.far;
             margin = ChunkPos::xyz(margin.x.max(far.x), margin.y.max(far.y), margin.z.max(far.z));
             per_chunk = per_chunk + Room { slots: 1, bytes: max_charge(&graph[reach.stage]) };
-            Level { reach, copy: copies[number], inputs, edges, ranked }
+            Level {
+                reach,
+                copy: copies[number],
+                inputs,
+                edges,
+                ranked,
+                layer: graph[reach.stage].layer,
+            }
         };
         let levels = reaches.iter().enumerate().map(level).collect();
         let mut last_readers = vec![ChunkPos::default(); graph.stages().len()];

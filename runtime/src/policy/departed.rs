@@ -1,9 +1,9 @@
 //! What is remembered of outputs that have left the board, and what making them again costs. Pure.
 
-use chunkboard_stepper::{ChunkPos, StageId};
 use rustc_hash::FxHashMap;
 
-use crate::types::ids::{EpochId, Key};
+use crate::types::ids::{EpochId, Key, Place};
+use crate::types::places;
 
 /// Tasks between two verdicts on the budget.
 const SAMPLE: u64 = 1024;
@@ -20,7 +20,7 @@ struct Tile {
 
 pub struct Departed {
     /// When the first has `most` tiles, it becomes the second.
-    tiles: [FxHashMap<(EpochId, StageId, ChunkPos), Tile>; 2],
+    tiles: [FxHashMap<(EpochId, Place), Tile>; 2],
     most: usize,
     evicted_bytes: u64,
     /// Since the last verdict: the tasks made again, and the bytes evicted while each was gone.
@@ -29,9 +29,9 @@ pub struct Departed {
     judged_at: u64,
 }
 
-fn locate(Key { epoch, stage, pos, .. }: Key) -> ((EpochId, StageId, ChunkPos), u64) {
-    let tile = ChunkPos::xyz(pos.x >> 3, pos.y, pos.z >> 3);
-    ((epoch, stage, tile), 1 << (pos.x & 7 | (pos.z & 7) << 3))
+fn locate(key: Key) -> ((EpochId, Place), u64) {
+    let (tile, bit) = places::locate(key.place());
+    ((key.epoch, tile), bit)
 }
 
 impl Departed {

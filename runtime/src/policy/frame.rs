@@ -88,8 +88,14 @@ impl Frame {
         }
     }
 
-    /// Adds to `into` every position within `radius` of one in `mask`.
-    pub fn dilate(&self, mask: &[u64], radius: Radius, into: &mut [u64]) {
+    /// How far a cell at `pos` is from the lowest of its column, where a flat stage has its own.
+    pub fn step_to_floor(&self, pos: ChunkPos) -> isize {
+        self.step(ChunkPos::xyz(0, self.corner.y - pos.y, 0))
+    }
+
+    /// Adds to `into` every position within `radius` of one in `mask`, or with `flattens` the lowest
+    /// of its column.
+    pub fn dilate(&self, mask: &[u64], (radius, flattens): (Radius, bool), into: &mut [u64]) {
         let around = |at: usize, radius: u8, len: usize| -> RangeInclusive<usize> {
             at.saturating_sub(radius.into())..=(at + usize::from(radius)).min(len - 1)
         };
@@ -99,7 +105,7 @@ impl Frame {
                 for word in 0..self.width {
                     let bits = self.widened(line, word, radius.x.into());
                     for z in around(z, radius.z, self.depth).filter(|_| bits != 0) {
-                        for y in around(y, radius.y, self.height) {
+                        for y in around(if flattens { 0 } else { y }, radius.y, self.height) {
                             into[(z * self.height + y) * self.width + word] |= bits;
                         }
                     }
@@ -146,7 +152,7 @@ mod tests {
                 mask
             };
             let mut dilated = vec![0; frame.words()];
-            frame.dilate(&mask_of(&mut [a, b].into_iter()), radius, &mut dilated);
+            frame.dilate(&mask_of(&mut [a, b].into_iter()), (radius, false), &mut dilated);
             let near = [a, b].into_iter().flat_map(|it| grown(it.into(), far).positions());
             assert_eq!(dilated, mask_of(&mut near.filter(|&it| bounds.contains(it))));
         }

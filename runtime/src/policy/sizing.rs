@@ -160,11 +160,7 @@ fn counted(graph: &Graph, target: StageId, pos: ChunkPos) -> Room {
     while let Some((stage, from)) = open.pop() {
         room = room + Room { slots: 1, bytes: max_charge(&graph[stage]) };
         for input in &graph[stage].inputs {
-            let read = input
-                .radius
-                .offsets()
-                .map(|it| from.offset(it))
-                .filter(|&it| input.reaches(from, it));
+            let read = input.positions(from).filter(|&it| input.reaches(from, it));
             open.extend(read.map(|it| (input.stage, it)).filter(|&it| seen.insert(it)));
         }
     }

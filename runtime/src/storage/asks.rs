@@ -32,7 +32,7 @@ pub struct Asks {
 
 impl Asks {
     pub fn new(world: &Epoch) -> Self {
-        let epoch = Epoch::new(world.lender.clone(), world.world, world.id, world.seed);
+        let epoch = Epoch::new(world.lender.clone(), world.world, world.id, world.origin);
         let (mailbox, open, commands) = Default::default();
         Self { epoch, mailbox, open, commands, waiting_since: None }
     }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use chunkboard_stepper::{Area, ChunkPos, StageId};
 
 use crate::channel::command::AcceptedEdit;
-use crate::policy::cone::{Cones, grown};
+use crate::policy::cone::Cones;
 use crate::types::ids::{Place, TicketId};
 use crate::types::probe;
 
@@ -134,7 +134,8 @@ impl Edits {
     fn related(&self, stage: StageId, area: Area, and_above: bool) -> Vec<(u64, Place)> {
         let around = self.lines.keys().filter_map(|&other| {
             let above = || self.cones.reach(other, stage).filter(|_| and_above);
-            Some(self.within(other, grown(area, self.cones.reach(stage, other).or_else(above)?)))
+            let far = self.cones.reach(stage, other).or_else(above)?;
+            Some(self.within(other, self.cones.near([stage, other], area, far)))
         });
         around.flatten().collect()
     }

@@ -7,32 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::policy::cone::Cones;
 use crate::types::ids::Place;
+use crate::types::places::PlaceSet;
 use crate::types::probe;
 use crate::types::tallies::{Account, Charge};
-
-/// A set that takes a bit for each place, where places lie together.
-#[derive(Default)]
-struct PlaceSet(FxHashMap<Place, u64>);
-
-impl PlaceSet {
-    fn locate((stage, pos): Place) -> (Place, u64) {
-        let tile = ChunkPos::xyz(pos.x >> 3, pos.y, pos.z >> 3);
-        ((stage, tile), 1 << (pos.x & 7 | (pos.z & 7) << 3))
-    }
-
-    fn contains(&self, place: Place) -> bool {
-        let (tile, bit) = Self::locate(place);
-        self.0.get(&tile).is_some_and(|bits| bits & bit != 0)
-    }
-
-    fn set(&mut self, place: Place, present: bool) {
-        let (tile, bit) = Self::locate(place);
-        match self.0.get(&tile).map_or(0, |bits| bits & !bit) | if present { bit } else { 0 } {
-            0 => self.0.remove(&tile),
-            bits => self.0.insert(tile, bits),
-        };
-    }
-}
 
 /// An output that edits have made.
 pub struct Edited {
@@ -90,14 +67,12 @@ impl Versions {
         }
     }
 
-    /// Drops those notes in an area.
-    pub fn forget_absent(&mut self, stages: &[StageId], area: Area) {
-        if area.count() > (self.absent.len() / stages.len()) as u64 {
-            return self.absent.retain(|place, _| !area.contains(place.1));
+    /// Drops those notes of one stage in an area.
+    pub fn forget_absent(&mut self, stage: StageId, area: Area) {
+        if area.count() > self.absent.len() as u64 {
+            return self.absent.retain(|place, _| place.0 != stage || !area.contains(place.1));
         }
-        for pos in area.positions() {
-            stages.iter().for_each(|&stage| _ = self.absent.remove(&(stage, pos)));
-        }
+        area.positions().for_each(|pos| _ = self.absent.remove(&(stage, pos)));
     }
 
     /// Whether an edit of `stage` can reach the store.
@@ -138,8 +113,9 @@ impl Versions {
         }
         // By geometry, not by edges: a result may be cached or stored long after its inputs have gone.
         while let Some(((stage, from), affects)) = open.pop() {
-            for (reader @ (_, at), _) in self.cones.readers((stage, from)) {
-                let offset = ChunkPos::xyz(at.x - from.x, at.y - from.y, at.z - from.z);
+            for (reader @ (_, at), input) in self.cones.readers((stage, from)) {
+                let y = input.flattens_to.unwrap_or(at.y);
+                let offset = ChunkPos::xyz(at.x - from.x, y - from.y, at.z - from.z);
                 let stands = match probe::planted("saved-edit-falls") {
                     true => self.edited.contains_key(&reader),
                     false => self.standing.contains(reader),

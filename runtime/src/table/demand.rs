@@ -24,9 +24,9 @@ use crate::policy::cone::Cones;
 use crate::policy::sizing::{Room, Sizing};
 use crate::table::batch::{Answer, Batch, BatchId, Batches, Owner, TargetId, Verdict};
 use crate::table::survey::Survey;
-use crate::table::tasks::{TaskState, Tasks};
+use crate::table::tasks::{Node, TaskState, Tasks};
 use crate::types::error::{Cause, Failure};
-use crate::types::ids::{EpochId, Key, Place};
+use crate::types::ids::{EpochId, Key, Origin, Place};
 use crate::types::probe;
 
 /// A task fails at its third fault, or its hundredth kill from outside, which says little about it.
@@ -36,7 +36,7 @@ const STRIKES: [u8; 2] = [3, 100];
 #[derive(Clone, Copy)]
 pub struct Ask {
     pub epoch: EpochId,
-    pub seed: i64,
+    pub origin: Origin,
     pub stage: StageId,
     /// A box.
     pub area: Area,
@@ -110,7 +110,7 @@ impl Table {
         }
         let batch = self.hold_found(ask.lane);
         let slots = &mut self.batches.get(batch).tasks;
-        let mut failed = Vec::new();
+        let (mut failed, mut given) = (Vec::new(), Vec::new());
         for &slot in slots.iter() {
             let node = self.tasks.node(slot);
             node.is_transient &= ask.is_transient;
@@ -119,11 +119,13 @@ impl Table {
         let cone = self.cones.of(ask.stage);
         for (number, level) in cone.levels.iter().enumerate().rev() {
             self.tasks.is_asked_for[level.reach.stage.index()] = true;
-            let (first, world, when) = (slots.len(), (ask.epoch, ask.seed), (ask.lane, self.now));
+            let (first, world, when) = (slots.len(), (ask.epoch, ask.origin), (ask.lane, self.now));
             self.survey.create(&mut self.tasks, (number, level), world, when, slots);
             let to_announce = &mut self.unannounced.1[level.reach.stage.index()];
             for &slot in &slots[first..] {
-                match self.tasks.node(slot).state {
+                let Node { state, key, .. } = self.tasks.nodes[slot.index()];
+                match state {
+                    TaskState::Reserved if self.tasks.is_given(key) => given.push(slot),
                     TaskState::Reserved => self.reserved.push(slot),
                     _ => to_announce.push(slot),
                 }
@@ -137,6 +139,11 @@ impl Table {
                 node.is_transient |=
                     node.key.pos.x + last.x <= end.x && node.key.pos.z + last.z <= end.z;
             }
+        }
+        for slot in given {
+            probe::reached("a gift has been taken before");
+            self.tasks.supply(slot, &StageOutput::taken_gift(ask.stage), 0, self.now);
+            self.tasks.end(slot, TaskState::Done, 0);
         }
         for pos in ask.area.positions() {
             let slot = self.survey.slot(pos);
@@ -161,13 +168,14 @@ impl Table {
 
     /// A batch that holds what the survey found, none of it in a less urgent lane than `lane`.
     fn hold_found(&mut self, lane: Lane) -> BatchId {
-        for &slot in self.survey.found.iter().filter(|_| !self.orphans.is_empty()) {
-            self.tasks.board().set_unwanted(slot, false);
-        }
         // Inputs first, so that workers find them in the new lane.
         for &slot in self.survey.found.iter().rev() {
             let node = self.tasks.pin(slot);
-            if node.is_unfinished() && lane < node.lane {
+            let is_raised = node.is_unfinished() && lane < node.lane;
+            if std::mem::take(&mut node.is_unwanted) {
+                self.tasks.board().set_unwanted(slot, false);
+            }
+            if is_raised {
                 self.tasks.note_lane(slot, lane);
                 self.tasks.board().set_lane(slot, lane.ranked(), self.now);
             }
@@ -329,6 +337,7 @@ impl Table {
                 Cancel::Freed(status) => status.length(),
                 Cancel::TooLate(_) => {
                     self.tasks.board().set_unwanted(slot, true);
+                    self.tasks.node(slot).is_unwanted = true;
                     self.examine(slot);
                     return !self.tasks.node(slot).is_unfinished();
                 }
@@ -483,6 +492,7 @@ impl Table {
 
     /// The same for whatever task is at a place.
     pub fn supersede_place(&mut self, epoch: EpochId, (stage, pos): Place) {
+        self.tasks.given.entry(epoch).and_modify(|it| it.set((stage, pos), false));
         for copy in self.cones.copies(stage) {
             if let Some(slot) = self.tasks.index.get(Key { epoch, stage, copy, pos }) {
                 self.supersede(slot);
@@ -490,14 +500,15 @@ impl Table {
         }
     }
 
-    /// The same for every task in an area.
-    pub fn supersede_area(&mut self, epoch: EpochId, area: Area) {
-        let (stages, nodes) = (self.tasks.graph().order().to_vec(), &self.tasks.nodes);
-        let places: Vec<Place> = if area.count() > (nodes.len() / stages.len()) as u64 {
-            let keys = nodes.iter().filter(|it| it.is_indexed).map(|it| it.key);
-            keys.filter(|it| it.epoch == epoch && area.contains(it.pos)).map(Key::place).collect()
+    /// The same for one stage's tasks in an area.
+    pub fn supersede_area(&mut self, epoch: EpochId, stage: StageId, area: Area) {
+        let places: Vec<Place> = if area.count() > self.tasks.nodes.len() as u64 {
+            let nodes = self.tasks.nodes.iter().filter(|it| it.is_indexed && it.key.epoch == epoch);
+            let given = self.tasks.given.get(&epoch).into_iter().flat_map(|it| it.places());
+            let all = nodes.map(|it| it.key.place()).chain(given);
+            all.filter(|it| it.0 == stage && area.contains(it.1)).collect()
         } else {
-            area.positions().flat_map(|pos| stages.iter().map(move |&it| (it, pos))).collect()
+            area.positions().map(|pos| (stage, pos)).collect()
         };
         places.into_iter().for_each(|place| self.supersede_place(epoch, place));
     }

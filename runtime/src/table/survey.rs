@@ -10,7 +10,7 @@ use crate::policy::cone::{Cone, Level};
 use crate::policy::frame::{Frame, TILE, ones};
 use crate::policy::sizing::{Room, max_charge};
 use crate::table::tasks::{TaskState, Tasks};
-use crate::types::ids::{EpochId, Key, Place};
+use crate::types::ids::{EpochId, Key, Origin, Place};
 
 /// A task that is not on the board.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ impl Survey {
             for (input, read) in level.inputs.iter().filter(|it| it.0 != number) {
                 self.frame.dilate(
                     &rest[words..],
-                    read.radius,
+                    (read.radius, read.flattens_to.is_some()),
                     &mut needed[input * words..][..words],
                 );
             }
@@ -92,6 +92,7 @@ impl Survey {
         let (needed, (seen, open)) = (&mut needed[number * words..], rest.split_at_mut(words));
         frame.for_each_word(|word, start| {
             let mut fresh = needed[word] & !seen[word];
+            let start = ChunkPos { y: level.layer.unwrap_or(start.y), ..start };
             let mut opened = 0;
             seen[word] |= fresh;
             while fresh != 0 {
@@ -112,7 +113,8 @@ impl Survey {
                         found.push(slot);
                         node.state == TaskState::Generating
                     } else {
-                        let is_supplied = is_supplied((key.stage, at(bit)));
+                        let is_supplied = tasks.is_given(Key { pos: at(bit), ..key })
+                            || is_supplied((key.stage, at(bit)));
                         missing[number].push(Missing {
                             cell: cell + bit,
                             pos: at(bit),
@@ -126,10 +128,10 @@ impl Survey {
             }
             open[word] |= opened;
             let Some(ranked) = &level.ranked else { return };
-            for pos in ones(opened).map(|bit| start.offset((bit as i32, 0))) {
-                for input in ranked.radius.offsets().map(|offset| pos.offset(offset)) {
+            for (bit, pos) in ones(opened).map(|bit| (bit, start.offset((bit as i32, 0)))) {
+                for (offset, input) in ranked.radius.offsets().map(|it| (it, pos.offset(it))) {
                     if bounds.contains(input) && ranked.reaches(pos, input) {
-                        let cell = frame.cell(input);
+                        let cell = (64 * word + bit).wrapping_add_signed(frame.step(offset));
                         needed[cell / 64] |= 1 << (cell % 64);
                         grew = true;
                     }
@@ -154,7 +156,7 @@ impl Survey {
         &mut self,
         tasks: &mut Tasks,
         (number, level): (usize, &Level),
-        (epoch, seed): (EpochId, i64),
+        (epoch, Origin { seed, context }): (EpochId, Origin),
         (lane, now): (Lane, u32),
         slots: &mut Vec<SlotId>,
     ) {
@@ -173,8 +175,10 @@ impl Survey {
         };
         steps.clear();
         steps.extend(level.edges.iter().map(step));
-        let (bounds, reads_all) =
-            (*tasks.graph().bounds(), !frame.is_clipped && level.ranked.is_none());
+        let flattens =
+            |read| level.inputs.iter().any(|it| it.0 == read && it.1.flattens_to.is_some());
+        let is_regular = level.ranked.is_none() && !level.inputs.iter().any(|it| flattens(it.0));
+        let (bounds, reads_all) = (*tasks.graph().bounds(), !frame.is_clipped && is_regular);
 
         tasks.take_slots(missing.len(), slots);
         for (&Missing { cell, pos, is_supplied }, &slot) in missing.iter().zip(&slots[first..]) {
@@ -183,7 +187,7 @@ impl Survey {
                 tasks.create(slot, Key { epoch, stage, copy: level.copy, pos }, lane, state);
             cells[cell] = Some(slot);
             let (board, status) = (tasks.board(), (stage.index(), lane));
-            let task = TaskRecord { seed, position: [pos.x, pos.y, pos.z], extent };
+            let task = TaskRecord { seed, context, position: [pos.x, pos.y, pos.z], extent };
             let input = |step: &isize| cells[cell.wrapping_add_signed(*step)];
             if is_supplied {
                 board.reserve(slot, stage.index(), lane, &task);
@@ -194,7 +198,8 @@ impl Survey {
                     let at = pos.offset(offset);
                     let outranks =
                         read == number && level.ranked.is_some_and(|it| !it.reaches(pos, at));
-                    if bounds.contains(at) && !outranks { input(step) } else { None }
+                    let step = step + if flattens(read) { frame.step_to_floor(pos) } else { 0 };
+                    if bounds.contains(at) && !outranks { input(&step) } else { None }
                 });
                 board.admit(slot, status, &task, inputs, now);
             }

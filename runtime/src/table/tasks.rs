@@ -8,7 +8,7 @@
 use std::sync::Arc;
 
 use chunkboard_board::{Band, Board, Lane, Mapping, SlotId};
-use chunkboard_stepper::exec::Graph;
+use chunkboard_stepper::exec::{AnyGift, Graph};
 use chunkboard_stepper::{StageId, StageOutput};
 use chunkboard_worker::{Extent, Site};
 use rustc_hash::FxHashMap;
@@ -23,6 +23,8 @@ use crate::table::slot_set::SlotSet;
 use crate::table::space::{Holding, Space};
 use crate::types::error::Failure;
 use crate::types::ids::{EpochId, Key};
+use crate::types::places::PlaceSet;
+use crate::types::probe;
 
 /// Slots are evicted this many at a time, so that new neighbours get neighbouring slots.
 const SLOT_BATCH: usize = 64;
@@ -55,6 +57,8 @@ pub struct Node {
     pub is_transient: bool,
     /// Whether a target has been for it.
     pub is_targeted: bool,
+    /// Whether its worker has been told that nobody wants it.
+    pub is_unwanted: bool,
 }
 
 impl Node {
@@ -80,6 +84,8 @@ pub struct Tasks {
     by_lane: [usize; Lane::COUNT],
     pub pinned: Room,
     pub failures: FxHashMap<SlotId, Failure>,
+    /// The gifts that the game has taken. They are supplied empty.
+    pub given: FxHashMap<EpochId, PlaceSet>,
 }
 
 impl Tasks {
@@ -97,6 +103,7 @@ impl Tasks {
             by_lane: [0; _],
             pinned: Room::default(),
             failures: FxHashMap::default(),
+            given: FxHashMap::default(),
             shared,
             site,
             sizing,
@@ -174,6 +181,7 @@ impl Tasks {
             is_indexed,
             is_transient,
             is_targeted,
+            is_unwanted: false,
         };
         if self.nodes.len() <= slot.index() {
             let touched = self.space.usage().1.slots;
@@ -227,6 +235,30 @@ impl Tasks {
         }
     }
 
+    /// Takes back a delivered chunk's pin.
+    #[inline]
+    pub fn give_back(&mut self, slot: SlotId) {
+        let Node { key, is_indexed, .. } = self.nodes[slot.index()];
+        // If it is hidden, it has been forgotten or edited since.
+        if is_indexed
+            && self.graph()[key.stage].is_gift
+            // SAFETY: the task is Done, and still has the chunk's pin.
+            && AnyGift::is_taken(unsafe { self.site.published(slot, self.extent(slot)) })
+            && !probe::planted("gift-given-twice")
+        {
+            self.given.entry(key.epoch).or_default().set(key.place(), true);
+            self.departed.add(key, true, None);
+            self.hide(slot);
+        }
+        self.unpin(slot);
+    }
+
+    #[inline]
+    pub fn is_given(&self, key: Key) -> bool {
+        !self.given.is_empty()
+            && self.given.get(&key.epoch).is_some_and(|it| it.contains(key.place()))
+    }
+
     /// Changes an unfinished task's lane in the record alone.
     #[inline]
     pub fn note_lane(&mut self, slot: SlotId, lane: Lane) {
@@ -278,6 +310,7 @@ impl Tasks {
 
     /// Hides every task of an epoch for which nothing will be asked again.
     pub fn hide_epoch(&mut self, epoch: EpochId) {
+        self.given.remove(&epoch);
         for index in 0..self.nodes.len() {
             if self.nodes[index].key.epoch == epoch {
                 self.hide(SlotId::new(index));

@@ -39,6 +39,14 @@ impl ViewerId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct EpochId(pub u32);
 
+/// What an epoch's tasks are made from, beside their positions.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub seed: i64,
+    /// The number of its context on the board.
+    pub context: u16,
+}
+
 /// One stage's output at one position.
 pub type Place = (StageId, ChunkPos);
 

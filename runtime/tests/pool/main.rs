@@ -4,6 +4,7 @@ mod areas;
 mod cache;
 mod common;
 mod edits;
+mod engines;
 mod errors;
 mod faults;
 mod game_thread;

@@ -59,6 +59,8 @@ pub struct WorldState {
     /// `None` once it has been dropped or closed.
     pub world: Option<World>,
     pub is_closed: bool,
+    /// The part of each of its seeds that its context holds.
+    pub context: i64,
     /// One for each epoch.
     pub ledgers: Vec<SharedLedger>,
     pub viewed: BTreeMap<Place, Viewed>,
@@ -124,8 +126,11 @@ impl Game {
     ) {
         let ledger = self.worlds[&world].ledger().clone();
         let after_edits = ledger.lock().reference.edits.len();
-        let (missing, failures, was_always_paused) =
-            (area.positions().collect(), Vec::new(), is_paused && band != Band::Immediate);
+        let (missing, failures, was_always_paused) = (
+            area.positions().map(|it| self.shape.project(stage, it)).collect(),
+            Vec::new(),
+            is_paused && band != Band::Immediate,
+        );
         self.asked.push(Asked {
             source,
             world,
@@ -141,10 +146,9 @@ impl Game {
 
     /// Whether a failure comes of a fault that the program has made.
     pub fn is_excused(&self, failure: &Failure) -> bool {
-        let consumes = failure
-            .stage()
-            .parse()
-            .is_ok_and(|it: usize| self.shape.stages[it].kind == Kind::Consume);
+        let consumes = failure.stage().parse().is_ok_and(|it: usize| {
+            matches!(self.shape.stages[it].kind, Kind::Consume | Kind::Gift)
+        });
         let by_death = matches!(failure.cause(), Cause::Crash | Cause::Killed) && consumes;
         let message = failure.message();
         message.contains(INJECTED)
@@ -169,6 +173,14 @@ impl Game {
 
     fn read(&mut self, chunk: AnyChunk, keeps: bool) -> anyhow::Result<u64> {
         let handle = self.handles[chunk.stage().index()];
+        if let Handle::Gift(_) = handle {
+            let (place, ledger) =
+                ((chunk.stage().index(), chunk.pos()), self.worlds[&chunk.world()].ledger());
+            return ledger
+                .lock()
+                .unwrap_gift(place, handle.read(&chunk))
+                .map_err(|why| anyhow!(why));
+        }
         let word = handle.read(&chunk).context("a chunk cannot be read")?;
         if keeps {
             self.held.push((chunk, word));
@@ -397,8 +409,10 @@ impl Game {
                 for &(stage, distance) in &player.views {
                     let layers = pos.y - distance as i32..=pos.y + distance as i32;
                     let area = Area::square(pos, distance).with_layers(layers);
-                    for place in
-                        area.positions().filter(|&it| self.shape.exists(it)).map(|it| (stage, it))
+                    for place in area
+                        .positions()
+                        .filter(|&it| self.shape.exists(it))
+                        .map(|it| (stage, self.shape.project(stage, it)))
                     {
                         wanted.insert(place);
                         watched.extend(player.reports.then_some((place, player.viewer.id())));

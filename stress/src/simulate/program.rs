@@ -206,7 +206,8 @@ impl Dice<'_> {
 impl Program {
     pub fn random(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let shape = Shape::random(&mut rng);
+        let mut shape = Shape::random(&mut rng);
+        shape.vary(Rng::with_seed(!seed));
         let mut dice = Dice { rng, shape: &shape };
         let mut ops = vec![Op::Open(dice.store())];
         let count = dice.pick(&[6, 12, 12, 20, 40]);

@@ -56,6 +56,7 @@ impl Reader {
             Handle::Word(stage) => Box::new(world.stream(stage, area, band)?),
             Handle::Words(stage) => Box::new(world.stream(stage, area, band)?),
             Handle::Writes(stage) => Box::new(world.stream(stage, area, band)?),
+            Handle::Gift(stage) => Box::new(world.stream(stage, area, band)?),
             Handle::Inner => return Err(Error::Invalid("it has no handle".into())),
         };
         Ok(Self { stream, woken: Arc::new(Woken(true.into())) })

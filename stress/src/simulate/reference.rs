@@ -92,12 +92,16 @@ impl Reference {
         let (shape, mut changes, mut inputs) = (self.shape.clone(), 0, Vec::new());
         let info = &shape.stages[stage];
         for &(input, radius) in &info.reads {
-            for (offset, at) in radius.offsets().map(|offset| (offset, pos.offset(offset))) {
+            for (offset, at) in
+                radius.offsets().map(|it| (it, shape.project(input, pos.offset(it))))
+            {
                 let rank = |pos| Sight::One.rank(radius, pos);
                 let is_read = shape.exists(at) && (input != stage || rank(at) < rank(pos));
                 let result = is_read.then(|| self.evaluate((input, at), state));
                 let spares = |&edit: &usize| {
-                    self.edits[edit].is_local && self.edits[edit].place == (input, at) && at != pos
+                    self.edits[edit].is_local
+                        && self.edits[edit].place == (input, at)
+                        && offset != ChunkPos::default()
                 };
                 changes |= bits(result.map_or(0, |it| it.1))
                     .filter(|it| !spares(it))
@@ -139,6 +143,7 @@ impl Reference {
             Kind::Writes => words(stage - 1).fold(start, |hash, (at, base)| {
                 absorb(hash, at, base.map(|it| written(stage, at, it)))
             }),
+            Kind::Gift => inputs[0].2??,
             Kind::Ordered(_) | Kind::Patched(_) => {
                 written(stage - 1, ChunkPos::default(), inputs[0].2??)
             }

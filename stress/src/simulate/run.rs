@@ -201,7 +201,7 @@ impl Run {
         match *op {
             Op::Reset(_) => {
                 let seed = self.rng.i64(..);
-                world.reset(seed);
+                world.reset(seed ^ self.state(id).context);
                 let ledger = SharedLedger::new(self.game.shape.clone(), seed, None);
                 self.state(id).ledgers.push(ledger);
                 self.end_epoch(id);
@@ -248,13 +248,18 @@ impl Run {
             Op::Edit(_, ref edits) => {
                 let edits: Vec<_> = edits
                     .iter()
-                    .filter_map(|&(stage, pos, kind)| self.edit(&ledger, (stage, pos), kind))
+                    .filter_map(|&(stage, pos, kind)| {
+                        self.edit(&ledger, (stage, self.game.shape.project(stage, pos)), kind)
+                    })
                     .collect();
                 world.edit(edits)?;
             }
             Op::Save(_) => _ = self.check_save(id, &ledger, world.save())?,
             Op::StartSave(_) => world.start_save(),
-            Op::Forget(_, area) => world.forget(area),
+            Op::Forget(_, area) => {
+                ledger.lock().has_forgotten = true;
+                world.forget(area);
+            }
             Op::GameSaves(_, pos) => {
                 let stage = self.game.shape.stages.len() - 1;
                 let is_its_own =
@@ -265,7 +270,10 @@ impl Run {
                     self.game.players.retain(|it| it.world != id);
                     self.settle()?;
                     self.get(&world, (stage, pos), false)?;
-                    ledger.lock().reference.save_by_game((stage, pos), self.rng.u64(..));
+                    ledger.lock().reference.save_by_game(
+                        (stage, self.game.shape.project(stage, pos)),
+                        self.rng.u64(..),
+                    );
                     self.get(&world, (stage, pos), false)?;
                 }
             }
@@ -281,17 +289,21 @@ impl Run {
     fn open(&mut self, store: Option<StoreShape>) -> anyhow::Result<()> {
         let (seed, has_store) = (self.rng.i64(..), store.is_some());
         let ledger = SharedLedger::new(self.game.shape.clone(), seed, store);
-        let world = match has_store {
-            true => self.pool.world_with_store(
-                seed,
-                FakeStore { ledger: ledger.clone(), handles: self.game.handles.clone() },
-            )?,
-            false => self.pool.world(seed),
-        };
+        let context = (seed % 3) << 40;
+        let mut world = self.pool.world_builder(seed ^ context);
+        if context != 0 {
+            world = world.context(context.to_le_bytes());
+        }
+        if has_store {
+            world = world
+                .store(FakeStore { ledger: ledger.clone(), handles: self.game.handles.clone() });
+        }
+        let world = world.open()?;
         let (id, viewed) = (world.id(), Default::default());
         let state = WorldState {
             world: Some(world),
             is_closed: false,
+            context,
             ledgers: vec![ledger],
             viewed,
             failed_edits: 0,
@@ -344,7 +356,9 @@ impl Run {
                 Edit::replace(stage, place.1, Box::new([word]))
             }
             (Handle::Word(stage), _) => rewrite(stage, edit, |it| *it, Box::new),
-            (Handle::Words(stage), _) => rewrite(stage, edit, |it| it[0], |it| Box::new([it])),
+            (Handle::Words(stage), _) => {
+                rewrite(stage, edit, |it| it.first().copied().unwrap_or(0), |it| Box::new([it]))
+            }
             _ => unreachable!("only editable stages are edited"),
         })
     }

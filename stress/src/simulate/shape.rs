@@ -6,8 +6,8 @@
 use std::panic::resume_unwind;
 
 use chunkboard::{
-    AnyChunk, Area, ChunkPos, Neighbourhood, Patch, Patching, Pipeline, Radius, Stage, StageError,
-    StageId, StageOutput, StageRef, Step, Task, Unsaved, Write,
+    AnyChunk, Area, ChunkPos, Gift, Neighbourhood, Patch, Patching, Pipeline, Radius, Stage,
+    StageError, StageId, StageOutput, StageRef, Step, Task, Unsaved, Write,
 };
 use fastrand::Rng;
 
@@ -31,6 +31,8 @@ pub enum Kind {
     Ordered(bool),
     /// The outer half of a patched stage, with its sight. The inner is `Writes` too.
     Patched(u8),
+    /// It hands the stage before it over once.
+    Gift,
     /// A hash, then its inputs' words as they are: what a store saves to supply those.
     Record,
 }
@@ -50,6 +52,8 @@ pub struct Shape {
     pub stages: Vec<StageShape>,
     pub bounds: Option<Area>,
     pub layers: i32,
+    /// The first so many stages are flat.
+    pub flat: usize,
 }
 
 /// A built stage, by the type that its outputs read as.
@@ -58,12 +62,18 @@ pub enum Handle {
     Word(Stage<u64>),
     Words(Stage<[u64]>),
     Writes(Stage<[Write]>),
+    Gift(Stage<Gift<u64>>),
     /// The inner half of an ordered stage.
     Inner,
 }
 
 pub fn of_writes(writes: &[Write]) -> u64 {
     writes.iter().fold(0, |word, write| word << 32 | u64::from(write.value))
+}
+
+/// A world's seed as the reference knows it: half of it comes as the context, if there is one.
+fn seed_of(task: &Task<'_>) -> i64 {
+    task.seed() ^ task.context().try_into().map_or(0, i64::from_le_bytes)
 }
 
 /// The hash that a task starts from.
@@ -91,6 +101,7 @@ impl Handle {
             Handle::Word(stage) => chunk.get(stage).copied(),
             Handle::Words(stage) => chunk.get(stage)?.first().copied(),
             Handle::Writes(stage) => chunk.get(stage).map(of_writes),
+            Handle::Gift(stage) => chunk.get(stage)?.take(),
             Handle::Inner => None,
         }
     }
@@ -99,7 +110,7 @@ impl Handle {
         match self {
             Handle::Word(stage) => chunk.get(stage).into_iter().copied().collect(),
             Handle::Words(stage) => chunk.get(stage).unwrap_or_default().to_vec(),
-            Handle::Writes(_) | Handle::Inner => Vec::new(),
+            Handle::Writes(_) | Handle::Gift(_) | Handle::Inner => Vec::new(),
         }
     }
 
@@ -107,7 +118,7 @@ impl Handle {
         match self {
             Handle::Word(stage) => Some(StageOutput::new(stage, Box::new(word))),
             Handle::Words(stage) => Some(StageOutput::new(stage, Box::new([word]))),
-            Handle::Writes(_) | Handle::Inner => None,
+            Handle::Writes(_) | Handle::Gift(_) | Handle::Inner => None,
         }
     }
 
@@ -116,7 +127,7 @@ impl Handle {
             Handle::Word(stage) => task.try_input(stage, offset)?.copied(),
             Handle::Words(stage) => task.try_input(stage, offset)?.map(|it| it[0]),
             Handle::Writes(stage) => task.try_input(stage, offset)?.map(of_writes),
-            Handle::Inner => None,
+            Handle::Gift(_) | Handle::Inner => None,
         })
     }
 }
@@ -133,7 +144,7 @@ impl Body {
     fn hash(&self, task: &Task<'_>, consumed: Option<u64>) -> Result<u64, StageError> {
         task.checkpoint()
             .or_else(|it| if self.number.is_multiple_of(2) { Err(it) } else { Ok(()) })?;
-        let mut hash = own(task.seed(), self.number, task.pos());
+        let mut hash = own(seed_of(task), self.number, task.pos());
         hash = consumed.map_or(hash, |it| absorb(hash, ChunkPos::default(), Some(it)));
         for &(input, radius) in &self.reads {
             for offset in radius.offsets() {
@@ -168,7 +179,7 @@ impl Patch for Addend {
 }
 
 fn add_around(number: usize, radius: Radius, task: &Task<'_>, around: &mut Neighbourhood<'_, u64>) {
-    let mut hash = own(task.seed(), number, task.pos());
+    let mut hash = own(seed_of(task), number, task.pos());
     for offset in radius.offsets() {
         hash = absorb(hash, offset, around.get(offset).ok().copied());
     }
@@ -188,7 +199,8 @@ impl Shape {
                 (rng.i32(1..9), layers - 1, rng.i32(0..3)),
             )
         });
-        let (mut shape, count) = (Self { stages: Vec::new(), bounds, layers }, rng.usize(1..5));
+        let (mut shape, count) =
+            (Self { stages: Vec::new(), bounds, layers, flat: 0 }, rng.usize(1..5));
         while shape.stages.len() < count {
             shape.add_stage(rng, count);
         }
@@ -207,6 +219,33 @@ impl Shape {
             });
         }
         shape
+    }
+
+    /// Makes the first stages flat and the last a gift, where it can and now and then.
+    pub fn vary(&mut self, mut rng: Rng) {
+        let is_level = |it: &&StageShape| it.reads.iter().all(|read| read.1.y == 0);
+        let most = self.stages.iter().take_while(is_level).count();
+        let flat = if self.layers > 1 { rng.usize(..=most) } else { 0 };
+        let crosses = |it: &StageShape| {
+            let is_bound = matches!(it.kind, Kind::Consume | Kind::Ordered(_) | Kind::Patched(_));
+            it.reads.iter().any(|read| read.0 < flat && (is_bound || read.1.y > 0))
+        };
+        self.flat = if self.stages[flat..].iter().any(crosses) { 0 } else { flat };
+        let last = self.stages.len() - 1;
+        if self.stages[last].is_unshared && self.flat <= last && rng.bool() {
+            let reads = vec![(last, Radius::default())];
+            self.stages.push(StageShape {
+                kind: Kind::Gift,
+                reads,
+                is_unshared: false,
+                fails: None,
+            });
+        }
+    }
+
+    /// Where the task is that a position stands for.
+    pub fn project(&self, stage: usize, pos: ChunkPos) -> ChunkPos {
+        if stage < self.flat { ChunkPos { y: 0, ..pos } } else { pos }
     }
 
     fn add_stage(&mut self, rng: &mut Rng, count: usize) {
@@ -268,7 +307,10 @@ impl Shape {
 
     /// Whether a store can supply a stage.
     pub fn is_storable(&self, stage: usize) -> bool {
-        !matches!(self.stages[stage].kind, Kind::Decoration | Kind::Writes | Kind::Record)
+        !matches!(
+            self.stages[stage].kind,
+            Kind::Decoration | Kind::Writes | Kind::Record | Kind::Gift
+        )
     }
 
     pub fn is_editable(&self, stage: usize) -> bool {
@@ -307,13 +349,14 @@ impl Shape {
             let mut stage = pipeline.stage(number.to_string());
             let plain_reads = match shape.kind {
                 Kind::Consume => &shape.reads[1..],
-                Kind::Writes | Kind::Ordered(_) | Kind::Patched(_) => &[],
+                Kind::Writes | Kind::Ordered(_) | Kind::Patched(_) | Kind::Gift => &[],
                 _ => &shape.reads[..],
             };
             for &(input, radius) in plain_reads {
                 stage = stage.reads(StageRef::from(StageId::new(input)), radius);
             }
             let stage = if shape.is_unshared { stage.handed_over() } else { stage };
+            let stage = if number < self.flat { stage.flat() } else { stage };
             let reads =
                 plain_reads.iter().map(|&(input, radius)| (handles[input], radius)).collect();
             let body = Body { number, reads, fails: shape.fails };
@@ -373,6 +416,7 @@ impl Shape {
                         },
                     ))
                 }
+                (Kind::Gift, Some(input)) => Handle::Gift(stage.handed_over_once(input, |_| 4)),
                 (Kind::Record, _) => Handle::Words(stage.list(3, move |task, out| {
                     out.push(body.hash(task, None)?)?;
                     body.reads.iter().try_for_each(|it| {

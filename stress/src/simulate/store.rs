@@ -42,6 +42,9 @@ pub struct Ledger {
     /// The same for what has been delivered.
     shown: FxHashMap<Place, u64>,
     pub is_store_dropped: bool,
+    /// What the game has taken of each gift, and whether it has had any chunk forgotten.
+    taken: FxHashMap<Place, u64>,
+    pub has_forgotten: bool,
     /// The first wrong thing that a store or an edit saw.
     pub violation: Option<String>,
     rng: Rng,
@@ -80,6 +83,8 @@ impl SharedLedger {
             saved: FxHashMap::default(),
             shown: FxHashMap::default(),
             is_store_dropped: false,
+            taken: FxHashMap::default(),
+            has_forgotten: false,
             violation: None,
             rng: Rng::with_seed(seed as u64),
         })))
@@ -111,6 +116,18 @@ impl Ledger {
         Ok(())
     }
 
+    /// Checks what came out of a gift. Returns that, or for an empty one what came out before.
+    pub fn unwrap_gift(&mut self, place: Place, word: Option<u64>) -> Result<u64, String> {
+        let Some(word) = word else {
+            return self.taken.get(&place).copied().ok_or(format!("{place:?} came empty"));
+        };
+        let may_return = self.has_forgotten || !self.reference.edits.is_empty();
+        match self.taken.insert(place, word) {
+            Some(_) if !may_return => Err(format!("{place:?} was given twice")),
+            _ => Ok(word),
+        }
+    }
+
     /// The positions whose saved stage the first so many edits have changed.
     fn dirtied(&mut self, edits: usize) -> Vec<ChunkPos> {
         let Some(saved) = self.saved_stage() else { return Vec::new() };
@@ -135,7 +152,9 @@ impl Ledger {
         near.sort_unstable();
         near.dedup();
         near.retain(|&pos| {
-            shape.exists(pos) && self.reference.evaluate((saved, pos), state).1 != 0
+            shape.exists(pos)
+                && shape.project(saved, pos) == pos
+                && self.reference.evaluate((saved, pos), state).1 != 0
         });
         near
     }
