@@ -9,6 +9,7 @@ mod encode;
 mod level;
 mod lock;
 mod manifest;
+mod open_regions;
 mod region;
 mod store;
 mod version;
@@ -16,6 +17,7 @@ mod world;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::decode::SavedChunk;
 pub use self::encode::{Encoder, add_stage};
@@ -65,6 +67,10 @@ impl Error {
     fn io(path: &Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::Io { path: path.into(), source }
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Writes a file so that it is there in full or not at all.

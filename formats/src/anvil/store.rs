@@ -1,16 +1,20 @@
 //! An Anvil world behind a running one.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use chunkboard_stepper::{ChunkPos, Stage, StageError, StageId, StageOutput, Store, Unsaved};
 use chunkboard_voxel::{Column, Light};
 
-use super::region::{Region, file_of, place, region_of};
-use super::{AnvilWorld, Encoder};
+use super::region::{Region, place, region_of};
+use super::{AnvilWorld, Encoder, locked};
 
 /// The most regions whose tables are remembered.
 const INDEXED_REGIONS: usize = 4096;
+/// The most chunks of which the blocks or the light wait to be asked for, beside the budget.
+const RECENT_CHUNKS: usize = 128;
 
 /// Supplies the blocks and light of saved chunks, and saves edited ones. Of a chunk that the game
 /// has written, every tag other than blocks, biomes, light, heightmaps, block entities and fluid
@@ -24,11 +28,20 @@ pub struct AnvilStore {
     index: Mutex<HashMap<[i32; 2], [bool; 1024]>>,
     /// Held while the index is brought up to date, which may read a file.
     updating: Mutex<()>,
+    /// The latest first.
+    recent: Mutex<VecDeque<Arc<Decoded>>>,
+    /// Relaxed: it guards no data.
+    decodings: AtomicU64,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// A record, and what is left of its decoding: the light if the blocks were asked for, or the reverse.
+struct Decoded {
+    pos: ChunkPos,
+    record: Vec<u8>,
+    rest: Mutex<Option<(StageId, Loaded)>>,
 }
+
+type Loaded = Result<Option<StageOutput>, StageError>;
 
 impl AnvilStore {
     /// A store that is only read. The world must have the pipeline's height.
@@ -40,6 +53,8 @@ impl AnvilStore {
             records: None,
             index: Mutex::default(),
             updating: Mutex::default(),
+            recent: Mutex::default(),
+            decodings: 0.into(),
         }
     }
 
@@ -50,22 +65,53 @@ impl AnvilStore {
 
     /// Notes whether a chunk is there, after reading its region's table if that is not known.
     fn note(&self, pos: ChunkPos, is_there: bool) {
-        let (_updating, key) = (lock(&self.updating), region_of(pos));
-        let known = lock(&self.index).get(&key).copied();
-        let read = || match Region::open(file_of(&self.world.region_folder, key), false) {
-            Ok(Some(region)) => {
-                std::array::from_fn(|at| region.has(ChunkPos::new(at as i32, at as i32 >> 5)))
-            }
-            Ok(None) => [false; 1024],
-            // Loading will say what is wrong; generating would hide it.
-            Err(_) => [true; 1024],
+        let (_updating, key) = (locked(&self.updating), region_of(pos));
+        if let Some(table) = locked(&self.index).get_mut(&key) {
+            return table[place(pos)] = is_there;
+        }
+        let all = |region: &mut Region| {
+            Ok(std::array::from_fn(|at| region.has(ChunkPos::new(at as i32, at as i32 >> 5))))
         };
-        let (mut table, mut index) = (known.unwrap_or_else(read), lock(&self.index));
+        // After an error, loading will say what is wrong; generating would hide it.
+        let listed = self.world.regions.with(key, false, all).unwrap_or(Some([true; 1024]));
+        let (mut table, mut index) = (listed.unwrap_or([false; 1024]), locked(&self.index));
         table[place(pos)] = is_there;
         if index.len() > INDEXED_REGIONS {
             index.clear();
         }
         index.insert(key, table);
+    }
+
+    /// The entry for a record that is being loaded. The second to ask for one takes it off the list.
+    fn decoded(&self, pos: ChunkPos, record: Vec<u8>) -> Arc<Decoded> {
+        let mut recent = locked(&self.recent);
+        let same = recent.iter().position(|it| it.pos == pos && it.record == record);
+        same.and_then(|at| recent.remove(at)).unwrap_or_else(|| {
+            let new = Arc::new(Decoded { pos, record, rest: Mutex::default() });
+            recent.truncate(RECENT_CHUNKS - 1);
+            recent.push_front(new.clone());
+            new
+        })
+    }
+
+    /// A record's blocks, then its light.
+    fn decode(&self, pos: ChunkPos, record: &[u8]) -> Result<[Loaded; 2], StageError> {
+        self.decodings.fetch_add(1, Relaxed);
+        let chunk = self.world.decode(pos, record)?;
+        self.note(pos, chunk.is_some());
+        let Some(chunk) = chunk else { return Ok([Ok(None), Ok(None)]) };
+        let light = chunk.is_lit().then(|| StageOutput::new(self.light, chunk.light().to_boxed()));
+        let blocks = match chunk.loss() {
+            Some(loss) => Err(self.world.unreadable(pos, &loss).into()),
+            None => Ok(Some(StageOutput::new(self.blocks, chunk.column))),
+        };
+        Ok([blocks, Ok(light)])
+    }
+
+    /// How many chunks it has unpacked. One serves for both the blocks and the light, if those are
+    /// asked for soon after each other.
+    pub fn decodings(&self) -> u64 {
+        self.decodings.load(Relaxed)
     }
 }
 
@@ -73,24 +119,28 @@ impl Store for AnvilStore {
     fn has(&self, stage: StageId, pos: ChunkPos) -> bool {
         [self.blocks.id(), self.light.id()].contains(&stage)
             // The keeper calls this, and must not wait for a file. A load reads the region's table.
-            && lock(&self.index).get(&region_of(pos)).is_none_or(|table| table[place(pos)])
+            && locked(&self.index).get(&region_of(pos)).is_none_or(|table| table[place(pos)])
     }
 
     fn load(&self, stage: StageId, pos: ChunkPos) -> Result<Option<StageOutput>, StageError> {
-        let Some(chunk) = self.world.read(pos)? else {
+        let Some(record) = self.world.read_record(pos)? else {
             self.note(pos, false);
             return Ok(None);
         };
-        self.note(pos, true);
-        if stage == self.light.id() {
-            return Ok(chunk
-                .is_lit()
-                .then(|| StageOutput::new(self.light, chunk.light().to_boxed())));
+        let decoded = self.decoded(pos, record);
+        let mut rest = locked(&decoded.rest);
+        if let Some((_, loaded)) = rest.take_if(|it| it.0 == stage) {
+            return loaded;
         }
-        match chunk.loss() {
-            Some(loss) => Err(self.world.unreadable(pos, &loss).into()),
-            None => Ok(Some(StageOutput::new(self.blocks, chunk.column))),
-        }
+        let [blocks, light] = self.decode(pos, &decoded.record)?;
+        let is_light = stage == self.light.id();
+        let (asked, other) = if is_light {
+            (light, (self.blocks.id(), blocks))
+        } else {
+            (blocks, (self.light.id(), light))
+        };
+        *rest = Some(other);
+        asked
     }
 
     fn saved_stage(&self) -> Option<StageId> {

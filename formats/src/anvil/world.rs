@@ -1,9 +1,7 @@
 //! A world's folder.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use chunkboard_stepper::{Area, ChunkPos};
 use chunkboard_voxel::Height;
@@ -12,11 +10,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::lock::{LOCK_FILE, lock};
 use super::manifest::MANIFEST_FILE;
-use super::region::{Region, file_of, region_of};
+use super::open_regions::OpenRegions;
+use super::region::{file_of, region_of};
 use super::{DRAFT, Error, SavedChunk, WorldSpec, compression, decode, level, write_whole};
-
-/// The most region files kept open.
-const OPEN_REGIONS: usize = 128;
 
 /// Who else may write a world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +29,8 @@ pub enum Access {
 /// Limits: 16 MiB for one chunk, packed or unpacked, and 512 levels of nesting.
 pub struct AnvilWorld {
     folder: PathBuf,
-    pub(super) region_folder: PathBuf,
     height: Option<Height>,
-    regions: Mutex<HashMap<[i32; 2], Region>>,
+    pub(super) regions: OpenRegions,
     /// Held by a writer.
     lock: Option<File>,
 }
@@ -58,7 +53,7 @@ impl AnvilWorld {
             .find(|it| it.is_dir())
             .ok_or_else(|| Error::refused(&folder, why))?;
         let height = WorldSpec::<IgnoredAny>::read(&folder)?.and_then(|spec| spec.height());
-        Ok(Self { folder, region_folder, height, regions: Mutex::default(), lock: None })
+        Ok(Self { folder, height, regions: OpenRegions::new(region_folder), lock: None })
     }
 
     /// Whether [`create`](Self::create) would refuse, as far as can be told without a lock. Returns
@@ -123,7 +118,7 @@ impl AnvilWorld {
             let name = folder.file_name().map_or("world".into(), |it| it.to_string_lossy());
             write_whole(&level, &level::level_dat(&name, spec.game_version, spec.seed, spawn()))?;
         }
-        Ok(Self { folder, region_folder, height: spec.height(), regions: Mutex::default(), lock })
+        Ok(Self { folder, height: spec.height(), regions: OpenRegions::new(region_folder), lock })
     }
 
     /// The chunks that each of its region files covers, sorted.
@@ -139,7 +134,7 @@ impl AnvilWorld {
             Some((corner(z)?, corner(x)?))
         };
         let files =
-            std::fs::read_dir(&self.region_folder).map_err(Error::io(&self.region_folder))?;
+            std::fs::read_dir(&self.regions.folder).map_err(Error::io(&self.regions.folder))?;
         let corners: std::collections::BTreeSet<_> =
             files.filter_map(|it| parse(it.ok()?.file_name().to_str()?)).collect();
         Ok(corners.into_iter().map(|(z, x)| Area::between((x, z), (x + 31, z + 31))).collect())
@@ -150,7 +145,7 @@ impl AnvilWorld {
     /// # Errors
     /// If that file is damaged.
     pub fn lists(&self, pos: ChunkPos) -> Result<bool, Error> {
-        Ok(self.with_region(pos, false, |region| Ok(region.has(pos)))? == Some(true))
+        Ok(self.regions.with(region_of(pos), false, |region| Ok(region.has(pos)))? == Some(true))
     }
 
     /// A chunk; `None` if it is absent, unfinished, or void that the game generated past the edge.
@@ -158,9 +153,12 @@ impl AnvilWorld {
     /// # Errors
     /// If its region file or the chunk itself is damaged, over a limit, or from before 1.18.
     pub fn read(&self, pos: ChunkPos) -> Result<Option<SavedChunk>, Error> {
-        let Some(record) = self.read_record(pos)? else { return Ok(None) };
+        self.read_record(pos)?.map_or(Ok(None), |record| self.decode(pos, &record))
+    }
+
+    pub(super) fn decode(&self, pos: ChunkPos, record: &[u8]) -> Result<Option<SavedChunk>, Error> {
         let chunk =
-            compression::unpack(&record).and_then(|nbt| decode::decode(&nbt, pos, self.height));
+            compression::unpack(record).and_then(|nbt| decode::decode(&nbt, pos, self.height));
         chunk.map_err(|why| self.unreadable(pos, &why))
     }
 
@@ -169,7 +167,7 @@ impl AnvilWorld {
     /// # Errors
     /// If its region file is damaged.
     pub fn read_record(&self, pos: ChunkPos) -> Result<Option<Vec<u8>>, Error> {
-        Ok(self.with_region(pos, false, |region| region.read(pos))?.flatten())
+        Ok(self.regions.with(region_of(pos), false, |region| region.read(pos))?.flatten())
     }
 
     /// Stores a [record](super::Encoder::encode) in place of whatever is there. It is part of the
@@ -184,7 +182,7 @@ impl AnvilWorld {
                 "the world is only open to be read, or the record is empty",
             ));
         }
-        self.with_region(pos, true, |region| region.write(pos, record)).map(drop)
+        self.regions.with(region_of(pos), true, |region| region.write(pos, record)).map(drop)
     }
 
     /// Makes all that has been written part of the world, on disk.
@@ -192,37 +190,14 @@ impl AnvilWorld {
     /// # Errors
     /// If the disk is full. The other region files are still committed.
     pub fn commit(&self) -> Result<(), Error> {
-        self.open_regions().values_mut().map(Region::commit).fold(Ok(()), Result::and)
+        self.regions.commit()
     }
 
     pub(super) fn unreadable(&self, pos: ChunkPos, why: &str) -> Error {
         Error::Unreadable {
-            path: file_of(&self.region_folder, region_of(pos)),
+            path: file_of(&self.regions.folder, region_of(pos)),
             why: format!("chunk {pos} {why}"),
         }
-    }
-
-    fn open_regions(&self) -> MutexGuard<'_, HashMap<[i32; 2], Region>> {
-        self.regions.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn with_region<T>(
-        &self,
-        pos: ChunkPos,
-        write: bool,
-        then: impl FnOnce(&mut Region) -> Result<T, Error>,
-    ) -> Result<Option<T>, Error> {
-        let (mut regions, key) = (self.open_regions(), region_of(pos));
-        if regions.get(&key).is_none_or(|region| write && !region.writable) {
-            if regions.len() >= OPEN_REGIONS {
-                regions.values_mut().try_for_each(Region::commit)?;
-                regions.clear();
-            }
-            regions.extend(
-                Region::open(file_of(&self.region_folder, key), write)?.map(|it| (key, it)),
-            );
-        }
-        regions.get_mut(&key).map(then).transpose()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use chunkboard::*;
-use chunkboard_formats::anvil::{AnvilWorld, GameVersion};
+use chunkboard_formats::anvil::{AnvilStore, AnvilWorld, GameVersion};
 use chunkboard_formats::java;
 use chunkboard_voxel::{BlockEntity, ColumnBuf, Lighter};
 use chunkboard_worldgen::BlockEdits;
@@ -173,4 +173,44 @@ fn saving_a_chunk_that_the_game_has_had_keeps_the_games_tags_and_its_other_chunk
     assert!(
         places().filter(|&at| old.column().block(at) != new.column().block(at)).eq([[0, 200, 0]])
     );
+}
+
+#[test]
+fn one_decoding_serves_a_chunks_blocks_and_light_and_never_an_older_record() {
+    let (kit, folder) = (Kit::new(GameVersion::default()), tempfile::tempdir().unwrap());
+    drop(kit.save(folder.path(), Area::square((0, 0), 1)));
+    let (merge, light, pos) = (kit.stages.merge, kit.stages.light, ChunkPos::new(0, 0));
+    let store = AnvilStore::new(kit.create(folder.path()), merge, light).saving(kit.anvil);
+    let load = |stage: StageId| {
+        store.load(stage, pos).unwrap().unwrap().payload().bytes().unwrap().to_vec()
+    };
+    let first = [load(merge.id()), load(light.id())];
+    assert!([load(light.id()), load(merge.id())].iter().eq(first.iter().rev()));
+    assert_eq!(store.decodings(), 2);
+
+    load(light.id());
+    let world = kit.pool.world(SEED);
+    set(&kit, &world, &[([3, 250, 3], "stone")]);
+    let record: AnyChunk = world.get(kit.anvil, pos).unwrap().into();
+    store
+        .save(&[Unsaved::new(kit.anvil.id(), pos, exec::Payload::Bytes(record.bytes().unwrap()))])
+        .unwrap();
+    assert!(load(merge.id()) != first[0]);
+}
+
+#[test]
+fn the_games_unfinished_chunks_are_generated_whole_and_its_finished_ones_are_left_alone() {
+    let Some(folder) = game_world("1.21.1") else { return };
+    let (kit, files) = (Kit::new(GameVersion::default()), AnvilWorld::open(folder.path()).unwrap());
+    let (world, fresh) = (kit.open(AnvilWorld::open(folder.path()).unwrap()), kit.pool.world(SEED));
+    let mut counts = [0, 0];
+    for pos in Area::between((0, 0), (31, 31)).positions().filter(|&it| files.lists(it).unwrap()) {
+        let (ours, theirs) = (world.get(kit.stages.merge, pos).unwrap(), files.read(pos).unwrap());
+        counts[usize::from(theirs.is_some())] += 1;
+        match theirs {
+            Some(theirs) => assert!(*ours == *theirs.column()),
+            None => assert!(*ours == *fresh.get(kit.stages.merge, pos).unwrap()),
+        }
+    }
+    assert_eq!(counts, [209, 16]);
 }

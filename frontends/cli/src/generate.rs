@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
+use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, bail};
 use chunkboard::{
     Area, Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Stage, Ticket,
 };
-use chunkboard_formats::anvil::{Access, AnvilWorld, WorldSpec};
+use chunkboard_formats::anvil::{self, Access, AnvilWorld, WorldSpec};
 use chunkboard_worldgen::{Generator, Simd};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
@@ -17,10 +18,9 @@ use crate::args::{self, Generate};
 use crate::recipe::{Product, Recipe, Summary};
 use crate::report::{Progress, Totals, print};
 use crate::selection::Selection;
+use crate::writers::Writers;
 use crate::{BadInput, interrupted, saved, usage};
 
-/// A kill loses at most this much work, and at most half of what the run has done.
-const COMMIT_EVERY: Duration = Duration::from_secs(1);
 /// Requests kept ahead of the workers.
 const TICKETS: usize = 256;
 
@@ -32,6 +32,8 @@ struct Job<'a> {
     encode: Stage<[u8]>,
     selection: Selection,
     totals: Totals,
+    /// The CPU seconds of each thread that is no worker, at the end.
+    threads: BTreeMap<String, f64>,
 }
 
 pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
@@ -72,6 +74,7 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
 
     let (seconds, generated) = (start.elapsed().as_secs_f64(), totals.chunks - found);
     if json {
+        let cpu_seconds = usage::cpu_seconds(&stats);
         let tasks: BTreeMap<_, _> = stats.stages.iter().map(|it| (&it.name, it.tasks)).collect();
         print(&json!({
             "digest": (!interrupted()).then(|| totals.digest.to_string()),
@@ -80,7 +83,9 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
             "interrupted": interrupted(),
             "seed": job.seed,
             "seconds": seconds,
-            "cpu_seconds": usage::cpu_seconds(&stats),
+            "cpu_seconds": cpu_seconds,
+            "thread_cpu_seconds": job.threads,
+            "saturates_at_cores": job.threads.values().copied().reduce(f64::max).map(|it| cpu_seconds / it),
             "peak_rss_bytes": peak_rss_bytes,
             "tasks": tasks,
             "reruns": stats.reruns,
@@ -114,7 +119,16 @@ impl<'a> Job<'a> {
         let area = options.world.area(pipeline.limit())?;
         let (selection, totals) =
             (Selection::new(area, options.shard), Totals::new(options.map.as_deref(), area)?);
-        Ok(Self { options, seed, generator, pipeline, encode, selection, totals })
+        Ok(Self {
+            options,
+            seed,
+            generator,
+            pipeline,
+            encode,
+            selection,
+            totals,
+            threads: BTreeMap::new(),
+        })
     }
 
     fn start_pool(&self) -> Result<Pool, chunkboard::Error> {
@@ -176,11 +190,28 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
+    /// Generates what is missing, with threads that save it to `out`.
     fn generate(&mut self, pool: &Pool, out: Option<&AnvilWorld>) -> anyhow::Result<()> {
+        let ((send, errors), workers) = (channel(), pool.stats().settings.workers);
+        std::thread::scope(|scope| {
+            let mut writers =
+                out.map(|it| Writers::start(scope, it, workers, &send)).transpose()?;
+            let outcome = self.drain(pool, writers.as_mut(), &errors);
+            self.threads = usage::thread_seconds();
+            outcome
+        })?;
+        errors.try_recv().map_or(Ok(()), |error| Err(error.into()))
+    }
+
+    fn drain(
+        &mut self,
+        pool: &Pool,
+        mut writers: Option<&mut Writers>,
+        errors: &Receiver<anvil::Error>,
+    ) -> anyhow::Result<()> {
         let (world, mut progress) = (pool.world(self.seed), Progress::new(self.selection.count()));
         let (mut pieces, mut tickets) = (self.selection.pieces(), VecDeque::<Ticket>::new());
-        let (start, mut committed, mut outcome) =
-            (Instant::now(), Duration::from_millis(50), Ok(()));
+        let mut outcome = Ok(());
         while !interrupted() && outcome.is_ok() {
             tickets.retain(|ticket| ticket.remaining() > 0);
             for piece in pieces.by_ref().take(TICKETS - tickets.len()) {
@@ -190,30 +221,25 @@ impl<'a> Job<'a> {
                 break;
             }
             pool.wait(Duration::from_millis(50));
-            let handled =
-                pool.drain(DrainBudget::new(Duration::from_millis(50), usize::MAX), |event| {
-                    match event {
-                        Event::Ready(chunk) if outcome.is_ok() => {
-                            let (summary, record) =
-                                Summary::split(chunk.bytes().unwrap_or_default());
-                            self.totals.add(chunk.pos(), summary);
-                            outcome = out.map_or(Ok(()), |out| Ok(out.write(chunk.pos(), record)?));
-                        }
-                        Event::Failed { failure, .. } => outcome = Err(anyhow!(failure)),
-                        Event::Broken { reason, .. } => {
-                            outcome = Err(anyhow!(chunkboard::Error::Broken(reason)))
-                        }
-                        Event::Overdue { failure, .. } => eprintln!("warning: {failure}"),
-                        _ => {}
+            let budget = DrainBudget::new(Duration::from_millis(50), usize::MAX);
+            let handled = pool.drain(budget, |event| match event {
+                Event::Ready(chunk) if outcome.is_ok() => {
+                    self.totals
+                        .add(chunk.pos(), Summary::split(chunk.bytes().unwrap_or_default()).0);
+                    if let Some(writers) = &mut writers {
+                        writers.push(chunk);
                     }
-                });
+                }
+                Event::Failed { failure, .. } => outcome = Err(anyhow!(failure)),
+                Event::Broken { reason, .. } => {
+                    outcome = Err(anyhow!(chunkboard::Error::Broken(reason)))
+                }
+                Event::Overdue { failure, .. } => eprintln!("warning: {failure}"),
+                _ => {}
+            });
+            writers.iter_mut().for_each(|it| it.flush());
             progress.advance(handled as u64);
-            if let Some(out) =
-                out.filter(|_| start.elapsed() >= committed + committed.min(COMMIT_EVERY))
-            {
-                out.commit()?;
-                committed = start.elapsed();
-            }
+            outcome = outcome.and(errors.try_recv().map_or(Ok(()), |error| Err(error.into())));
         }
         outcome
     }

@@ -8,6 +8,7 @@ mod report;
 mod saved;
 mod selection;
 mod usage;
+mod writers;
 
 use std::io::Write;
 use std::path::Path;

@@ -1,5 +1,7 @@
 //! What a run has cost, as far as the system tells.
 
+use std::collections::BTreeMap;
+
 use chunkboard::Stats;
 
 fn read(path: String) -> String {
@@ -22,6 +24,25 @@ pub fn cpu_seconds(stats: &Stats) -> f64 {
     }
     #[cfg(not(unix))]
     workers
+}
+
+/// Of the threads that more workers would not relieve: the drain loop, the keeper and the writers.
+pub fn thread_seconds() -> BTreeMap<String, f64> {
+    let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    let seconds = threads.filter_map(|it| {
+        let id = it.file_name().into_string().ok()?;
+        let name = read(format!("/proc/self/task/{id}/comm"));
+        let name = match name.trim() {
+            _ if id == std::process::id().to_string() => "drain",
+            "chunkboard-keep" => "keeper",
+            name if name == "sync" || name.starts_with("writer") => name,
+            _ => return None,
+        };
+        let nanos: f64 =
+            read(format!("/proc/self/task/{id}/schedstat")).split(' ').next()?.parse().ok()?;
+        Some((name.into(), nanos / 1e9))
+    });
+    seconds.collect()
 }
 
 /// With worker processes, the board's peak counted once, plus what each process has beside it now.
