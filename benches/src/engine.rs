@@ -105,6 +105,17 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
             let fitting = (peer.0[1] - held as f64 - BESIDE_MIB) as i32;
             let (tight, roomy) = (take(fitting.max(least))?, take(320)?);
             ensure!(tight.1 == roomy.1, "two budgets gave two worlds");
+            if case == "view" {
+                let (digest, deaths) =
+                    crate::engine_bytes::under_kills(Area::square(at, DISTANCE))?;
+                ensure!(
+                    digest == roomy.1 && deaths > 0,
+                    "{deaths} deaths on processes gave another world"
+                );
+                report.note(format!(
+                    "The view from {at} has the same digest on processes, with {deaths} kills."
+                ));
+            }
             samples.iter_mut().zip([tight, roomy, peer]).for_each(|(all, it)| all.push(it.0));
         }
         let subjects = ["chunkboard", "chunkboard-320-mib", "coordinator-locks"];

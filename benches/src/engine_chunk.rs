@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use chunkboard::{
-    ChunkPos, Neighbourhood, Patch, Patching, Pipeline, Radius, Sight, Stage, StageError, Step,
+    ChunkPos, Neighbourhood, Patch, Patching, Pipeline, PipelineBuilder, Radius, Sight, Stage,
+    StageError, Step, Task,
 };
 
 use crate::graph::spin;
@@ -13,11 +14,11 @@ use crate::graph::spin;
 const SECTIONS: usize = 26;
 pub const CHUNK_BYTES: usize = 210 << 10;
 /// What an unfinished chunk may grow to.
-const MAX_BYTES: usize = 336 << 10;
+pub const MAX_BYTES: usize = 336 << 10;
 
 #[derive(Clone)]
 pub struct Chunk {
-    sections: Vec<Box<[u16]>>,
+    pub sections: Vec<Box<[u16]>>,
     /// Its writes, each a block's number and its value.
     pub log: Vec<(u32, u16)>,
 }
@@ -37,7 +38,7 @@ impl Chunk {
     }
 }
 
-struct Writes(Vec<(u32, u16)>);
+pub struct Writes(pub Vec<(u32, u16)>);
 
 impl Patch for Writes {
     type Chunk = Chunk;
@@ -101,47 +102,52 @@ impl Passes {
         }
     }
 
-    pub fn pipeline(&self) -> anyhow::Result<(Pipeline, Stage<Chunk>)> {
-        let (mut pipeline, size) = (Pipeline::builder("engine"), |_: &Chunk| CHUNK_BYTES);
-        let passes = self.clone();
+    /// Declares the structure starts, and returns the code of the terrain, which reads them at radius 8.
+    pub fn add_starts(
+        &self,
+        pipeline: &mut PipelineBuilder,
+    ) -> (Stage<u8>, impl Fn(&Task<'_>) -> Result<Chunk, StageError> + use<>) {
+        let (passes, same) = (self.clone(), self.clone());
         let starts = pipeline.stage("starts").plain(move |task, out: &mut u8| {
             *out = passes.starts(task.pos());
             Ok(())
         });
-        let passes = self.clone();
-        let terrain = pipeline.stage("terrain").reads(starts, 8).measured_value(
-            MAX_BYTES,
-            size,
-            move |task| {
-                let around = Radius::from(8)
-                    .offsets()
-                    .map(|it| task.input(starts, it).map(|it| u16::from(*it)));
-                Ok(passes.terrain(task.pos(), around.sum::<Result<_, _>>()?))
-            },
-        );
-        let by_value = |has_steps: bool| {
-            let (passes, offsets) = (self.clone(), || Radius::from(1).offsets());
-            move |task: &chunkboard::Task<'_>, step, around: &mut Neighbourhood<'_, Chunk>| {
-                let mut chunks =
-                    offsets().map(|it| around.take(it)).collect::<Result<Vec<_>, StageError>>()?;
-                passes.change(task.pos(), has_steps.then_some(step), &mut chunks);
-                offsets().zip(chunks).try_for_each(|(offset, chunk)| around.put(offset, chunk))
-            }
+        let terrain = move |task: &Task<'_>| {
+            let around =
+                Radius::from(8).offsets().map(|it| task.input(starts, it).map(|it| u16::from(*it)));
+            Ok(same.terrain(task.pos(), around.sum::<Result<_, _>>()?))
         };
-        let patching = |sight| Patching::<Writes>::new(sight, 32 << 10);
-        let features = pipeline.stage("features").patched_values(
-            terrain,
-            patching(Sight::One),
-            size,
-            by_value(true),
-        );
+        (starts, terrain)
+    }
+
+    /// The code of the features, or without steps of light. It takes its nine chunks by value.
+    pub fn by_value(
+        &self,
+        has_steps: bool,
+    ) -> impl Fn(&Task<'_>, Step, &mut Neighbourhood<'_, Chunk>) -> Result<(), StageError> + use<>
+    {
+        let (passes, offsets) = (self.clone(), || Radius::from(1).offsets());
+        move |task, step, around| {
+            let mut chunks = offsets().map(|it| around.take(it)).collect::<Result<Vec<_>, _>>()?;
+            passes.change(task.pos(), has_steps.then_some(step), &mut chunks);
+            offsets().zip(chunks).try_for_each(|(offset, chunk)| around.put(offset, chunk))
+        }
+    }
+
+    pub fn pipeline(&self) -> anyhow::Result<(Pipeline, Stage<Chunk>)> {
+        let (mut pipeline, size) = (Pipeline::builder("engine"), |_: &Chunk| CHUNK_BYTES);
+        let ((starts, terrain), [first, second]) = (self.add_starts(&mut pipeline), patchings());
+        let terrain =
+            pipeline.stage("terrain").reads(starts, 8).measured_value(MAX_BYTES, size, terrain);
+        let features =
+            pipeline.stage("features").patched_values(terrain, first, size, self.by_value(true));
         let light = pipeline.stage("light").handed_over();
-        let light = light.patched_values(
-            features,
-            patching(Sight::Zero).in_one_step(),
-            size,
-            by_value(false),
-        );
+        let light = light.patched_values(features, second, size, self.by_value(false));
         Ok((pipeline.build()?, light))
     }
+}
+
+/// Of the features, and of light.
+pub fn patchings() -> [Patching<Writes>; 2] {
+    [Patching::new(Sight::One, 32 << 10), Patching::new(Sight::Zero, 32 << 10).in_one_step()]
 }

@@ -3,6 +3,7 @@
 mod cgroup;
 mod edits;
 mod engine;
+mod engine_bytes;
 mod engine_chunk;
 mod formats;
 mod game;
@@ -18,6 +19,7 @@ mod schedulers;
 mod stall;
 mod tick;
 mod vanilla;
+mod viewers;
 mod world;
 mod worldgen;
 
@@ -43,7 +45,9 @@ enum Suite {
     Formats,
     /// An engine's own generator, beside its own scheduler
     Engine,
-    /// One sample of that
+    /// Walkers far apart, and a thousand in a crowd
+    Viewers,
+    /// One sample of the engine's
     #[value(hide = true)]
     EngineSample,
     /// Keeps a core busy until standard input closes
@@ -74,7 +78,10 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    chunkboard::worker_main(chunkboard_stress::recipe::Recipe::from_settings);
+    chunkboard::worker_main(|settings| match settings {
+        engine_bytes::SETTINGS => Ok(engine_bytes::pipeline()?.0),
+        _ => chunkboard_stress::recipe::Recipe::from_settings(settings),
+    });
     let options = Options::parse();
     let mut report = Report::new(options.quick, options.case.clone(), options.subject);
     let result = match options.suite {
@@ -83,6 +90,7 @@ fn main() -> ExitCode {
         Suite::Latency => latency::run(&mut report),
         Suite::Worldgen => worldgen::run(&mut report).and_then(|()| noise::run(&mut report)),
         Suite::Formats => formats::run(&mut report),
+        Suite::Viewers => viewers::run(&mut report),
         Suite::Engine => engine::run(&mut report),
         Suite::EngineSample => match engine::sample(&options.case.unwrap_or_default()) {
             Ok(()) => return ExitCode::SUCCESS,
