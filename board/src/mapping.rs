@@ -50,6 +50,9 @@ impl Mapping {
     }
 
     fn mapped(map: MmapRaw, shared: bool) -> Self {
+        // A core dump would read every hole, and so make the whole mapping resident.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::DontDump);
         Self { start: map.as_mut_ptr(), len: map.len(), backing: Backing::Mapped(map), shared }
     }
 

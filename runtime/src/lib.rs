@@ -52,9 +52,9 @@ pub use channel::chunk::{AnyChunk, Chunk};
 pub use channel::event::{DrainBudget, Event};
 pub use chunkboard_board::Band;
 pub use chunkboard_stepper::*;
-#[doc(hidden)]
-pub use chunkboard_worker::panic_message;
 pub use chunkboard_worker::worker_main;
+#[doc(hidden)]
+pub use chunkboard_worker::{Guest, Invitation, join_as_guest, panic_message};
 pub use policy::tiling::Tile;
 pub use types::error::{Cause, Error, Failure};
 pub use types::ids::{TicketId, ViewerId, WorldId};

@@ -143,6 +143,22 @@ impl PipelineBuilder {
         })))
     }
 
+    /// A stage of plain data that has been declared, read as `T`s.
+    #[doc(hidden)]
+    pub fn list_named<T: Pod>(&self, name: &str) -> Option<Stage<[T]>> {
+        let id = self
+            .resolve(&name.into())
+            .filter(|it| self.stages[it.index()].info.kind != Kind::Value)?;
+        let (view, erase) = slice();
+        Some(Stage { id, pipeline: self.id, view, erase })
+    }
+
+    /// Has that stage looked up by name as bytes.
+    #[doc(hidden)]
+    pub fn show_as_bytes(&mut self, name: &str) {
+        self.list_named::<u8>(name).map(|stage| self.retype(stage));
+    }
+
     pub(crate) fn max_len(&self, stage: StageId) -> Option<usize> {
         self.stages.get(stage.index()).map(|it| it.info.max_len)
     }
@@ -406,6 +422,6 @@ impl StageBuilder<'_> {
     }
 }
 
-fn slice<T: Pod>() -> (View<[T]>, Erase<[T]>) {
+pub(crate) fn slice<T: Pod>() -> (View<[T]>, Erase<[T]>) {
     (|payload| bytemuck::try_cast_slice(payload.bytes()?).ok(), Erase::Bytes(bytemuck::cast_slice))
 }

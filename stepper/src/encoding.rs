@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use bytemuck::{TransparentWrapper, TransparentWrapperAlloc};
 
+use crate::pipeline::{Erase, View};
 use crate::{Stage, StageBuilder, StageError, Task};
 
 /// How a type of your own becomes bytes and back, so that its stage can run in worker processes.
@@ -35,6 +36,10 @@ pub struct Encoded<T>(PhantomData<fn() -> T>, Bytes);
 type Bytes = [u8];
 
 impl<T: Encoding> Encoded<T> {
+    pub(crate) fn reading() -> (View<Self>, Erase<Self>) {
+        (|payload| payload.bytes().map(Self::wrap_ref), Erase::Bytes(Self::as_bytes))
+    }
+
     /// The bytes of `value`, for a store or an edit to supply.
     ///
     /// # Errors

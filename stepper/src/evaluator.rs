@@ -7,6 +7,9 @@ use std::ops::Range;
 use crate::exec::{Access, Executor, Job, Kind, Output, Payload, Scratch, SharedValue};
 use crate::{ChunkPos, EvaluateError, Pipeline, Stage, StageError, StageId};
 
+/// Every output on a board has this alignment, and stages may rely on it.
+const BOARD_ALIGN: usize = 16;
+
 /// Bytes at a chosen alignment.
 #[derive(Default)]
 struct Aligned {
@@ -163,7 +166,7 @@ impl Evaluator {
         let job =
             Job { stage, seed: self.seed, context: &self.context, pos, inputs, executor, scratch };
         let room = if info.kind == Kind::Value { 0 } else { info.max_len };
-        let bytes = self.buffer.reset(room, info.align);
+        let bytes = self.buffer.reset(room, info.align.max(BOARD_ALIGN));
         let mut output = Output { bytes, len: 0, value: None, steps: 0 };
         while output.steps < info.steps {
             if let Err(error) = pipeline.run(&job, &mut output) {
@@ -172,7 +175,9 @@ impl Evaluator {
         }
         let kept = output.value.map(Kept::Value).unwrap_or_else(|| {
             let mut bytes = Aligned::default();
-            bytes.reset(output.len, info.align).copy_from_slice(&output.bytes[..output.len]);
+            bytes
+                .reset(output.len, info.align.max(BOARD_ALIGN))
+                .copy_from_slice(&output.bytes[..output.len]);
             Kept::Bytes(bytes)
         });
         self.outputs.insert((stage, pos), kept);

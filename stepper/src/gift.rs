@@ -73,7 +73,7 @@ impl StageBuilder<'_> {
             Payload::Bytes(_) => None,
         };
         let erase = Erase::Value(|gift: Box<Gift<T>>| Arc::new(gift.0));
-        let stage = Stage { id: stage.id, pipeline: stage.pipeline, view, erase };
+        let stage = stage.read_as((view, erase));
         pipeline.retype(stage).is_gift = true;
         stage
     }

@@ -76,6 +76,11 @@ impl<T: Pod> ListWriter<'_, T> {
         Ok(added)
     }
 
+    /// How many more items fit.
+    pub fn remaining(&self) -> usize {
+        self.items.len() - self.len
+    }
+
     /// The items so far.
     pub fn as_slice(&self) -> &[T] {
         &self.items[..self.len]

@@ -57,6 +57,11 @@ impl<T: ?Sized> Stage<T> {
         self.id
     }
 
+    /// The same stage, with its outputs read as another type.
+    pub(crate) fn read_as<U: ?Sized>(self, (view, erase): (View<U>, Erase<U>)) -> Stage<U> {
+        Stage { id: self.id, pipeline: self.pipeline, view, erase }
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn view(self, payload: Payload<'_>) -> Option<&T> {

@@ -34,6 +34,11 @@ impl Step {
         Step::TopLayerModification,
     ];
 
+    /// The step with this [name](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|step| step.name() == name)
+    }
+
     /// The name that the game's data packs use.
     pub const fn name(self) -> &'static str {
         match self {

@@ -165,6 +165,12 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// Its pipeline, and its inputs in the order of its reads and their offsets.
+    #[doc(hidden)]
+    pub fn parts(&self) -> (&'a Pipeline, &'a [Option<Payload<'a>>]) {
+        (self.pipeline, self.inputs)
+    }
+
     #[inline(always)]
     pub(crate) fn payload(
         &self,

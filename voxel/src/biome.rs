@@ -26,6 +26,11 @@ impl Biome {
         self.0
     }
 
+    /// The biome with this number.
+    pub fn from_id(id: u8) -> Option<Self> {
+        (usize::from(id) < NAMES.len()).then_some(Self(id))
+    }
+
     /// Its name, without `minecraft:`.
     pub fn name(self) -> &'static str {
         NAMES.get(usize::from(self.0)).unwrap_or(&"plains")

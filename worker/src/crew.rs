@@ -1,5 +1,6 @@
 //! Starting, supervising, replacing and stopping a pool's workers. The keeper's thread drives it.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,8 +28,10 @@ const STACK: usize = 8 << 20;
 pub enum Launch {
     /// Threads of this process.
     Threads,
-    /// Processes of a program, or of this executable.
-    Processes(Option<PathBuf>),
+    /// Processes of a program, or of this executable, with these arguments.
+    Processes(Option<PathBuf>, Vec<OsString>),
+    /// Threads of this process that others start, as [`Guest`](crate::Guest)s.
+    Guests,
     /// Nothing: the caller runs the tasks, as any of the workers.
     Nobody,
 }
@@ -105,6 +108,7 @@ enum Holder {
     /// Nobody until this time.
     Vacant(Duration),
     Thread(JoinHandle<()>),
+    Guest,
     /// The caller, who says whether it is starved.
     Caller(bool),
     Process(Child),
@@ -144,8 +148,10 @@ impl Crew {
         let layout = setup.layout(pipeline.graph());
         let len = layout.mapping_bytes();
         let shared = match &options.launch {
-            Launch::Processes(program) => Some(Spawner::new(program.clone(), len)),
-            Launch::Threads | Launch::Nobody => None,
+            Launch::Processes(program, args) => {
+                Some(Spawner::new(program.clone(), args.clone(), len))
+            }
+            Launch::Threads | Launch::Guests | Launch::Nobody => None,
         };
         let (mapping, spawner, fallback) = match shared {
             Some(Ok((mapping, spawner))) => (mapping, Some(spawner), None),
@@ -179,6 +185,7 @@ impl Crew {
             Launch::Nobody => {
                 crew.members.iter_mut().for_each(|it| it.holder = Holder::Caller(false))
             }
+            Launch::Guests => crew.members.iter_mut().for_each(|it| it.holder = Holder::Guest),
             _ => crew.hire()?,
         }
         Ok(crew)

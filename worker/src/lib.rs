@@ -4,6 +4,7 @@
 
 mod context;
 mod crew;
+mod guest;
 mod meter;
 #[cfg_attr(not(target_os = "linux"), path = "no_process.rs")]
 mod process;
@@ -15,8 +16,9 @@ mod watch;
 mod work;
 
 pub use crew::{Crew, CrewOptions, Death, Ending, Launch, Overdue, StartError};
+pub use guest::{Guest, Invitation};
 pub use meter::{BUCKETS, Span, Timing, bucket, bucket_floor};
-pub use process::{is_worker_process, worker_main};
+pub use process::{is_worker_process, join_as_guest, worker_main};
 pub use roster::Roster;
 pub use setup::Setup;
 pub use site::{Extent, Inputs, Site};

@@ -8,13 +8,17 @@ use chunkboard_board::{Mapping, WorkerId};
 use chunkboard_stepper::Pipeline;
 
 use crate::crew::News;
-use crate::{Ending, Site};
+use crate::{Ending, Invitation, Site};
 
 pub(crate) enum Spawner {}
 pub(crate) enum Child {}
 
 impl Spawner {
-    pub fn new(_: Option<PathBuf>, _: usize) -> io::Result<(Mapping, Self)> {
+    pub fn new(
+        _: Option<PathBuf>,
+        _: Vec<std::ffi::OsString>,
+        _: usize,
+    ) -> io::Result<(Mapping, Self)> {
         Err(io::Error::new(io::ErrorKind::Unsupported, "worker processes need Linux"))
     }
 
@@ -48,3 +52,9 @@ pub fn is_worker_process() -> bool {
 
 /// Returns at once: this platform has no worker processes.
 pub fn worker_main<E: Display>(_build: impl FnOnce(&[u8]) -> Result<Pipeline, E>) {}
+
+/// # Panics
+/// Always: no process is a worker on this platform.
+pub fn join_as_guest(_build: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> Invitation {
+    panic!("this platform has no worker processes")
+}

@@ -1,10 +1,11 @@
 //! Worker processes, from both sides.
 //!
-//! The parent starts `program --chunkboard-worker` with a socket as standard input, and sends the
+//! The parent starts `program [args] --chunkboard-worker` with a socket as standard input, and sends the
 //! board's descriptor and a [`Hello`]. The child answers with one line: empty, or why it refuses.
 //! The socket then stays open as a lifeline: when it closes, for whatever reason, the child exits.
 //! (`PR_SET_PDEATHSIG` would fire when the spawning *thread* ends.)
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::{AsFd, OwnedFd};
@@ -21,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::crew::News;
 use crate::sys::{signal, socket};
-use crate::{Ending, Setup, Site};
+use crate::{Ending, Invitation, Roster, Setup, Site};
 
 const WORKER_FLAG: &str = "--chunkboard-worker";
 
@@ -53,6 +54,7 @@ struct Hello {
 /// Starts workers from one program.
 pub(crate) struct Spawner {
     program: Option<PathBuf>,
+    args: Vec<OsString>,
     board: Arc<OwnedFd>,
 }
 
@@ -65,9 +67,13 @@ pub(crate) struct Child {
 
 impl Spawner {
     /// A mapping that children can share, and their spawner. `None` is this very executable.
-    pub fn new(program: Option<PathBuf>, len: usize) -> io::Result<(Mapping, Self)> {
+    pub fn new(
+        program: Option<PathBuf>,
+        args: Vec<OsString>,
+        len: usize,
+    ) -> io::Result<(Mapping, Self)> {
         let (mapping, board) = Mapping::shared(len)?;
-        Ok((mapping, Self { program, board: Arc::new(board) }))
+        Ok((mapping, Self { program, args, board: Arc::new(board) }))
     }
 
     /// The program, for messages.
@@ -88,6 +94,7 @@ impl Spawner {
         let program = if replaced { "/proc/self/exe".into() } else { self.program() };
         // In its own group, a terminal's Ctrl+C cannot reach it before it has begun to ignore it.
         let mut process = Command::new(program)
+            .args(&self.args)
             .arg(WORKER_FLAG)
             .stdin(OwnedFd::from(theirs))
             .process_group(0)
@@ -157,7 +164,8 @@ fn read_line(reader: &mut impl BufRead) -> io::Result<String> {
 
 /// Whether this process was started to be a worker.
 pub fn is_worker_process() -> bool {
-    std::env::args_os().nth(1).is_some_and(|flag| flag == WORKER_FLAG)
+    [std::env::args_os().nth(1), std::env::args_os().next_back()]
+        .contains(&Some(WORKER_FLAG.into()))
 }
 
 /// If this process was started as a worker, works until the pool ends, and exits. Otherwise
@@ -168,19 +176,36 @@ pub fn worker_main<E: Display>(build: impl FnOnce(&[u8]) -> Result<Pipeline, E>)
     if !is_worker_process() {
         return;
     }
-    signal::ignore_interrupts();
-    let result = serve(|settings| build(settings).map_err(|error| error.to_string()));
-    // A parent that has gone needs no explanation; a person who typed the flag does.
-    if let Err(error) = &result
-        && error.raw_os_error() == Some(libc::ENOTSOCK)
-    {
-        eprintln!("{WORKER_FLAG} is for processes that a chunkboard pool starts");
-    }
-    let _ = io::stdout().flush();
-    signal::exit_now(if result.is_ok() { 0 } else { 2 });
+    let (site, id) = join_or_exit(|settings| build(settings).map_err(|error| error.to_string()));
+    crate::work::work(&site, id);
+    exit(0)
 }
 
-fn serve(build_pipeline: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> io::Result<()> {
+/// Like [`worker_main`] in a process that is known to be a worker, but leaves the loop to the caller.
+pub fn join_as_guest(build: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> Invitation {
+    let (site, id) = join_or_exit(build);
+    Invitation { roster: Arc::new(Roster::new(site.setup.workers)), site: Arc::new(site), id }
+}
+
+fn exit(code: i32) -> ! {
+    let _ = io::stdout().flush();
+    signal::exit_now(code)
+}
+
+fn join_or_exit(build: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> (Site, WorkerId) {
+    signal::ignore_interrupts();
+    join(build).unwrap_or_else(|error| {
+        // A parent that has gone needs no explanation; a person who typed the flag does.
+        if error.raw_os_error() == Some(libc::ENOTSOCK) {
+            eprintln!("{WORKER_FLAG} is for processes that a chunkboard pool starts");
+        }
+        exit(2)
+    })
+}
+
+fn join(
+    build_pipeline: impl FnOnce(&[u8]) -> Result<Pipeline, String>,
+) -> io::Result<(Site, WorkerId)> {
     let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let board = socket::receive_fd(&stream)?;
     let mut reader = BufReader::new(stream.try_clone()?);
@@ -204,9 +229,7 @@ fn serve(build_pipeline: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> io::
     });
     let refusal = joined.as_ref().err().map(|why| why.replace('\n', "; ")).unwrap_or_default();
     (&stream).write_all((refusal + "\n").as_bytes())?;
-    let (site, id) = joined.map_err(io::Error::other)?;
-    crate::work::work(&site, id);
-    Ok(())
+    joined.map_err(io::Error::other)
 }
 
 fn agree(what: &str, ours: &str, theirs: &str) -> Result<(), String> {

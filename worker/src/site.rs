@@ -51,6 +51,7 @@ pub struct Inputs<'s> {
     payloads: Box<[Option<Payload<'s>>]>,
 }
 
+pub(crate) type Claimer<'s> = chunkboard_board::Claimer<'s, Mapping, Inputs<'s>>;
 pub(crate) type Claim<'c, 's> = chunkboard_board::Claim<'c, 's, Mapping, Inputs<'s>>;
 
 impl<'s> Gather<'s, Mapping> for Inputs<'s> {

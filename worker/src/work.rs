@@ -9,7 +9,7 @@ use chunkboard_stepper::exec::{Executor, Scratch, SharedValue};
 use chunkboard_stepper::{ChunkPos, StageError, StageId};
 use crossbeam_utils::Backoff;
 
-use crate::site::Claim;
+use crate::site::{Claim, Claimer};
 use crate::sys::stopwatch::Stopwatch;
 use crate::sys::{clock, priority};
 use crate::{Site, Span};
@@ -31,36 +31,8 @@ pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
 
 /// Runs tasks as worker `id` until it is told to stop.
 pub(crate) fn work(site: &Site, id: WorkerId) {
-    let lowered = site.setup.lowered && id.index() >= site.setup.express;
-    if lowered {
-        priority::lower_this_thread();
-    }
-    let mut runner = Runner::new(id, site.setup.yield_every.filter(|_| lowered));
-    let mut claimer = site.claimer(id);
-    let backoff = Backoff::new();
-    loop {
-        let mut idled = false;
-        let linger = |searches| {
-            if searches == 1 {
-                backoff.reset();
-            }
-            idled = true;
-            backoff.snooze();
-            !backoff.is_completed()
-        };
-        let Some(claim) = claimer.claim_or_park(linger) else { return };
-        if idled {
-            runner.resume();
-        }
-        runner.run(site, claim);
-        // Lowered priority alone lets the kernel give a worker a whole slice ahead of the game
-        // thread now and then. Handing the core back, with no claim held, cuts that short.
-        if runner.now >= runner.yield_at.get() {
-            claimer.share();
-            std::thread::yield_now();
-            runner.resume();
-        }
-    }
+    let (mut runner, mut claimer) = (Runner::for_this_thread(site, id), site.claimer(id));
+    while runner.await_and_run(site, &mut claimer) {}
 }
 
 /// Runs claimed tasks and measures them.
@@ -125,6 +97,49 @@ impl Runner {
             Self { id, scratch, stopwatch, now: 0, yield_every, yield_at: Cell::new(0) };
         runner.resume();
         runner
+    }
+
+    /// The same for the calling thread, which it lowers if the pool asks for that.
+    pub(crate) fn for_this_thread(site: &Site, id: WorkerId) -> Self {
+        let lowered = site.setup.lowered && id.index() >= site.setup.express;
+        if lowered {
+            priority::lower_this_thread();
+        }
+        Self::new(id, site.setup.yield_every.filter(|_| lowered))
+    }
+
+    /// The end of its last task, in nanoseconds.
+    pub(crate) fn now(&self) -> u64 {
+        self.now
+    }
+
+    /// Waits for a task and runs it. Returns false once the worker is to stop.
+    #[inline(always)]
+    pub(crate) fn await_and_run(&mut self, site: &Site, claimer: &mut Claimer<'_>) -> bool {
+        let (backoff, mut idled) = (Backoff::new(), false);
+        let linger = |_| {
+            idled = true;
+            backoff.snooze();
+            !backoff.is_completed()
+        };
+        let Some(claim) = claimer.claim_or_park(linger) else { return false };
+        if idled {
+            self.resume();
+        }
+        self.run(site, claim);
+        self.offer_core(claimer);
+        true
+    }
+
+    /// Lowered priority alone lets the kernel give a worker a whole slice ahead of the game thread
+    /// now and then. Handing the core back, with no claim held, cuts that short.
+    #[inline(always)]
+    pub(crate) fn offer_core(&mut self, claimer: &mut Claimer<'_>) {
+        if self.now >= self.yield_at.get() {
+            claimer.share();
+            std::thread::yield_now();
+            self.resume();
+        }
     }
 
     /// Restarts the clock after time that belongs to no task.

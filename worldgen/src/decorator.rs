@@ -114,6 +114,11 @@ impl<'a> Decorator<'a, '_, '_> {
         self.task.pos()
     }
 
+    #[doc(hidden)]
+    pub fn task(&self) -> &'a Task<'a> {
+        self.task
+    }
+
     /// The world's seed.
     pub fn seed(&self) -> i64 {
         self.task.seed()

@@ -8,19 +8,22 @@
 //! | `digest` | the chunk's 16 bytes of the world's digest |
 //! | `java`, `java_compressed`, `bedrock` | network packets |
 //! | `anvil` | the chunk's record in a region file |
+//! | `biomes`, `heightmap`, `collision`, `mesh` | see [`Builtin::add_geometry`] |
 
 mod error;
+#[doc(hidden)]
+pub mod foreign;
 mod payloads;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use chunkboard::{Pipeline, PipelineBuilder, Pool, Stage, World};
+use chunkboard::{Edit, Pipeline, PipelineBuilder, Pool, Stage, World, WorldBuilder};
 use chunkboard_formats::anvil::{self, Access, AnvilStore, AnvilWorld, GameVersion, WorldSpec};
 use chunkboard_formats::java::Framing;
 use chunkboard_formats::{bedrock, java};
 use chunkboard_voxel::Block;
-use chunkboard_worldgen::{BlockEdits, Generator, Settings, Stages};
+use chunkboard_worldgen::{BlockEdits, Generator, GeneratorBuilder, Settings, Stages};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +52,8 @@ pub struct Builtin {
     pub generator: Generator,
     /// Its stages.
     pub stages: Stages,
+    /// The generator without features that can only run on a front end's own workers.
+    plain: Generator,
     records: Stage<[u8]>,
     game_version: GameVersion,
     seed: Option<i64>,
@@ -86,9 +91,18 @@ impl Recipe {
 
     /// Declares the stages in a pipeline that may have more.
     pub fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Result<Builtin, Error> {
+        self.add_stages_with(pipeline, |generator| generator)
+    }
+
+    fn add_stages_with(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        add_features: impl FnOnce(GeneratorBuilder) -> GeneratorBuilder,
+    ) -> Result<Builtin, Error> {
         let (mut settings, game_version) = (self.settings.clone(), self.game_version);
         let seed = settings.seed.take();
-        let generator = Generator::new(settings)?;
+        let plain = Generator::new(settings.clone())?;
+        let generator = add_features(Generator::builder(settings)).build()?;
         let (stages, height) = (generator.add_stages(pipeline), generator.height());
         payloads::add_stages(pipeline, stages, height);
         for framing in [Framing::Plain, Framing::Compressed] {
@@ -96,7 +110,7 @@ impl Recipe {
         }
         bedrock::add_stage(pipeline, stages.merge);
         let records = anvil::add_stage(pipeline, stages.merge, stages.light, game_version);
-        Ok(Builtin { generator, stages, records, game_version, seed })
+        Ok(Builtin { generator, plain, stages, records, game_version, seed })
     }
 
     /// A pipeline of these stages alone, which `chunkboard-builtin-worker` can run.
@@ -105,6 +119,7 @@ impl Recipe {
         let settings = serde_json::to_vec(self).map_err(Error::invalid)?;
         let builtin =
             self.add_stages(pipeline.version(env!("CARGO_PKG_VERSION")).settings(settings))?;
+        builtin.add_geometry(&mut pipeline, |_| true);
         Ok((pipeline.build()?, builtin))
     }
 
@@ -115,6 +130,21 @@ impl Recipe {
 }
 
 impl Builtin {
+    /// Declares those of these stages that are `wanted`. All numbers are little-endian.
+    ///
+    /// | stage | its bytes |
+    /// |---|---|
+    /// | `biomes` | a biome's id for each cube of 4×4×4 blocks: y slowest, from the bottom up, then z, then x |
+    /// | `heightmap` | for each column, z slowest, the signed 16-bit y just above its highest block that is not air |
+    /// | `collision` | boxes, each six signed 16-bit numbers: x, y and z of its lowest block, then one past its highest |
+    /// | `mesh` | the 64-bit numbers of solid, fluid and skirt quads, then four vertices of 8 bytes for each of those |
+    ///
+    /// A vertex is x and z as bytes, a signed 16-bit y, a 16-bit block state, a byte for the face
+    /// (west, east, down, up, north, south) and one for 16 × sky light + block light.
+    pub fn add_geometry(&self, pipeline: &mut PipelineBuilder, wanted: impl Fn(&str) -> bool) {
+        payloads::add_geometry(pipeline, &self.generator, self.stages.merge, wanted);
+    }
+
     /// Opens a world. With a `folder`, chunks come from there where it has them and edits go there;
     /// it is created if need be, and may be one that `chunkboard generate` wrote. Without a `seed`,
     /// it has the folder's, or else the settings', or else 0.
@@ -127,7 +157,18 @@ impl Builtin {
         seed: Option<i64>,
         folder: Option<&Path>,
     ) -> Result<World, Error> {
-        let Some(folder) = folder else { return Ok(pool.world(seed.or(self.seed).unwrap_or(0))) };
+        Ok(self.world_builder(pool, seed, folder)?.open()?)
+    }
+
+    fn world_builder(
+        &self,
+        pool: &Pool,
+        seed: Option<i64>,
+        folder: Option<&Path>,
+    ) -> Result<WorldBuilder, Error> {
+        let Some(folder) = folder else {
+            return Ok(pool.world_builder(seed.or(self.seed).unwrap_or(0)));
+        };
         let stored = || WorldSpec::<IgnoredAny>::read(folder).ok().flatten().map(|it| it.seed);
         let seed = seed.or_else(stored).or(self.seed).unwrap_or(0);
         let mut spec =
@@ -145,7 +186,7 @@ impl Builtin {
             }
         };
         let store = AnvilStore::new(files, self.stages.merge, self.stages.light);
-        Ok(pool.world_with_store(seed, store.saving(self.records))?)
+        Ok(pool.world_builder(seed).store(store.saving(self.records)))
     }
 
     /// Where a player can stand, near the origin. It generates up to 16 chunks on this thread.
@@ -153,7 +194,7 @@ impl Builtin {
     /// # Errors
     /// If one of them fails.
     pub fn spawn_point(&self, seed: i64) -> Result<[i32; 3], Error> {
-        let found = self.generator.spawn_point(seed, [0, 0], SPAWN_SEARCH);
+        let found = self.plain.spawn_point(seed, [0, 0], SPAWN_SEARCH);
         found.map_err(|error| Error::new(Code::Failed, error))
     }
 
@@ -162,6 +203,14 @@ impl Builtin {
     /// # Errors
     /// If the place is outside the world, or the pool has stopped.
     pub fn set_block(&self, world: &World, at: [i32; 3], block: Block) -> Result<(), Error> {
+        Ok(world.edit(self.block_edits(at, block)?)?)
+    }
+
+    /// What [`set_block`](Self::set_block) would give the world.
+    ///
+    /// # Errors
+    /// If the place is outside the world.
+    pub fn block_edits(&self, at: [i32; 3], block: Block) -> Result<Vec<Edit>, Error> {
         let height = self.generator.height();
         if height.layer(at[1]).is_none() {
             let (y, low, high) = (at[1], height.min_y(), height.max_y());
@@ -170,7 +219,7 @@ impl Builtin {
         }
         let mut edits = BlockEdits::new();
         edits.set_block(at, block);
-        Ok(world.edit(edits.into_edits(self.stages.merge))?)
+        Ok(edits.into_edits(self.stages.merge))
     }
 }
 

@@ -1,8 +1,9 @@
-//! Blocks and light as flat arrays, which unlike a column's words never change their layout.
+//! Blocks, light and shapes as flat arrays, which unlike a column's words never change their layout.
 
-use chunkboard::{ChunkPos, PipelineBuilder};
-use chunkboard_voxel::{Block, Digest, Height, LightKind, SectionView};
-use chunkboard_worldgen::Stages;
+use chunkboard::{ChunkPos, PipelineBuilder, Radius, Stage};
+use chunkboard_voxel::mesh::{Collider, Cuboid, Mesh, Mesher};
+use chunkboard_voxel::{Block, Column, Digest, Height, LightKind, Lighter, SectionView};
+use chunkboard_worldgen::{Generator, Stages};
 
 pub(crate) fn add_stages(pipeline: &mut PipelineBuilder, stages: Stages, height: Height) {
     let (Stages { merge, light, .. }, sections) = (stages, height.sections());
@@ -32,4 +33,50 @@ pub(crate) fn add_stages(pipeline: &mut PipelineBuilder, stages: Stages, height:
         let digest = Digest::of([x, z], task.input(merge, (0, 0))?, task.input(light, (0, 0))?);
         out.extend_from_slice(bytemuck::bytes_of(&digest))
     });
+}
+
+pub(crate) fn add_geometry(
+    pipeline: &mut PipelineBuilder,
+    generator: &Generator,
+    merge: Stage<Column>,
+    wanted: impl Fn(&str) -> bool,
+) {
+    let (height, has_sky) = (generator.height(), generator.settings().sky_light);
+    if wanted("biomes") {
+        pipeline.stage("biomes").reads(merge, 0).bytes(64 * height.sections(), move |task, out| {
+            let column = task.input(merge, (0, 0))?;
+            (0..height.sections())
+                .try_for_each(|it| out.extend_from_slice(bytemuck::bytes_of(column.biomes(it))))
+        });
+    }
+    if wanted("heightmap") {
+        pipeline.stage("heightmap").reads(merge, 0).bytes(512, move |task, out| {
+            let tops = task.input(merge, (0, 0))?.heightmap(|block| !block.is_air());
+            out.extend_from_slice(bytemuck::bytes_of(&tops))
+        });
+    }
+    if wanted("collision") {
+        let most = Collider::max_boxes(height) * size_of::<Cuboid>();
+        pipeline.stage("collision").reads(merge, 0).bytes(most, move |task, out| {
+            let column = task.input(merge, (0, 0))?;
+            out.extend_from_slice(bytemuck::cast_slice(
+                task.scratch(Collider::default).boxes(column),
+            ))
+        });
+    }
+    if wanted("mesh") {
+        pipeline.stage("mesh").reads(merge, 1).bytes(
+            8 * Mesh::max_words(Mesh::MAX_QUADS),
+            move |task, out| {
+                let mut around = [None; 9];
+                for (column, offset) in around.iter_mut().zip(Radius::from(1).offsets()) {
+                    *column = task.try_input(merge, offset)?;
+                }
+                let (mut lighter, mut mesher) =
+                    (task.scratch(Lighter::default), task.scratch(Mesher::default));
+                let mesh = mesher.mesh(&around, lighter.light_with_rim(&around, has_sky));
+                out.extend_from_slice(bytemuck::cast_slice(mesh.as_words()))
+            },
+        );
+    }
 }

@@ -3,7 +3,7 @@
  * A function that fails returns NULL or a status other than CHUNKBOARD_OK, and leaves the cause in
  * chunkboard_error_code() and chunkboard_error_message() of the calling thread. A NULL where none
  * is allowed is such a failure. Text is UTF-8, and is copied. Pools, worlds, tickets and chunks may
- * be used from any thread, and released in any order; a viewer from one thread at a time. */
+ * be used from any thread, and released in any order; a viewer, a horizon or a generator from one thread at a time. */
 
 #ifndef CHUNKBOARD_H
 #define CHUNKBOARD_H
@@ -36,11 +36,27 @@
 // A thread of the pool has died. This is the last event, and ends every ticket.
 #define CHUNKBOARD_EVENT_BROKEN 7
 
+// A viewer that reports its chunks now sees one, which has been ready before this.
+#define CHUNKBOARD_EVENT_ENTERED 8
+
+// It no longer does.
+#define CHUNKBOARD_EVENT_EXITED 9
+
 // A panic costs one task; a crash or a hang is the whole program's.
 #define CHUNKBOARD_THREADS 0
 
 // A crash, hang or kill costs one task. `main` must start with `chunkboard_worker_main`.
 #define CHUNKBOARD_PROCESSES 1
+
+// No workers: tasks run in `chunkboard_pool_run_for`, and inside any call that blocks.
+#define CHUNKBOARD_CALLER 2
+
+// A claim runs steps until more urgent work waits.
+#define CHUNKBOARD_GROUP_AUTO 0
+
+#define CHUNKBOARD_GROUP_EACH 1
+
+#define CHUNKBOARD_GROUP_ALL 2
 
 // The lowest priority, with one more worker at normal priority for immediate tasks.
 #define CHUNKBOARD_BESIDE_GAME 0
@@ -49,8 +65,42 @@
 
 #define CHUNKBOARD_NORMAL_PRIORITY 2
 
+#define CHUNKBOARD_CHACHA8 0
+
+// As Java Edition decorates up to 1.17.
+#define CHUNKBOARD_JAVA_LEGACY 1
+
+// As it does from 1.18.
+#define CHUNKBOARD_JAVA_XOROSHIRO 2
+
+#define CHUNKBOARD_ALWAYS 0
+
+#define CHUNKBOARD_OVER_AIR 1
+
+// Over air, leaves and plants.
+#define CHUNKBOARD_OVER_SOFT 2
+
+// Over an opaque block.
+#define CHUNKBOARD_OVER_SOLID 3
+
+// Over the other block.
+#define CHUNKBOARD_OVER_OTHER 4
+
+// Over air that rests on the other block.
+#define CHUNKBOARD_ON_OTHER 5
+
+// Over air that hangs from the other block.
+#define CHUNKBOARD_UNDER_OTHER 6
+
 // One output, read in place. It counts against the memory budget until it is released.
 typedef struct chunkboard_chunk chunkboard_chunk;
+
+// Covers the world around its viewers with tiles: chunks nearby, then rings of ever coarser ones. A tile
+// stays shown until all that replaces it has come.
+typedef struct chunkboard_horizon chunkboard_horizon;
+
+// Where a store's `load` puts what it has found.
+typedef struct chunkboard_loaded chunkboard_loaded;
 
 // A pipeline being declared.
 typedef struct chunkboard_pipeline chunkboard_pipeline;
@@ -58,7 +108,10 @@ typedef struct chunkboard_pipeline chunkboard_pipeline;
 // Workers that run one pipeline for any number of worlds.
 typedef struct chunkboard_pool chunkboard_pool;
 
-// One stage at one position, during its callback.
+// A seeded generator whose values never change between releases. Its draws are those of Java's `Random`.
+typedef struct chunkboard_rng chunkboard_rng;
+
+// One stage at one position, during its callback. A call that its kind of stage does not have fails it.
 typedef struct chunkboard_task chunkboard_task;
 
 // A request whose chunks arrive through `chunkboard_pool_drain`, each once.
@@ -98,9 +151,33 @@ typedef struct chunkboard_event {
   const char *message;
   // For `chunkboard_event_keep`.
   void *reserved;
+  // As from `chunkboard_viewer_id`; 0 unless it has entered or exited.
+  uint64_t viewer;
 } chunkboard_event;
 
 typedef void (*chunkboard_event_fn)(const struct chunkboard_event *event, void *user);
+
+// A square of the world that is 2 to the power of `level` chunks wide. `pos` counts such squares.
+typedef struct chunkboard_tile {
+  struct chunkboard_pos pos;
+  uint8_t level;
+} chunkboard_tile;
+
+// Frees something of the caller's, once the library has no more use for it. Any thread may call it.
+typedef void (*chunkboard_release_fn)(void *user);
+
+// What a horizon does with its tiles, on the thread that calls it. Set `size` to
+// `sizeof(chunkboard_tile_handlers)`.
+typedef struct chunkboard_tile_handlers {
+  size_t size;
+  // Turns an output into a value of yours, such as a mesh, which starts hidden.
+  void *(*make)(struct chunkboard_tile tile, const void *data, size_t len, void *user);
+  // Starts or stops drawing a value.
+  void (*set_shown)(struct chunkboard_tile tile, void *value, bool shown, void *user);
+  // Frees a value, shown or not. It may be NULL.
+  chunkboard_release_fn release;
+  void *user;
+} chunkboard_tile_handlers;
 
 // Declares a program's own stages. It is called when a pool starts and in each worker process,
 // with the options' `settings`, and must declare the same each time.
@@ -115,8 +192,25 @@ typedef struct chunkboard_read {
   uint8_t vertical_radius;
 } chunkboard_read;
 
-// Makes one output, from nothing but the task's seed, position and inputs and the settings.
+// Makes one output, from nothing but the task's seed, context, position and inputs and the settings.
 typedef chunkboard_status (*chunkboard_stage_fn)(struct chunkboard_task *task, void *user);
+
+// How a patched stage changes its base. Set `size` to `sizeof(chunkboard_patching)`.
+typedef struct chunkboard_patching {
+  size_t size;
+  // A stage that has been declared, whose output is an array.
+  const char *base;
+  // The size of the array's items: 1, 2, 4 or 8. Changes are found and kept item by item.
+  size_t item_bytes;
+  // The most items that one run changes, in all its chunks.
+  size_t max_changed;
+  // What a run sees of other runs' changes: 0 none, 1 those next to it, 2 all that can touch it.
+  uint32_t sight;
+  // How far a run may change chunks. 0 means 1.
+  uint8_t write_radius;
+  // Whether the callback is called once, and not for each of the 11 steps.
+  bool in_one_step;
+} chunkboard_patching;
 
 // Set `size` to `sizeof(chunkboard_options)`, by which later releases tell which fields a program
 // knows. Any other field that is 0 or NULL has its default.
@@ -134,7 +228,7 @@ typedef struct chunkboard_options {
   const char *game_version;
   // Default: the cores that this process may use.
   uint32_t workers;
-  // `CHUNKBOARD_THREADS` or `CHUNKBOARD_PROCESSES`.
+  // `CHUNKBOARD_THREADS`, `CHUNKBOARD_PROCESSES` or `CHUNKBOARD_CALLER`.
   uint32_t transport;
   // `CHUNKBOARD_BESIDE_GAME`, `CHUNKBOARD_LOW_PRIORITY` or `CHUNKBOARD_NORMAL_PRIORITY`.
   uint32_t priority;
@@ -144,7 +238,73 @@ typedef struct chunkboard_options {
   const char *worker_program;
   // The budget in bytes. Default: 256 MiB.
   size_t memory;
+  // How many steps one claim runs: one of `CHUNKBOARD_GROUP_*`. Each gives the same bytes.
+  uint32_t grouping;
+  // How many calls to stores may load at once. Default: by the number of workers.
+  uint32_t loaders;
 } chunkboard_options;
+
+// One conditional write. What `value` and `condition` mean is the generator's business.
+typedef struct chunkboard_write {
+  uint32_t value;
+  uint16_t condition;
+  int16_t y;
+  // From the chunk's corner: -16 to 31 in a list, 0 to 15 at the merge.
+  int8_t x;
+  int8_t z;
+  // 0 to 10.
+  uint8_t step;
+  uint8_t reserved;
+} chunkboard_write;
+
+typedef void (*chunkboard_merge_fn)(const struct chunkboard_write *write, void *user);
+
+// One stage that a viewer wants, and how far in chunks.
+typedef struct chunkboard_view {
+  const char *stage;
+  uint32_t distance;
+  // In a pipeline with layers, how far up and down.
+  uint32_t vertical_distance;
+  // A circle instead of a square.
+  bool round;
+} chunkboard_view;
+
+// One output to be saved, valid during the callback.
+typedef struct chunkboard_unsaved {
+  struct chunkboard_pos pos;
+  const void *data;
+  size_t len;
+} chunkboard_unsaved;
+
+// Where one stage's outputs are kept between runs. Set `size` to `sizeof(chunkboard_store)`. The
+// callbacks get `user`, on the library's threads, several at once; one `save` runs at a time.
+typedef struct chunkboard_store {
+  size_t size;
+  const char *stage;
+  // Whether `load` is worth calling. It must not block. NULL says yes.
+  bool (*has)(struct chunkboard_pos pos, void *user);
+  // Calls `chunkboard_loaded_set` if it has the chunk, which is otherwise generated.
+  chunkboard_status (*load)(struct chunkboard_pos pos, struct chunkboard_loaded *loaded, void *user);
+  // Stores, for good, outputs that edits have changed. After a failure it gets them again. NULL
+  // makes a store that is only read.
+  chunkboard_status (*save)(const struct chunkboard_unsaved *chunks, size_t count, void *user);
+  // Called once, after the last of those, also if the world does not open. It may be NULL.
+  chunkboard_release_fn release;
+  void *user;
+} chunkboard_store;
+
+// Set `size` to `sizeof(chunkboard_world_options)`. Any other field may be 0 or NULL.
+typedef struct chunkboard_world_options {
+  size_t size;
+  int64_t seed;
+  // As for `chunkboard_world_open`.
+  const char *folder;
+  // Up to 64 KiB that its tasks can read, such as its dimension. They are copied.
+  const void *context;
+  size_t context_len;
+  // Where its chunks come from, if they are there, and where its edits go. The struct is copied.
+  const struct chunkboard_store *store;
+} chunkboard_world_options;
 
 // How urgent a request is.
 typedef uint32_t chunkboard_band;
@@ -196,6 +356,9 @@ int32_t chunkboard_block_id(const char *name);
 // A state's name and properties. Release it with `chunkboard_text_free`.
 char *chunkboard_block_name(uint16_t id);
 
+// A biome's name. Release it with `chunkboard_text_free`.
+char *chunkboard_biome_name(uint8_t id);
+
 // Sets one block of the built-in world. The chunks within reach of its light are redone.
 chunkboard_status chunkboard_world_set_block(const struct chunkboard_world *world,
                                              int32_t x,
@@ -236,6 +399,38 @@ const char *chunkboard_error_message(void);
 // Releases text that a function has handed over.
 void chunkboard_text_free(char *text);
 
+// `levels[n]` names the stage whose output at a position shows that tile of level `n`; there are 1 to 17.
+// Each far level has at least `rings` rings of tiles; 0 means 3. No other viewer may see those stages.
+struct chunkboard_horizon *chunkboard_horizon_new(const struct chunkboard_world *world,
+                                                  const char *const *levels,
+                                                  size_t level_count,
+                                                  uint32_t rings,
+                                                  const struct chunkboard_tile_handlers *handlers);
+
+// Adds or moves the viewer that you call `id`, who sees chunks within `distance`. `velocity` is NULL, or
+// x, y and z in chunks a second.
+chunkboard_status chunkboard_horizon_place(struct chunkboard_horizon *horizon,
+                                           uint64_t id,
+                                           struct chunkboard_pos pos,
+                                           const float *velocity,
+                                           uint32_t distance);
+
+// Removes a viewer.
+chunkboard_status chunkboard_horizon_remove(struct chunkboard_horizon *horizon, uint64_t id);
+
+// Call it in the drain's callback. It returns true if it has taken the event, whose data is then gone.
+bool chunkboard_horizon_handle(struct chunkboard_horizon *horizon,
+                               const struct chunkboard_event *event);
+
+// Call it each frame, after the drain. It asks for far tiles, and shows, hides and releases values.
+chunkboard_status chunkboard_horizon_update(struct chunkboard_horizon *horizon);
+
+// How many of the tiles that it wanted at its last update have yet to come. With one level it is 0.
+size_t chunkboard_horizon_missing(const struct chunkboard_horizon *horizon);
+
+// Releases it and its values. NULL is allowed.
+void chunkboard_horizon_free(struct chunkboard_horizon *horizon);
+
 // If this process was started as a worker, works until its pool ends, and exits. Otherwise returns
 // at once. Put it first in `main`, with the options' `declare`, which may be NULL.
 void chunkboard_worker_main(chunkboard_declare_fn declare);
@@ -250,10 +445,58 @@ chunkboard_status chunkboard_pipeline_stage(struct chunkboard_pipeline *pipeline
                                             chunkboard_stage_fn run,
                                             void *user);
 
+// Adds a stage whose output is a list of up to `max_writes`, for `chunkboard_task_merge`. `run` is
+// called for each of the 11 steps in order, maybe by different workers.
+chunkboard_status chunkboard_pipeline_decoration(struct chunkboard_pipeline *pipeline,
+                                                 const char *name,
+                                                 const struct chunkboard_read *reads,
+                                                 size_t read_count,
+                                                 size_t max_writes,
+                                                 chunkboard_stage_fn run,
+                                                 void *user);
+
+// Adds a stage whose outputs are those of its base, after `run` has changed the chunks around every
+// position in place, through `chunkboard_task_chunk`.
+chunkboard_status chunkboard_pipeline_patched(struct chunkboard_pipeline *pipeline,
+                                              const char *name,
+                                              const struct chunkboard_read *reads,
+                                              size_t read_count,
+                                              const struct chunkboard_patching *patching,
+                                              chunkboard_stage_fn run,
+                                              void *user);
+
+// Adds a feature to one of the built-in world's steps, 0 to 10. Its `index`, 100 to 9999, orders and
+// seeds it. `run` works through `chunkboard_task_terrain`, `chunkboard_task_place` and
+// `chunkboard_task_own_rng`.
+chunkboard_status chunkboard_pipeline_feature(struct chunkboard_pipeline *pipeline,
+                                              uint32_t step,
+                                              uint16_t index,
+                                              chunkboard_stage_fn run,
+                                              void *user);
+
+// Has `release` called with `user` once no callback of this pipeline can run any more, also if the
+// pool does not start.
+chunkboard_status chunkboard_pipeline_own(struct chunkboard_pipeline *pipeline,
+                                          void *user,
+                                          chunkboard_release_fn release);
+
+// In `declare`, says why the pipeline cannot be declared. Returns a status for it to return.
+chunkboard_status chunkboard_pipeline_fail(struct chunkboard_pipeline *pipeline,
+                                           const char *message);
+
 // Makes positions three-dimensional, with `y` from `lowest` to `highest`.
 chunkboard_status chunkboard_pipeline_layers(struct chunkboard_pipeline *pipeline,
                                              int32_t lowest,
                                              int32_t highest);
+
+// In a pipeline with layers, has a stage that has been declared run once for each column. It may
+// read only flat stages.
+chunkboard_status chunkboard_pipeline_flat(struct chunkboard_pipeline *pipeline, const char *name);
+
+// Makes the world the box between two corners. No task exists outside it.
+chunkboard_status chunkboard_pipeline_bounds(struct chunkboard_pipeline *pipeline,
+                                             struct chunkboard_pos from,
+                                             struct chunkboard_pos to);
 
 // Names this build of the stages' code. A worker program of another version is refused.
 chunkboard_status chunkboard_pipeline_version(struct chunkboard_pipeline *pipeline,
@@ -262,8 +505,25 @@ chunkboard_status chunkboard_pipeline_version(struct chunkboard_pipeline *pipeli
 // Builds the pipeline and starts its workers.
 struct chunkboard_pool *chunkboard_pool_start(const struct chunkboard_options *options);
 
-// Saves what is dirty, stops the workers and releases the pool, also if it fails. NULL is allowed.
+// For tests: runs the options' pipeline over the box between two corners, several times and on 1 to 16
+// threads. It gives `CHUNKBOARD_FAILED`, with the stage and position, if an output ever differs.
+chunkboard_status chunkboard_check_purity(const struct chunkboard_options *options,
+                                          int64_t seed,
+                                          struct chunkboard_pos from,
+                                          struct chunkboard_pos to);
+
+// Saves what is dirty, stops the workers and releases the pool, also if it fails. It gives
+// `CHUNKBOARD_UNSAVED` if an edit is lost, as any is of a world with nowhere to save. NULL is allowed.
 chunkboard_status chunkboard_pool_stop(struct chunkboard_pool *pool);
+
+// With `CHUNKBOARD_CALLER`, runs tasks on this thread, most urgent first, until `budget_us` has passed
+// or none is left; 0 runs one. Returns how many claims it ran.
+size_t chunkboard_pool_run_for(const struct chunkboard_pool *pool,
+                               uint32_t budget_us);
+
+// Starts at most this many soon and idle chunks a second. `INFINITY` lifts the cap.
+chunkboard_status chunkboard_pool_limit_rate(const struct chunkboard_pool *pool,
+                                             double chunks_per_second);
 
 // Blocks until there may be something to drain; `CHUNKBOARD_TIMED_OUT` if the time passes first.
 chunkboard_status chunkboard_pool_wait(const struct chunkboard_pool *pool, uint32_t timeout_ms);
@@ -282,6 +542,33 @@ chunkboard_status chunkboard_pool_set_paused(const struct chunkboard_pool *pool,
 // The stats as JSON. Release it with `chunkboard_text_free`.
 char *chunkboard_pool_stats(const struct chunkboard_pool *pool);
 
+// A generator of your own. Release it with `chunkboard_rng_free`.
+struct chunkboard_rng *chunkboard_rng_new(uint32_t kind, int64_t seed);
+
+// Not for one that a task has handed out. NULL is allowed.
+void chunkboard_rng_free(struct chunkboard_rng *rng);
+
+// From 0 to `bound` - 1; 0 if `bound` is not positive.
+int32_t chunkboard_rng_int(struct chunkboard_rng *rng, int32_t bound);
+
+int64_t chunkboard_rng_long(struct chunkboard_rng *rng);
+
+// From 0 up to, and without, 1.
+float chunkboard_rng_float(struct chunkboard_rng *rng);
+
+// Likewise.
+double chunkboard_rng_double(struct chunkboard_rng *rng);
+
+bool chunkboard_rng_bool(struct chunkboard_rng *rng);
+
+// In a store's callback, says why it fails. Returns `CHUNKBOARD_FAILED`, for the callback to return.
+chunkboard_status chunkboard_store_fail(const char *message);
+
+// Gives a `load` a copy of `data` as its result.
+chunkboard_status chunkboard_loaded_set(struct chunkboard_loaded *loaded,
+                                        const void *data,
+                                        size_t len);
+
 // The chunk to make.
 struct chunkboard_pos chunkboard_task_pos(const struct chunkboard_task *task);
 
@@ -289,7 +576,7 @@ struct chunkboard_pos chunkboard_task_pos(const struct chunkboard_task *task);
 int64_t chunkboard_task_seed(const struct chunkboard_task *task);
 
 // The output of `stage` at `offset` from this chunk, in place, aligned to 16 bytes. Its length
-// goes to `len`, unless that is NULL. Above and below the pipeline's layers it is NULL, which is
+// goes to `len`, unless that is NULL. Outside the pipeline's bounds it is NULL, which is
 // no failure. A read that was not declared gives NULL and fails the task.
 const void *chunkboard_task_input(struct chunkboard_task *task,
                                   const char *stage,
@@ -303,11 +590,124 @@ void *chunkboard_task_output(struct chunkboard_task *task, size_t len);
 // Fails the task and all that depends on it, with no retry. Returns `CHUNKBOARD_FAILED`.
 chunkboard_status chunkboard_task_fail(struct chunkboard_task *task, const char *message);
 
+// The bytes that its world was opened with. Their number goes to `len`, unless that is NULL.
+const void *chunkboard_task_context(const struct chunkboard_task *task, size_t *len);
+
+// For a task that may take over a millisecond: call it every so often, and return its status unless
+// that is `CHUNKBOARD_OK`. It gives the core back when due, and ends a task that nobody wants.
+chunkboard_status chunkboard_task_checkpoint(struct chunkboard_task *task);
+
+// The step being run, 0 to 10 in the game's order; -1 in a stage without steps.
+int32_t chunkboard_task_step(const struct chunkboard_task *task);
+
+// A fresh generator of some `kind` for the feature with this `index`, below 10000, in this step. It
+// is seeded as the game does, and lasts for the callback.
+struct chunkboard_rng *chunkboard_task_feature_rng(struct chunkboard_task *task,
+                                                   uint32_t kind,
+                                                   uint32_t index);
+
+// In a decoration stage, appends a write. `x` and `z` count from this chunk's corner, -16 to 31.
+chunkboard_status chunkboard_task_write(struct chunkboard_task *task,
+                                        int32_t x,
+                                        int32_t y,
+                                        int32_t z,
+                                        uint32_t value,
+                                        uint16_t condition);
+
+// In a decoration stage, what this chunk has written so far. The number goes to `count`.
+const struct chunkboard_write *chunkboard_task_earlier(struct chunkboard_task *task, size_t *count);
+
+// Calls `apply` with each write of the decoration stage `lists` that lands in this chunk: by step,
+// then source chunk, then order of writing. This stage must read that one at radius 1.
+chunkboard_status chunkboard_task_merge(struct chunkboard_task *task,
+                                        const char *lists,
+                                        chunkboard_merge_fn apply,
+                                        void *user);
+
+// In a patched stage, a private copy of the chunk at `offset`, to be changed in place. Its length in
+// bytes goes to `len`, unless that is NULL. Outside the write radius or the bounds it fails the task.
+void *chunkboard_task_chunk(struct chunkboard_task *task,
+                            struct chunkboard_pos offset,
+                            size_t *len);
+
+// In a feature of the built-in world, its own generator, fresh. It lasts for the callback.
+struct chunkboard_rng *chunkboard_task_own_rng(struct chunkboard_task *task);
+
+// In such a feature, looks at the terrain before any feature: the `block` at a place, and its column's
+// ground `height` and `biome`. Each may be NULL. `x` and `z` count from the chunk's corner, -16 to 31.
+chunkboard_status chunkboard_task_terrain(struct chunkboard_task *task,
+                                          int32_t x,
+                                          int32_t y,
+                                          int32_t z,
+                                          uint16_t *block,
+                                          int32_t *height,
+                                          uint8_t *biome);
+
+// In such a feature, places a block if the condition `when`, such as `CHUNKBOARD_OVER_AIR`, holds once
+// all earlier features have been placed.
+chunkboard_status chunkboard_task_place(struct chunkboard_task *task,
+                                        int32_t x,
+                                        int32_t y,
+                                        int32_t z,
+                                        uint16_t block,
+                                        uint32_t when,
+                                        uint16_t other);
+
+// Places a viewer who sees `stage` within `distance` chunks. The 3×3 around it are immediate.
+struct chunkboard_viewer *chunkboard_world_viewer(const struct chunkboard_world *world,
+                                                  const char *stage,
+                                                  struct chunkboard_pos pos,
+                                                  uint32_t distance);
+
+// Walks or teleports. Within one chunk it costs nothing.
+chunkboard_status chunkboard_viewer_move(struct chunkboard_viewer *viewer,
+                                         struct chunkboard_pos pos);
+
+// Removes it. NULL is allowed.
+void chunkboard_viewer_free(struct chunkboard_viewer *viewer);
+
+// Replaces what it wants.
+chunkboard_status chunkboard_viewer_set_views(struct chunkboard_viewer *viewer,
+                                              const struct chunkboard_view *views,
+                                              size_t count);
+
+// Sets its motion, in chunks a second. What lies ahead comes sooner.
+chunkboard_status chunkboard_viewer_set_velocity(struct chunkboard_viewer *viewer,
+                                                 float x,
+                                                 float y,
+                                                 float z);
+
+// From now on, the drain says which chunks it has entered, those that it already sees included, and
+// which it has exited.
+chunkboard_status chunkboard_viewer_report_chunks(struct chunkboard_viewer *viewer);
+
+// The number that those events carry.
+uint64_t chunkboard_viewer_id(const struct chunkboard_viewer *viewer);
+
 // Opens a world. With the built-in stages, a `folder` other than NULL is a Java Edition world that
 // chunks come from where it has them and that edits go to. It is created if need be.
 struct chunkboard_world *chunkboard_world_open(const struct chunkboard_pool *pool,
                                                int64_t seed,
                                                const char *folder);
+
+// Opens a world that has a store of your own or a context.
+struct chunkboard_world *chunkboard_world_open_with(const struct chunkboard_pool *pool,
+                                                    const struct chunkboard_world_options *options);
+
+// Ends its tickets and views, saves its edits, lets go of its store, and releases it, also if that
+// fails. It blocks until then.
+chunkboard_status chunkboard_world_close(struct chunkboard_world *world);
+
+// Starts over with a new seed. Tickets end; viewers stay, and get the new chunks. Its store gets the
+// edits so far, and is let go.
+chunkboard_status chunkboard_world_reset(const struct chunkboard_world *world,
+                                         int64_t seed);
+
+// Drops what is cached or remembered of the box between two corners, as when you have saved chunks by
+// yourself. Later requests there ask the store again. Edits stay in force.
+chunkboard_status chunkboard_world_forget(const struct chunkboard_world *world,
+                                          struct chunkboard_pos from,
+                                          struct chunkboard_pos to);
 
 // Releases it. Once its tickets and viewers are gone too, its edits are saved. NULL is allowed.
 void chunkboard_world_free(struct chunkboard_world *world);
@@ -329,14 +729,15 @@ struct chunkboard_ticket *chunkboard_world_request(const struct chunkboard_world
                                                    chunkboard_band band);
 
 // Replaces the output of one of your stages with a copy of `data`. What depends on it is redone
-// and sent to viewers again.
+// and sent to viewers again. With a store that saves, this waits while unsaved edits take a quarter of
+// the budget. Without one, every edited chunk stays in memory, beside the budget.
 chunkboard_status chunkboard_world_replace(const struct chunkboard_world *world,
                                            const char *stage,
                                            struct chunkboard_pos pos,
                                            const void *data,
                                            size_t len);
 
-// Blocks until its folder has every edit made so far.
+// Blocks until its folder or store has every edit made so far.
 chunkboard_status chunkboard_world_save(const struct chunkboard_world *world);
 
 // The number that its events carry.
@@ -351,19 +752,6 @@ chunkboard_status chunkboard_ticket_set_band(const struct chunkboard_ticket *tic
 
 // Cancels what is left of it. NULL is allowed.
 void chunkboard_ticket_free(struct chunkboard_ticket *ticket);
-
-// Places a viewer who sees `stage` within `distance` chunks. The 3×3 around it are immediate.
-struct chunkboard_viewer *chunkboard_world_viewer(const struct chunkboard_world *world,
-                                                  const char *stage,
-                                                  struct chunkboard_pos pos,
-                                                  uint32_t distance);
-
-// Walks or teleports. Within one chunk it costs nothing.
-chunkboard_status chunkboard_viewer_move(struct chunkboard_viewer *viewer,
-                                         struct chunkboard_pos pos);
-
-// Removes it. NULL is allowed.
-void chunkboard_viewer_free(struct chunkboard_viewer *viewer);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
 use chunkboard_builtin::Error;
-use chunkboard_voxel::{Block, Digest};
+use chunkboard_voxel::{Biome, Block, Digest};
 
 use crate::ffi::{self, Status, given};
 use crate::world::World;
@@ -28,6 +28,14 @@ pub extern "C" fn chunkboard_block_name(id: u16) -> *mut c_char {
     name.map_or(std::ptr::null_mut(), CString::into_raw)
 }
 
+/// A biome's name. Release it with `chunkboard_text_free`.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_biome_name(id: u8) -> *mut c_char {
+    let unknown = || Error::invalid(format_args!("{id} is not a biome"));
+    let name = ffi::attempt(|| Ok(ffi::c_string(Biome::from_id(id).ok_or_else(unknown)?.name())));
+    name.map_or(std::ptr::null_mut(), CString::into_raw)
+}
+
 /// Sets one block of the built-in world. The chunks within reach of its light are redone.
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_world_set_block(
@@ -38,10 +46,12 @@ pub extern "C" fn chunkboard_world_set_block(
     id: u16,
 ) -> Status {
     ffi::status(|| {
-        let World { world, builtin, .. } = given(world, "world")?;
-        let builtin =
-            builtin.as_ref().ok_or_else(|| Error::invalid("only the built-in world has blocks"));
-        builtin?.set_block(world, [x, y, z], block_of(id)?)
+        let world = given(world, "world")?;
+        let builtin = world
+            .builtin
+            .as_ref()
+            .ok_or_else(|| Error::invalid("only the built-in world has blocks"));
+        world.edit(builtin?.block_edits([x, y, z], block_of(id)?)?)
     })
 }
 

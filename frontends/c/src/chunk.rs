@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::time::Duration;
 
-use chunkboard::{AnyChunk, ChunkPos, DrainBudget, StageId, TicketId};
+use chunkboard::{AnyChunk, ChunkPos, DrainBudget, Failure, StageId, TicketId, WorldId};
 
 use crate::ffi::{self, Pos, Status, given};
 use crate::pool::Pool;
@@ -29,6 +29,10 @@ pub const CHUNKBOARD_EVENT_OVERDUE: u32 = 5;
 pub const CHUNKBOARD_EVENT_PANICKED: u32 = 6;
 /// A thread of the pool has died. This is the last event, and ends every ticket.
 pub const CHUNKBOARD_EVENT_BROKEN: u32 = 7;
+/// A viewer that reports its chunks now sees one, which has been ready before this.
+pub const CHUNKBOARD_EVENT_ENTERED: u32 = 8;
+/// It no longer does.
+pub const CHUNKBOARD_EVENT_EXITED: u32 = 9;
 
 /// Valid during its callback. Later releases may add kinds, and fields at the end.
 #[repr(C)]
@@ -49,67 +53,82 @@ pub struct Event {
     pub message: *const c_char,
     /// For `chunkboard_event_keep`.
     pub reserved: *mut c_void,
+    /// As from `chunkboard_viewer_id`; 0 unless it has entered or exited.
+    pub viewer: u64,
 }
 
 pub type Handle = Option<unsafe extern "C" fn(event: &Event, user: *mut c_void)>;
 
+impl Event {
+    /// The runtime's own event, unless that has been taken.
+    ///
+    /// # Safety
+    /// It must be in its callback, and this must be the only borrow.
+    #[allow(clippy::mut_from_ref)]
+    pub(crate) unsafe fn source(&self) -> &mut Option<chunkboard::Event> {
+        // SAFETY: `tell` pointed it at such a value, which it leaves alone during the callback.
+        unsafe { &mut *self.reserved.cast() }
+    }
+}
+
 fn tell(pool: &Pool, event: chunkboard::Event, handle: impl FnOnce(&Event)) {
     use chunkboard::Event::*;
-    let mut kept = None;
-    type Parts = (u32, u64, Option<StageId>, ChunkPos, Option<TicketId>, Option<String>);
-    let trouble = |kind, world, pos, message| (kind, world, None, pos, None, Some(message));
-    let (kind, world, stage, pos, ticket, message): Parts = match event {
-        Ready(chunk) => {
-            let it = kept.insert(chunk);
+    let (data, message, reserved) = (ptr::null(), ptr::null(), ptr::null_mut());
+    let bare = |kind, world: Option<WorldId>, pos: ChunkPos| {
+        let (world, pos, stage) = (world.map_or(0, WorldId::get), pos.into(), ptr::null());
+        Event { kind, pos, world, ticket: 0, stage, data, len: 0, message, reserved, viewer: 0 }
+    };
+    let about = |kind, world, stage: StageId, pos, ticket: Option<TicketId>| {
+        let (stage, ticket) = (pool.names[stage.index()].as_ptr(), ticket.map_or(0, TicketId::get));
+        Event { stage, ticket, ..bare(kind, Some(world), pos) }
+    };
+    let trouble = |kind, world, failure: &Failure| {
+        (bare(kind, world, failure.pos()), Some(failure.to_string()))
+    };
+    let (told, message) = match event {
+        Ready(ref it) => {
+            let (data, len) = it.bytes().map_or((data, 0), |it| (it.as_ptr().cast(), it.len()));
             (
-                CHUNKBOARD_EVENT_READY,
-                it.world().get(),
-                Some(it.stage()),
-                it.pos(),
-                it.ticket(),
+                Event {
+                    data,
+                    len,
+                    ..about(CHUNKBOARD_EVENT_READY, it.world(), it.stage(), it.pos(), it.ticket())
+                },
                 None,
             )
         }
         Left { world, stage, pos, .. } => {
-            (CHUNKBOARD_EVENT_LEFT, world.get(), Some(stage), pos, None, None)
+            (about(CHUNKBOARD_EVENT_LEFT, world, stage, pos, None), None)
         }
-        Failed { world, stage, pos, ticket, failure, .. } => (
-            CHUNKBOARD_EVENT_FAILED,
-            world.get(),
-            Some(stage),
-            pos,
-            ticket,
-            Some(failure.to_string()),
-        ),
-        EditFailed { world, failure, .. } => {
-            trouble(CHUNKBOARD_EVENT_EDIT_FAILED, world.get(), failure.pos(), failure.to_string())
+        Entered { world, viewer, stage, pos, .. } | Exited { world, viewer, stage, pos, .. } => {
+            let kind = if matches!(event, Entered { .. }) {
+                CHUNKBOARD_EVENT_ENTERED
+            } else {
+                CHUNKBOARD_EVENT_EXITED
+            };
+            (Event { viewer: viewer.get(), ..about(kind, world, stage, pos, None) }, None)
         }
-        SaveFailed { world, failure, .. } => {
-            trouble(CHUNKBOARD_EVENT_SAVE_FAILED, world.get(), failure.pos(), failure.to_string())
+        Failed { world, stage, pos, ticket, ref failure, .. } => {
+            (about(CHUNKBOARD_EVENT_FAILED, world, stage, pos, ticket), Some(failure.to_string()))
         }
-        Overdue { failure, .. } => {
-            trouble(CHUNKBOARD_EVENT_OVERDUE, 0, failure.pos(), failure.to_string())
+        EditFailed { world, ref failure, .. } => {
+            trouble(CHUNKBOARD_EVENT_EDIT_FAILED, Some(world), failure)
         }
-        Panicked { message, .. } => {
-            trouble(CHUNKBOARD_EVENT_PANICKED, 0, ChunkPos::default(), message)
+        SaveFailed { world, ref failure, .. } => {
+            trouble(CHUNKBOARD_EVENT_SAVE_FAILED, Some(world), failure)
         }
-        Broken { reason, .. } => trouble(CHUNKBOARD_EVENT_BROKEN, 0, ChunkPos::default(), reason),
+        Overdue { ref failure, .. } => trouble(CHUNKBOARD_EVENT_OVERDUE, None, failure),
+        Panicked { ref message, .. } => {
+            (bare(CHUNKBOARD_EVENT_PANICKED, None, ChunkPos::default()), Some(message.clone()))
+        }
+        Broken { ref reason, .. } => {
+            (bare(CHUNKBOARD_EVENT_BROKEN, None, ChunkPos::default()), Some(reason.clone()))
+        }
         _ => return,
     };
-    let message = message.map(|message| ffi::c_string(&message));
-    let bytes = kept.as_ref().and_then(AnyChunk::bytes);
-    let (data, len) = bytes.map_or((ptr::null(), 0), |it| (it.as_ptr().cast(), it.len()));
-    handle(&Event {
-        kind,
-        pos: pos.into(),
-        world,
-        ticket: ticket.map_or(0, TicketId::get),
-        stage: stage.map_or(ptr::null(), |stage| pool.names[stage.index()].as_ptr()),
-        data,
-        len,
-        message: message.as_ref().map_or(ptr::null(), |it| it.as_ptr()),
-        reserved: (&raw mut kept).cast(),
-    });
+    let (text, mut source) = (message.map(|message| ffi::message(&message)), Some(event));
+    let message = text.as_ref().map_or(ptr::null(), |it| it.as_ptr());
+    handle(&Event { message, reserved: (&raw mut source).cast(), ..told });
 }
 
 /// Calls `handle` with what is ready for all tickets and viewers, most urgent first, until
@@ -140,9 +159,13 @@ pub unsafe extern "C" fn chunkboard_pool_drain(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn chunkboard_event_keep(event: Option<&Event>) -> Option<Box<Chunk>> {
     ffi::boxed(|| {
-        // SAFETY: `tell` pointed it at such a value, which it leaves alone during the callback.
-        let kept = unsafe { &mut *given(event, "event")?.reserved.cast::<Option<AnyChunk>>() };
-        given(kept.take().map(Chunk), "event's chunk")
+        // SAFETY: the crate's contract.
+        let source = unsafe { given(event, "event")?.source() };
+        let chunk = match source.take_if(|it| matches!(it, chunkboard::Event::Ready(_))) {
+            Some(chunkboard::Event::Ready(chunk)) => Some(Chunk(chunk)),
+            _ => None,
+        };
+        given(chunk, "event's chunk")
     })
 }
 
@@ -152,9 +175,7 @@ pub extern "C" fn chunkboard_chunk_data(
     chunk: Option<&Chunk>,
     len: Option<&mut MaybeUninit<usize>>,
 ) -> *const c_void {
-    let bytes = chunk.and_then(|chunk| chunk.0.bytes());
-    len.map(|len| len.write(bytes.map_or(0, <[u8]>::len)));
-    bytes.map_or(ptr::null(), |bytes| bytes.as_ptr().cast())
+    crate::task::start_and_len(chunk.and_then(|chunk| chunk.0.bytes()), len)
 }
 
 /// NULL is allowed.

@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use chunkboard::ChunkPos;
-use chunkboard_builtin::{Code, Error};
+use chunkboard_builtin::{Code, Error, foreign};
 
 /// `CHUNKBOARD_OK`, or what went wrong. Later releases may add codes.
 pub type Status = i32;
@@ -77,6 +77,16 @@ pub unsafe extern "C" fn chunkboard_text_free(text: *mut c_char) {
     }
 }
 
+/// A message of the runtime's, in this library's words.
+pub(crate) fn message(text: &str) -> CString {
+    let words = [
+        ("chunkboard::worker_main", "chunkboard_worker_main"),
+        ("so with reads()", "it among the stage's chunkboard_reads"),
+        ("with reads()", "with a chunkboard_read"),
+    ];
+    c_string(&foreign::reworded(text, &words))
+}
+
 pub(crate) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', " ")).unwrap_or_default()
 }
@@ -105,7 +115,7 @@ pub(crate) fn attempt<T>(body: impl FnOnce() -> Result<T, Error>) -> Result<T, S
             format!("chunkboard panicked: {}", chunkboard::panic_message(&*panic)),
         ),
     };
-    let _ = LAST.try_with(|last| last.replace((status, c_string(&message))));
+    let _ = LAST.try_with(|last| last.replace((status, self::message(&message))));
     Err(status)
 }
 
@@ -154,6 +164,44 @@ pub(crate) unsafe fn slice<'a, T>(
     }
     // SAFETY: it is not NULL, so by the contract it points to `len` items.
     given((!items.is_null()).then(|| unsafe { std::slice::from_raw_parts(items, len) }), what)
+}
+
+/// A struct that starts with its own size, which is ours or an `older` one. Fields that it lacks are zero.
+///
+/// # Safety
+/// The crate's contract, and zero must be valid for every field.
+pub(crate) unsafe fn sized<T>(
+    pointer: *const T,
+    (what, name): (&str, &str),
+    older: &[usize],
+) -> Result<T, Error> {
+    // SAFETY: the contract; such a struct of every release starts with its size.
+    let &size = given(unsafe { pointer.cast::<usize>().as_ref() }, what)?;
+    if size != size_of::<T>() && !older.contains(&size) {
+        return Err(Error::invalid(format_args!(
+            "{what}.size is {size}; set it to sizeof({name}), which is {} in this release of the library",
+            size_of::<T>()
+        )));
+    }
+    let mut whole = std::mem::MaybeUninit::<T>::zeroed();
+    // SAFETY: it has that many bytes, which is no more than ours, and the rest may be zero.
+    unsafe {
+        pointer.cast::<u8>().copy_to_nonoverlapping(whole.as_mut_ptr().cast(), size);
+        Ok(whole.assume_init())
+    }
+}
+
+/// Frees something of the caller's, once the library has no more use for it. Any thread may call it.
+pub type Release = Option<unsafe extern "C" fn(user: *mut c_void)>;
+
+/// A caller's pointer that is released when this is dropped.
+pub(crate) struct Owned(pub User, pub Release);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: the caller gave the function for this pointer.
+        self.1.inspect(|release| unsafe { release(self.0.get()) });
+    }
 }
 
 /// A caller's own pointer, which is only handed back to it.

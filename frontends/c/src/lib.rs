@@ -8,7 +8,11 @@
 mod builtin;
 mod chunk;
 mod ffi;
+mod horizon;
 mod pipeline;
 mod pool;
-mod task;
+pub mod rng;
+mod store;
+pub mod task;
+mod viewer;
 mod world;

@@ -1,16 +1,21 @@
 //! Declaring stages, in the program and again in each of its worker processes.
 
 use std::ffi::{c_char, c_void};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use chunkboard::{PipelineBuilder, Radius};
+use chunkboard::{Area, Step};
+use chunkboard_builtin::foreign::{Blueprint, Code, Declaration, Makes};
 use chunkboard_builtin::{Builtin, Error, Recipe};
 
-use crate::ffi::{self, CHUNKBOARD_OK, Status, User, given};
+use crate::ffi::{self, CHUNKBOARD_OK, Owned, Pos, Release, Status, User, given};
 use crate::task::{Run, Task};
 
 /// A pipeline being declared.
+#[derive(Default)]
 pub struct Pipeline {
-    builder: PipelineBuilder,
+    blueprint: Blueprint,
+    /// What its callbacks use. Each of them keeps it all.
+    owned: Arc<Mutex<Vec<Owned>>>,
     /// The first mistake, in case the callback ignores its status.
     mistake: Option<Error>,
 }
@@ -29,20 +34,36 @@ pub struct Read {
     pub vertical_radius: u8,
 }
 
+/// How a patched stage changes its base. Set `size` to `sizeof(chunkboard_patching)`.
+#[repr(C)]
+pub struct Patching {
+    pub size: usize,
+    /// A stage that has been declared, whose output is an array.
+    pub base: *const c_char,
+    /// The size of the array's items: 1, 2, 4 or 8. Changes are found and kept item by item.
+    pub item_bytes: usize,
+    /// The most items that one run changes, in all its chunks.
+    pub max_changed: usize,
+    /// What a run sees of other runs' changes: 0 none, 1 those next to it, 2 all that can touch it.
+    pub sight: u32,
+    /// How far a run may change chunks. 0 means 1.
+    pub write_radius: u8,
+    /// Whether the callback is called once, and not for each of the 11 steps.
+    pub in_one_step: bool,
+}
+
 pub(crate) fn build(
-    recipe: Option<Recipe>,
+    recipe: Option<&Recipe>,
     settings: &str,
     declare: Declare,
 ) -> Result<(chunkboard::Pipeline, Option<Builtin>), Error> {
-    let mut builder = chunkboard::Pipeline::builder("c");
-    builder.settings(serde_json::to_vec(&(&recipe, settings)).map_err(Error::invalid)?);
-    let builtin = recipe.map(|recipe| recipe.add_stages(&mut builder)).transpose()?;
-    let (mut pipeline, settings) = (Pipeline { builder, mistake: None }, ffi::c_string(settings));
+    let for_workers = serde_json::to_vec(&(recipe, settings)).map_err(Error::invalid)?;
+    let (mut pipeline, settings) = (Pipeline::default(), ffi::c_string(settings));
     // SAFETY: both arguments are valid for the call.
     let status = declare.map(|declare| unsafe { declare(&mut pipeline, settings.as_ptr()) });
     match (pipeline.mistake, status) {
         (Some(mistake), _) => Err(mistake),
-        (None, None | Some(CHUNKBOARD_OK)) => Ok((pipeline.builder.build()?, builtin)),
+        (None, None | Some(CHUNKBOARD_OK)) => pipeline.blueprint.build("c", for_workers, recipe),
         (None, Some(status)) => {
             Err(Error::invalid(format_args!("the declare callback returned {status}")))
         }
@@ -55,9 +76,9 @@ pub(crate) fn build(
 pub unsafe extern "C" fn chunkboard_worker_main(declare: Declare) {
     let serve = || {
         chunkboard::worker_main(|bytes| {
-            let (recipe, settings): (_, String) =
+            let (recipe, settings): (Option<Recipe>, String) =
                 serde_json::from_slice(bytes).map_err(Error::invalid)?;
-            Ok::<_, Error>(build(recipe, &settings, declare)?.0)
+            Ok::<_, Error>(build(recipe.as_ref(), &settings, declare)?.0)
         });
         Ok(())
     };
@@ -69,12 +90,46 @@ pub unsafe extern "C" fn chunkboard_worker_main(declare: Declare) {
 
 fn declaring(
     pipeline: Option<&mut Pipeline>,
-    body: impl FnOnce(&mut PipelineBuilder) -> Result<(), Error>,
+    body: impl FnOnce(&mut Pipeline) -> Result<(), Error>,
 ) -> Status {
     ffi::status(|| {
-        let Pipeline { builder, mistake } = given(pipeline, "pipeline")?;
-        body(builder).inspect_err(|error| _ = mistake.get_or_insert_with(|| error.clone()))
+        let pipeline = given(pipeline, "pipeline")?;
+        body(pipeline)
+            .inspect_err(|error| _ = pipeline.mistake.get_or_insert_with(|| error.clone()))
     })
+}
+
+impl Pipeline {
+    fn code(&self, run: Run, user: *mut c_void) -> Result<Code, Error> {
+        let (run, user, owned) = (given(run, "callback")?, User::new(user), self.owned.clone());
+        Ok(Arc::new(move |call| {
+            let _kept = &owned;
+            // SAFETY: the task is valid for the call.
+            Task::lend(call, |task| unsafe { run(task, user.get()) })
+        }))
+    }
+
+    /// # Safety
+    /// The crate's contract.
+    unsafe fn add(
+        &mut self,
+        name: *const c_char,
+        (reads, count): (*const Read, usize),
+        makes: Makes,
+        (run, user): (Run, *mut c_void),
+    ) -> Result<(), Error> {
+        // SAFETY: the crate's contract.
+        let text = |text, what| unsafe { ffi::text(text, what) }.map(String::from);
+        // SAFETY: likewise.
+        let (name, reads) =
+            (text(name, "stage's name")?, unsafe { ffi::slice(reads, count, "list of reads") }?);
+        let read =
+            |it: &Read| Ok((text(it.stage, "name in a read")?, it.radius, it.vertical_radius));
+        let reads = reads.iter().map(read).collect::<Result<_, Error>>()?;
+        let code = self.code(run, user)?;
+        self.blueprint.stages.push((Declaration { name, reads, makes, is_flat: false }, code));
+        Ok(())
+    }
 }
 
 /// Adds a stage whose output is up to `max_bytes`. `run` gets `user`, on any worker, several at
@@ -89,24 +144,102 @@ pub unsafe extern "C" fn chunkboard_pipeline_stage(
     run: Run,
     user: *mut c_void,
 ) -> Status {
-    declaring(pipeline, |builder| {
-        // SAFETY: the crate's contract.
-        let (name, reads) = unsafe {
-            (ffi::text(name, "stage's name")?, ffi::slice(reads, read_count, "list of reads")?)
+    // SAFETY: the crate's contract.
+    declaring(pipeline, |it| unsafe {
+        it.add(name, (reads, read_count), Makes::Bytes { max_bytes }, (run, user))
+    })
+}
+
+/// Adds a stage whose output is a list of up to `max_writes`, for `chunkboard_task_merge`. `run` is
+/// called for each of the 11 steps in order, maybe by different workers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pipeline_decoration(
+    pipeline: Option<&mut Pipeline>,
+    name: *const c_char,
+    reads: *const Read,
+    read_count: usize,
+    max_writes: usize,
+    run: Run,
+    user: *mut c_void,
+) -> Status {
+    // SAFETY: the crate's contract.
+    declaring(pipeline, |it| unsafe {
+        it.add(name, (reads, read_count), Makes::Writes { max_writes }, (run, user))
+    })
+}
+
+/// Adds a stage whose outputs are those of its base, after `run` has changed the chunks around every
+/// position in place, through `chunkboard_task_chunk`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pipeline_patched(
+    pipeline: Option<&mut Pipeline>,
+    name: *const c_char,
+    reads: *const Read,
+    read_count: usize,
+    patching: *const Patching,
+    run: Run,
+    user: *mut c_void,
+) -> Status {
+    // SAFETY: the crate's contract, and zero is valid for every field.
+    declaring(pipeline, |pipeline| unsafe {
+        let it = ffi::sized(patching, ("patching", "chunkboard_patching"), &[])?;
+        let Patching { item_bytes, max_changed, sight, .. } = it;
+        let (base, write_radius) = (ffi::text(it.base, "base")?.into(), it.write_radius.max(1));
+        let makes = Makes::Patches {
+            base,
+            sight,
+            write_radius,
+            item_bytes,
+            max_changed,
+            has_steps: !it.in_one_step,
         };
-        let (mut stage, run, user) =
-            (builder.stage(name), given(run, "callback")?, User::new(user));
-        for read in reads {
-            let radius = Radius { x: read.radius, y: read.vertical_radius, z: read.radius };
-            // SAFETY: the crate's contract.
-            stage = stage.reads(unsafe { ffi::text(read.stage, "name in a read") }?, radius);
-        }
-        stage.bytes(max_bytes, move |task, out| {
-            // SAFETY: the task is valid for the call.
-            Task::lend(task, out, |task| unsafe { run(task, user.get()) })
-        });
+        pipeline.add(name, (reads, read_count), makes, (run, user))
+    })
+}
+
+/// Adds a feature to one of the built-in world's steps, 0 to 10. Its `index`, 100 to 9999, orders and
+/// seeds it. `run` works through `chunkboard_task_terrain`, `chunkboard_task_place` and
+/// `chunkboard_task_own_rng`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pipeline_feature(
+    pipeline: Option<&mut Pipeline>,
+    step: u32,
+    index: u16,
+    run: Run,
+    user: *mut c_void,
+) -> Status {
+    declaring(pipeline, |pipeline| {
+        let unknown = || Error::invalid(format_args!("{step} is not a step; they are 0 to 10"));
+        let feature =
+            (*Step::ALL.get(step as usize).ok_or_else(unknown)?, index, pipeline.code(run, user)?);
+        pipeline.blueprint.features.push(feature);
         Ok(())
     })
+}
+
+/// Has `release` called with `user` once no callback of this pipeline can run any more, also if the
+/// pool does not start.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pipeline_own(
+    pipeline: Option<&mut Pipeline>,
+    user: *mut c_void,
+    release: Release,
+) -> Status {
+    let owned = Owned(User::new(user), release);
+    declaring(pipeline, |pipeline| {
+        pipeline.owned.lock().unwrap_or_else(PoisonError::into_inner).push(owned);
+        Ok(())
+    })
+}
+
+/// In `declare`, says why the pipeline cannot be declared. Returns a status for it to return.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pipeline_fail(
+    pipeline: Option<&mut Pipeline>,
+    message: *const c_char,
+) -> Status {
+    // SAFETY: the crate's contract.
+    declaring(pipeline, |_| Err(Error::invalid(unsafe { ffi::text(message, "message") }?)))
 }
 
 /// Makes positions three-dimensional, with `y` from `lowest` to `highest`.
@@ -116,8 +249,38 @@ pub extern "C" fn chunkboard_pipeline_layers(
     lowest: i32,
     highest: i32,
 ) -> Status {
-    declaring(pipeline, |builder| {
-        builder.layers(lowest..=highest);
+    declaring(pipeline, |pipeline| {
+        pipeline.blueprint.layers = Some((lowest, highest));
+        Ok(())
+    })
+}
+
+/// In a pipeline with layers, has a stage that has been declared run once for each column. It may
+/// read only flat stages.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pipeline_flat(
+    pipeline: Option<&mut Pipeline>,
+    name: *const c_char,
+) -> Status {
+    declaring(pipeline, |pipeline| {
+        // SAFETY: the crate's contract.
+        let name = unsafe { ffi::text(name, "stage's name") }?;
+        let stage = pipeline.blueprint.stages.iter_mut().find(|it| it.0.name == name);
+        stage
+            .map(|it| it.0.is_flat = true)
+            .ok_or_else(|| Error::invalid(format_args!("\"{name}\" has not been declared")))
+    })
+}
+
+/// Makes the world the box between two corners. No task exists outside it.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pipeline_bounds(
+    pipeline: Option<&mut Pipeline>,
+    from: Pos,
+    to: Pos,
+) -> Status {
+    declaring(pipeline, |pipeline| {
+        pipeline.blueprint.bounds = Some(Area::between(from, to));
         Ok(())
     })
 }
@@ -128,9 +291,8 @@ pub unsafe extern "C" fn chunkboard_pipeline_version(
     pipeline: Option<&mut Pipeline>,
     version: *const c_char,
 ) -> Status {
-    declaring(pipeline, |builder| {
-        // SAFETY: the crate's contract.
-        builder.version(unsafe { ffi::text(version, "version") }?);
-        Ok(())
+    // SAFETY: the crate's contract.
+    declaring(pipeline, |pipeline| {
+        unsafe { ffi::text(version, "version") }.map(|it| pipeline.blueprint.version = it.into())
     })
 }

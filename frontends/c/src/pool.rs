@@ -2,12 +2,15 @@
 
 use std::ffi::{CString, c_char};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use chunkboard::{Priority, Transport};
-use chunkboard_builtin::{Builtin, Error, Recipe};
+use chunkboard::{Area, Grouping, Impurity, Priority, PurityCheck, Transport};
+use chunkboard_builtin::{Builtin, Code, Error, Recipe};
 
-use crate::ffi::{self, Status, given};
+use crate::ffi::{self, Pos, Status, given};
 use crate::pipeline::{self, Declare};
 
 /// A panic costs one task; a crash or a hang is the whole program's.
@@ -15,6 +18,12 @@ pub const CHUNKBOARD_THREADS: u32 = 0;
 /// A crash, hang or kill costs one task. `main` must start with `chunkboard_worker_main`.
 pub const CHUNKBOARD_PROCESSES: u32 = 1;
 
+/// No workers: tasks run in `chunkboard_pool_run_for`, and inside any call that blocks.
+pub const CHUNKBOARD_CALLER: u32 = 2;
+/// A claim runs steps until more urgent work waits.
+pub const CHUNKBOARD_GROUP_AUTO: u32 = 0;
+pub const CHUNKBOARD_GROUP_EACH: u32 = 1;
+pub const CHUNKBOARD_GROUP_ALL: u32 = 2;
 /// The lowest priority, with one more worker at normal priority for immediate tasks.
 pub const CHUNKBOARD_BESIDE_GAME: u32 = 0;
 pub const CHUNKBOARD_LOW_PRIORITY: u32 = 1;
@@ -37,7 +46,7 @@ pub struct Options {
     pub game_version: *const c_char,
     /// Default: the cores that this process may use.
     pub workers: u32,
-    /// `CHUNKBOARD_THREADS` or `CHUNKBOARD_PROCESSES`.
+    /// `CHUNKBOARD_THREADS`, `CHUNKBOARD_PROCESSES` or `CHUNKBOARD_CALLER`.
     pub transport: u32,
     /// `CHUNKBOARD_BESIDE_GAME`, `CHUNKBOARD_LOW_PRIORITY` or `CHUNKBOARD_NORMAL_PRIORITY`.
     pub priority: u32,
@@ -47,6 +56,10 @@ pub struct Options {
     pub worker_program: *const c_char,
     /// The budget in bytes. Default: 256 MiB.
     pub memory: usize,
+    /// How many steps one claim runs: one of `CHUNKBOARD_GROUP_*`. Each gives the same bytes.
+    pub grouping: u32,
+    /// How many calls to stores may load at once. Default: by the number of workers.
+    pub loaders: u32,
 }
 
 /// Workers that run one pipeline for any number of worlds.
@@ -55,12 +68,26 @@ pub struct Pool {
     pub(crate) builtin: Option<Builtin>,
     /// By stage id.
     pub(crate) names: Vec<CString>,
+    /// Whether a world with nowhere to save has been edited.
+    pub(crate) has_homeless_edits: Arc<AtomicBool>,
 }
 
 /// # Safety
 /// The crate's contract.
-unsafe fn start(options: &Options) -> Result<Pool, Error> {
-    let unknown = |what, value| Error::invalid(format_args!("{value} is not a {what}"));
+unsafe fn read(options: *const Options) -> Result<Options, Error> {
+    // SAFETY: the crate's contract, and zero is valid for every field.
+    unsafe {
+        ffi::sized(
+            options,
+            ("options", "chunkboard_options"),
+            &[std::mem::offset_of!(Options, grouping)],
+        )
+    }
+}
+
+/// # Safety
+/// Likewise.
+unsafe fn build(options: &Options) -> Result<(chunkboard::Pipeline, Option<Builtin>), Error> {
     // SAFETY: the crate's contract.
     let text = |text, what| unsafe { ffi::maybe_text(text, what) };
     let config = text(options.config, "config")?.map(Path::new);
@@ -72,12 +99,22 @@ unsafe fn start(options: &Options) -> Result<Pool, Error> {
     }
     let recipe = options.builtin.then(|| Recipe::read(config, version)).transpose()?;
     let settings = text(options.settings, "settings")?.unwrap_or_default();
-    let (pipeline, builtin) = pipeline::build(recipe, settings, options.declare)?;
+    pipeline::build(recipe.as_ref(), settings, options.declare)
+}
+
+/// # Safety
+/// Likewise.
+unsafe fn start(options: &Options) -> Result<Pool, Error> {
+    let unknown = |what, value| Error::invalid(format_args!("{value} is not a {what}"));
+    // SAFETY: the crate's contract.
+    let ((pipeline, builtin), program) =
+        unsafe { (build(options)?, ffi::maybe_text(options.worker_program, "program")?) };
     let names = pipeline.stage_ids().map(|id| ffi::c_string(pipeline.stage_name(id))).collect();
 
     let mut pool = chunkboard::Pool::builder(pipeline);
-    pool = pool.transport(match (options.transport, text(options.worker_program, "program")?) {
+    pool = pool.transport(match (options.transport, program) {
         (CHUNKBOARD_THREADS, _) => Transport::Threads,
+        (CHUNKBOARD_CALLER, _) => Transport::Caller,
         (CHUNKBOARD_PROCESSES, None) => Transport::Processes,
         (CHUNKBOARD_PROCESSES, Some(program)) => Transport::Program(program.into()),
         (other, _) => return Err(unknown("transport", other)),
@@ -88,6 +125,15 @@ unsafe fn start(options: &Options) -> Result<Pool, Error> {
         CHUNKBOARD_NORMAL_PRIORITY => Priority::Normal,
         other => return Err(unknown("priority", other)),
     });
+    pool = pool.grouping(match options.grouping {
+        CHUNKBOARD_GROUP_AUTO => Grouping::Auto,
+        CHUNKBOARD_GROUP_EACH => Grouping::Each,
+        CHUNKBOARD_GROUP_ALL => Grouping::All,
+        other => return Err(unknown("grouping", other)),
+    });
+    if options.loaders > 0 {
+        pool = pool.loaders(options.loaders as usize);
+    }
     if options.workers > 0 {
         pool = pool.workers(options.workers as usize);
     }
@@ -98,31 +144,70 @@ unsafe fn start(options: &Options) -> Result<Pool, Error> {
         let cpu = Duration::from_millis(options.deadline_ms.into());
         pool = pool.deadlines(cpu, (20 * cpu).max(Duration::from_secs(600)));
     }
-    Ok(Pool { pool: pool.start()?, builtin, names })
+    Ok(Pool { pool: pool.start()?, builtin, names, has_homeless_edits: Arc::default() })
 }
 
 /// Builds the pipeline and starts its workers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn chunkboard_pool_start(options: *const Options) -> Option<Box<Pool>> {
-    ffi::boxed(|| {
-        // SAFETY: the crate's contract; the options of every release start with their size.
-        let &size = given(unsafe { options.cast::<usize>().as_ref() }, "options")?;
-        if size != size_of::<Options>() {
-            return Err(Error::invalid(format_args!(
-                "options.size is {size}; set it to sizeof(chunkboard_options), which is {} in this \
-                 release of the library",
-                size_of::<Options>()
-            )));
-        }
-        // SAFETY: the crate's contract, and the size is ours.
-        unsafe { start(&*options) }
+    // SAFETY: the crate's contract.
+    ffi::boxed(|| unsafe { start(&read(options)?) })
+}
+
+/// For tests: runs the options' pipeline over the box between two corners, several times and on 1 to 16
+/// threads. It gives `CHUNKBOARD_FAILED`, with the stage and position, if an output ever differs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_check_purity(
+    options: *const Options,
+    seed: i64,
+    from: Pos,
+    to: Pos,
+) -> Status {
+    ffi::status(|| {
+        // SAFETY: the crate's contract.
+        let options = unsafe { read(options) }?;
+        // SAFETY: likewise.
+        let build = || unsafe { build(&options) }.map(|it| it.0);
+        build()?;
+        let check = PurityCheck::new(|| {
+            build().expect("the declare callback did not declare the same again")
+        });
+        let check = if options.memory > 0 { check.memory(options.memory) } else { check };
+        check.run(seed, Area::between(from, to)).map_err(|impurity| match impurity {
+            Impurity::Run(error) => error.into(),
+            impurity => Error::new(Code::Failed, impurity),
+        })
     })
 }
 
-/// Saves what is dirty, stops the workers and releases the pool, also if it fails. NULL is allowed.
+/// Saves what is dirty, stops the workers and releases the pool, also if it fails. It gives
+/// `CHUNKBOARD_UNSAVED` if an edit is lost, as any is of a world with nowhere to save. NULL is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_pool_stop(pool: Option<Box<Pool>>) -> Status {
-    ffi::status(|| Ok(pool.map_or(Ok(()), |it| it.pool.shutdown().map(drop))?))
+    ffi::status(|| {
+        let Some(Pool { pool, has_homeless_edits, .. }) = pool.map(|it| *it) else { return Ok(()) };
+        pool.shutdown()?;
+        let why =
+            "edits were not saved: their world had no folder, and no store with a save callback";
+        if has_homeless_edits.load(Relaxed) { Err(Error::new(Code::Unsaved, why)) } else { Ok(()) }
+    })
+}
+
+/// With `CHUNKBOARD_CALLER`, runs tasks on this thread, most urgent first, until `budget_us` has passed
+/// or none is left; 0 runs one. Returns how many claims it ran.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pool_run_for(pool: Option<&Pool>, budget_us: u32) -> usize {
+    ffi::attempt(|| Ok(given(pool, "pool")?.pool.run_for(Duration::from_micros(budget_us.into()))))
+        .unwrap_or(0)
+}
+
+/// Starts at most this many soon and idle chunks a second. `INFINITY` lifts the cap.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_pool_limit_rate(
+    pool: Option<&Pool>,
+    chunks_per_second: f64,
+) -> Status {
+    ffi::status(|| Ok(given(pool, "pool")?.pool.limit_rate(Some(chunks_per_second))?))
 }
 
 /// Blocks until there may be something to drain; `CHUNKBOARD_TIMED_OUT` if the time passes first.

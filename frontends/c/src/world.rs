@@ -1,15 +1,19 @@
 //! Worlds, and the ways to ask them for chunks.
 
 use std::ffi::{c_char, c_void};
-use std::path::Path;
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use chunkboard::{Area, Edit, Stage, View};
-use chunkboard_builtin::{Builtin, Error, byte_stage};
+use chunkboard::{Area, Edit, Stage};
+use chunkboard_builtin::{Builtin, Error, byte_stage, foreign};
 
 use crate::chunk::Chunk;
 use crate::ffi::{self, Pos, Status, given};
 use crate::pool::Pool;
+use crate::store::{self, Store};
 
 /// How urgent a request is.
 pub type Band = u32;
@@ -22,14 +26,36 @@ pub const CHUNKBOARD_IDLE: Band = 2;
 pub struct World {
     pub(crate) world: chunkboard::World,
     pub(crate) builtin: Option<Builtin>,
-    pipeline: chunkboard::Pipeline,
+    pub(crate) pipeline: chunkboard::Pipeline,
+    /// Relaxed, like the pool's flag: they guard no data.
+    saves: AtomicBool,
+    has_homeless_edits: Arc<AtomicBool>,
+}
+
+impl World {
+    pub(crate) fn edit(&self, edits: impl IntoIterator<Item = Edit>) -> Result<(), Error> {
+        self.world.edit(edits)?;
+        self.has_homeless_edits.fetch_or(!self.saves.load(Relaxed), Relaxed);
+        Ok(())
+    }
 }
 
 /// A request whose chunks arrive through `chunkboard_pool_drain`, each once.
 pub struct Ticket(chunkboard::Ticket);
 
-/// Somebody who sees chunks. They arrive through `chunkboard_pool_drain`, nearest first.
-pub struct Viewer(chunkboard::Viewer);
+/// Set `size` to `sizeof(chunkboard_world_options)`. Any other field may be 0 or NULL.
+#[repr(C)]
+pub struct WorldOptions {
+    pub size: usize,
+    pub seed: i64,
+    /// As for `chunkboard_world_open`.
+    pub folder: *const c_char,
+    /// Up to 64 KiB that its tasks can read, such as its dimension. They are copied.
+    pub context: *const c_void,
+    pub context_len: usize,
+    /// Where its chunks come from, if they are there, and where its edits go. The struct is copied.
+    pub store: *const Store,
+}
 
 fn band_of(band: Band) -> Result<chunkboard::Band, Error> {
     match band {
@@ -42,7 +68,7 @@ fn band_of(band: Band) -> Result<chunkboard::Band, Error> {
 
 /// # Safety
 /// The crate's contract.
-unsafe fn resolve(
+pub(crate) unsafe fn resolve(
     world: Option<&World>,
     stage: *const c_char,
 ) -> Result<(&chunkboard::World, Stage<[u8]>), Error> {
@@ -59,16 +85,66 @@ pub unsafe extern "C" fn chunkboard_world_open(
     seed: i64,
     folder: *const c_char,
 ) -> Option<Box<World>> {
+    let (size, context, store) = (size_of::<WorldOptions>(), ptr::null(), ptr::null());
+    let options = WorldOptions { size, seed, folder, context, context_len: 0, store };
+    // SAFETY: the crate's contract.
+    unsafe { chunkboard_world_open_with(pool, &options) }
+}
+
+/// Opens a world that has a store of your own or a context.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_world_open_with(
+    pool: Option<&Pool>,
+    options: *const WorldOptions,
+) -> Option<Box<World>> {
     ffi::boxed(|| {
-        let Pool { pool, builtin, .. } = given(pool, "pool")?;
-        // SAFETY: the crate's contract.
-        let world = match (builtin, unsafe { ffi::maybe_text(folder, "folder") }?.map(Path::new)) {
-            (Some(builtin), folder) => builtin.open_world(pool, Some(seed), folder)?,
-            (None, None) => pool.world(seed),
-            (None, Some(_)) => return Err(Error::invalid("only the built-in world has a folder")),
+        // SAFETY: the crate's contract, and zero is valid for every field.
+        let options = unsafe {
+            let it = ffi::sized(options, ("options", "chunkboard_world_options"), &[])?;
+            foreign::WorldOptions {
+                store: (!it.store.is_null()).then(|| store::adopt(it.store)).transpose()?,
+                seed: Some(it.seed),
+                folder: ffi::maybe_text(it.folder, "folder")?.map(Into::into),
+                context: ffi::slice(it.context.cast::<u8>(), it.context_len, "context")?.into(),
+            }
         };
-        Ok(World { world, builtin: builtin.clone(), pipeline: pool.pipeline().clone() })
+        let Pool { pool, builtin, has_homeless_edits, .. } = given(pool, "pool")?;
+        let saves =
+            options.folder.is_some() || options.store.as_ref().is_some_and(|it| it.1.saves());
+        Ok(World {
+            world: options.open(pool, builtin.as_ref())?,
+            builtin: builtin.clone(),
+            pipeline: pool.pipeline().clone(),
+            saves: saves.into(),
+            has_homeless_edits: has_homeless_edits.clone(),
+        })
     })
+}
+
+/// Ends its tickets and views, saves its edits, lets go of its store, and releases it, also if that
+/// fails. It blocks until then.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_world_close(world: Option<Box<World>>) -> Status {
+    ffi::status(|| Ok(given(world, "world")?.world.close().wait()?))
+}
+
+/// Starts over with a new seed. Tickets end; viewers stay, and get the new chunks. Its store gets the
+/// edits so far, and is let go.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_world_reset(world: Option<&World>, seed: i64) -> Status {
+    ffi::status(|| {
+        let world = given(world, "world")?;
+        world.saves.store(false, Relaxed);
+        world.world.reset(seed);
+        Ok(())
+    })
+}
+
+/// Drops what is cached or remembered of the box between two corners, as when you have saved chunks by
+/// yourself. Later requests there ask the store again. Edits stay in force.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_world_forget(world: Option<&World>, from: Pos, to: Pos) -> Status {
+    ffi::status(|| given(world, "world").map(|it| it.world.forget(Area::between(from, to))))
 }
 
 /// Releases it. Once its tickets and viewers are gone too, its edits are saved. NULL is allowed.
@@ -120,7 +196,8 @@ pub unsafe extern "C" fn chunkboard_world_request(
 }
 
 /// Replaces the output of one of your stages with a copy of `data`. What depends on it is redone
-/// and sent to viewers again.
+/// and sent to viewers again. With a store that saves, this waits while unsaved edits take a quarter of
+/// the budget. Without one, every edited chunk stays in memory, beside the budget.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn chunkboard_world_replace(
     world: Option<&World>,
@@ -131,13 +208,13 @@ pub unsafe extern "C" fn chunkboard_world_replace(
 ) -> Status {
     ffi::status(|| {
         // SAFETY: the crate's contract.
-        let ((world, stage), data) =
+        let ((_, stage), data) =
             unsafe { (resolve(world, stage)?, ffi::slice(data.cast::<u8>(), len, "data")?) };
-        Ok(world.edit([Edit::replace(stage, pos, data.into())])?)
+        given(world, "world")?.edit([Edit::replace(stage, pos, data.into())])
     })
 }
 
-/// Blocks until its folder has every edit made so far.
+/// Blocks until its folder or store has every edit made so far.
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_world_save(world: Option<&World>) -> Status {
     ffi::status(|| Ok(given(world, "world")?.world.save()?))
@@ -168,31 +245,4 @@ pub extern "C" fn chunkboard_ticket_set_band(ticket: Option<&Ticket>, band: Band
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_ticket_free(ticket: Option<Box<Ticket>>) {
     ffi::release(ticket);
-}
-
-/// Places a viewer who sees `stage` within `distance` chunks. The 3×3 around it are immediate.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn chunkboard_world_viewer(
-    world: Option<&World>,
-    stage: *const c_char,
-    pos: Pos,
-    distance: u32,
-) -> Option<Box<Viewer>> {
-    ffi::boxed(|| {
-        // SAFETY: the crate's contract.
-        let (world, stage) = unsafe { resolve(world, stage) }?;
-        Ok(Viewer(world.viewer(pos, [View::new(stage, distance)])?))
-    })
-}
-
-/// Walks or teleports. Within one chunk it costs nothing.
-#[unsafe(no_mangle)]
-pub extern "C" fn chunkboard_viewer_move(viewer: Option<&mut Viewer>, pos: Pos) -> Status {
-    ffi::status(|| given(viewer, "viewer").map(|it| it.0.move_to(pos)))
-}
-
-/// Removes it. NULL is allowed.
-#[unsafe(no_mangle)]
-pub extern "C" fn chunkboard_viewer_free(viewer: Option<Box<Viewer>>) {
-    ffi::release(viewer);
 }

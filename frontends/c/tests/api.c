@@ -107,6 +107,9 @@ static void mistakes_are_codes_with_messages(void) {
     CHECK(!chunkboard_pool_start(&options) && failed(CHUNKBOARD_BUDGET, "needs at least"));
     options.config = "absent.toml";
     CHECK(!chunkboard_pool_start(&options) && failed(CHUNKBOARD_INVALID, "absent.toml"));
+    options = (chunkboard_options){.size = offsetof(chunkboard_options, grouping), .builtin = true, .grouping = 99};
+    chunkboard_pool *older = chunkboard_pool_start(&options);
+    CHECK(older && chunkboard_pool_stop(older) == CHUNKBOARD_OK);
     CHECK(!start(9, "") && failed(CHUNKBOARD_INVALID, "9 is not a transport"));
     CHECK(!start(CHUNKBOARD_THREADS, "cyclic") && failed(CHUNKBOARD_INVALID, "cyclic"));
     CHECK(!start(CHUNKBOARD_THREADS, "nameless") && failed(CHUNKBOARD_INVALID, "name is NULL"));

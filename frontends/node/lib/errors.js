@@ -1,5 +1,7 @@
 // Errors, and the checks of arguments that the addon would silently round.
 
+import { inspect } from 'node:util';
+
 /** @typedef {'Invalid' | 'OutOfRange' | 'Budget' | 'Refused' | 'System' | 'Failed' | 'Unsaved' | 'Closed'} ErrorCode */
 
 export class ChunkboardError extends Error {
@@ -38,4 +40,31 @@ export function integer(value, name, least = -(2 ** 31), most = 2 ** 31 - 1) {
 export function noOthers(rest) {
   const [name] = Object.keys(rest);
   if (name !== undefined) throw new ChunkboardError('Invalid', `there is no option "${name}"`);
+}
+
+/** @template {string} T @param {unknown} value @param {readonly T[]} choices @returns {number} its place among them */
+export function oneOf(value, choices) {
+  const place = choices.indexOf(/** @type {T} */ (value));
+  if (place < 0) throw new ChunkboardError('Invalid', `"${String(value)}" is not one of: ${choices.join(', ')}`);
+  return place;
+}
+
+/** A seed as the addon reads it. @param {bigint | number | string | undefined} seed */
+export function seedText(seed) {
+  if (typeof seed === 'number') integer(seed, 'a seed that is no bigint', Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
+  return typeof seed === 'bigint' ? String(BigInt.asIntN(64, seed)) : seed?.toString();
+}
+
+const own = new URL('.', import.meta.url).href;
+
+/**
+ * What user code threw, on one line, with the frames of its own stack and their files' names alone: the
+ * board keeps only 254 bytes of it.
+ * @param {unknown} error
+ */
+export function describe(error) {
+  if (!(error instanceof Error)) return `it threw ${inspect(error, { breakLength: Infinity })}`;
+  const frames = (error.stack ?? '').split('\n').filter((it) => /^\s+at /.test(it) && !it.includes(own) && !/node:|<anonymous>\)$/.test(it));
+  const hint = /detached/.test(error.message) ? ' (an array was kept past its task)' : '';
+  return [`${error.name}: ${error.message}${hint}`, ...frames.map((it) => it.trim().replace(/(file:\/\/)?\/\S*\//, ''))].join(' ');
 }

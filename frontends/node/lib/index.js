@@ -3,6 +3,8 @@ import { integer, native } from './errors.js';
 
 export { ChunkboardError } from './errors.js';
 export { Pool } from './pool.js';
+export { checkPurity } from './purity.js';
+export { STEPS } from './task.js';
 
 /** @typedef {import('./request.js').Band} Band */
 /** @typedef {import('./request.js').Chunk} Chunk */
@@ -10,6 +12,16 @@ export { Pool } from './pool.js';
 /** @typedef {import('./request.js').Payload} Payload */
 /** @typedef {import('./pool.js').PoolOptions} PoolOptions */
 /** @typedef {import('./pool.js').Stats} Stats */
+/** @typedef {import('./pool.js').Store} Store */
+/** @typedef {import('./pipeline.js').Pipeline} Pipeline */
+/** @template T @typedef {import('./pipeline.js').Stage<T>} Stage */
+/** @typedef {import('./pipeline.js').Decoration} Decoration */
+/** @template {import('./pipeline.js').TypedArray} T @typedef {import('./task.js').StageTask<T>} StageTask */
+/** @template {import('./pipeline.js').TypedArray} T @typedef {import('./task.js').PatchedTask<T>} PatchedTask */
+/** @typedef {import('./task.js').DecorationTask} DecorationTask */
+/** @typedef {import('./task.js').FeatureTask} FeatureTask */
+/** @typedef {import('./task.js').Random} Random */
+/** @typedef {import('./task.js').Step} Step */
 /** @typedef {import('./world.js').Viewer} Viewer */
 /** @typedef {import('./world.js').World} World */
 
@@ -22,6 +34,12 @@ export function blockId(name) {
 export function blockName(id) {
   integer(id, 'a block state', 0, 65535);
   return native(() => addon.blockName(id));
+}
+
+/** The name of a biome, from its id in the `biomes` payload. @param {number} id */
+export function biomeName(id) {
+  integer(id, 'a biome', 0, 255);
+  return native(() => addon.biomeName(id));
 }
 
 /** The digest that `chunkboard generate` prints, from the chunks' `digest` payloads. @param {Uint8Array[]} digests */

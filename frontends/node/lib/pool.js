@@ -1,13 +1,23 @@
 // The workers, and the drain that turns their results into events.
 import { performance } from 'node:perf_hooks';
 import { addon, workerProgram } from './addon.js';
-import { ChunkboardError, integer, native, noOthers, rethrow } from './errors.js';
+import { Errands } from './errands.js';
+import { ChunkboardError, integer, native, noOthers, oneOf, rethrow, seedText } from './errors.js';
+import { Module } from './module.js';
+import { Payloads } from './payloads.js';
 import { Pump } from './pump.js';
 import { World } from './world.js';
 
+/** @import { Commons } from './world.js' */
+
 /**
  * @typedef {object} PoolOptions
- * @property {string} [config] the generator's settings file, in TOML
+ * @property {string | URL} [module] a generator of your own, whose default export declares a pipeline; default: the built-in world
+ * @property {unknown} [settings] any JSON for that export's second argument
+ * @property {number} [heap] the bytes of JavaScript heap that each of its workers may have
+ * @property {number} [deadlineMs] the CPU time after which a worker is stopped and its task retried; default: 30 s
+ * @property {'auto' | 'each' | 'all'} [grouping] how many steps one claim runs; each gives the same bytes
+ * @property {string} [config] the built-in generator's settings file, in TOML
  * @property {'1.21.1' | '1.21.11'} [gameVersion] of saved worlds
  * @property {number} [workers] default: the cores that this process may use
  * @property {number} [memory] the budget in bytes; default: 256 MiB
@@ -26,16 +36,39 @@ import { World } from './world.js';
 
 /** The number with which the addon says that there is something to drain. */
 const DRAIN = 0;
+/** And that with which it says that it has errands. */
+const ERRANDS = -1;
 
-/** Held here, a pool is never stopped by the garbage collector. @type {Set<import('./native.js').NativePool>} */
-const running = new Set();
+/**
+ * Where one payload's chunks are kept between runs.
+ * @typedef {object} Store
+ * @property {import('./request.js').Payload} [payload] default: the module's last stage
+ * @property {(x: number, z: number) => Promise<ArrayBufferView | null | undefined> | ArrayBufferView | null | undefined} load
+ *   gives nothing for a chunk that is to be generated
+ * @property {(chunks: import('./request.js').Chunk[]) => unknown} [save] stores, for good, chunks that edits have
+ *   changed; it may be async, and after a throw it gets them again
+ */
+
+/** Held here, a pool is never stopped by the garbage collector. @type {Map<import('./native.js').NativePool, Commons['worlds']>} */
+const running = new Map();
+
+/** @param {unknown} error */
+function lament(error) {
+  console.error(String(error));
+  process.exitCode ||= 1;
+}
+
+// Stores and edits that are JavaScript can only run while there is still an event loop.
+process.on('beforeExit', () => {
+  for (const worlds of running.values()) for (const { flush } of worlds.values()) flush().catch(lament);
+});
+
 process.on('exit', () => {
-  for (const pool of running) {
+  for (const pool of running.keys()) {
     try {
       native(() => pool.closeNow());
     } catch (error) {
-      console.error(String(error));
-      process.exitCode ||= 1;
+      lament(error);
     }
   }
 });
@@ -43,51 +76,84 @@ process.on('exit', () => {
 /** Workers that generate any number of worlds. It keeps the process alive only while a chunk is awaited. */
 export class Pool {
   #pool;
-  #pump;
-  /** @type {Map<number, { world: World, release: () => void }>} */
-  #worlds = new Map();
+  #commons;
+  #module;
   /** @type {Promise<void> | undefined} */
   #closing;
   #isBroken = false;
+  /** @type {Error | undefined} */
+  #failure;
 
-  /** @param {PoolOptions} [options] */
-  static async start({ config, gameVersion, workers, memory, transport = 'processes', autoDrain = true, ...rest } = {}) {
-    noOthers(rest);
+  /** @param {PoolOptions} [options] @returns {Promise<Pool>} */
+  static async start(options = {}) {
+    const { module: url, settings, heap, transport = 'processes', autoDrain = true, ...others } = options;
+    const { config, gameVersion, workers, memory, grouping, deadlineMs, ...rest } = others;
+    noOthers(url === undefined ? { ...rest, ...(settings === undefined ? {} : { settings }) } : rest);
     if (workers !== undefined) integer(workers, 'workers', 1);
     if (memory !== undefined) integer(memory, 'memory', 0, 2 ** 40);
-    if (!['processes', 'threads'].includes(transport)) {
-      throw new ChunkboardError('Invalid', `"${transport}" is not one of: processes, threads`);
-    }
-    const options = { config, gameVersion, workers, memory, program: transport === 'threads' ? undefined : workerProgram };
-    const pump = new Pump();
+    if (deadlineMs !== undefined) integer(deadlineMs, 'deadlineMs', 1);
+    oneOf(transport, ['processes', 'threads']);
+    const module = url === undefined ? undefined : await Module.load(url, settings, heap);
+    const command = transport === 'threads' ? undefined : (module?.command ?? [workerProgram]);
+    const commons = { pump: new Pump(), errands: new Errands(), payloads: new Payloads(module?.declared), worlds: new Map(), viewers: new Map() };
+    /** @type {import('./native.js').NativePool} */
+    let started;
+    const wake = (/** @type {number} */ number) => (number === ERRANDS ? commons.errands.run(started) : commons.pump.wake(number));
     try {
-      return new Pool(await addon.startPool(options, (number) => pump.wake(number)), pump, autoDrain);
+      started = await addon.startPool({ config, gameVersion, workers, memory, grouping, deadlineMs, command, ...module?.options }, wake);
     } catch (error) {
-      pump.stop();
+      commons.pump.stop();
       rethrow(error);
     }
+    const pool = new Pool(started, commons, module, autoDrain);
+    const stats = pool.stats();
+    if (module && command && stats.settings.fallback) {
+      // The threads that have stepped in cannot run JavaScript.
+      process.emitWarning(`running worker threads instead of processes: ${stats.settings.fallback}`, 'ChunkboardWarning');
+      await pool.close();
+      return Pool.start({ ...options, transport: 'threads' });
+    }
+    if (module && !command) {
+      await module.startThreads(started.number, stats.workers.length, (error) => pool.#giveUp(error)).catch(async (error) => {
+        await pool.close();
+        throw error;
+      });
+    }
+    return pool;
   }
 
-  /** @private @param {import('./native.js').NativePool} pool @param {Pump} pump @param {boolean} autoDrain */
-  constructor(pool, pump, autoDrain) {
+  /** @private @param {import('./native.js').NativePool} pool @param {Commons} commons @param {Module | undefined} module @param {boolean} autoDrain */
+  constructor(pool, commons, module, autoDrain) {
     this.#pool = pool;
-    this.#pump = pump;
-    running.add(pool);
+    this.#commons = commons;
+    this.#module = module;
+    running.set(pool, commons.worlds);
     if (autoDrain) this.#drainInTurns();
   }
 
   /**
-   * Opens a world. With a `folder`, chunks come from that Java Edition world where it has them, and
-   * edits go there; it is created if need be. Text as a `seed` is hashed as the game does. Without
-   * one, the world has its folder's, or the settings', or 0.
-   * @param {{ seed?: bigint | number | string, folder?: string }} [options]
+   * Opens a world. With a `folder`, the built-in world's chunks come from that Java Edition world where it has
+   * them, and edits go there; it is created if need be. A `store` does the same for any payload. Text as a `seed`
+   * is hashed as the game does. Without one, the world has its folder's, or the settings', or 0. `context` is
+   * any JSON for the module's tasks to read, such as a dimension.
+   * @param {{ seed?: bigint | number | string, folder?: string, store?: Store, context?: unknown }} [options]
    */
-  async world({ seed, folder, ...rest } = {}) {
+  async world({ seed, folder, store, context, ...rest } = {}) {
     noOthers(rest);
-    if (typeof seed === 'number') integer(seed, 'a seed that is no bigint', Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
-    const text = typeof seed === 'bigint' ? String(BigInt.asIntN(64, seed)) : seed?.toString();
-    const world = await native(() => this.#pool.openWorld(text, folder)).catch(rethrow);
-    return new World(world, this.#pump, folder !== undefined, this.#worlds);
+    if (this.#failure) throw this.#failure;
+    const opening = { seed: seedText(seed), folder, context: JSON.stringify(context), store: store && this.#adopt(store) };
+    const world = await native(() => this.#pool.openWorld(opening)).catch(rethrow);
+    return new World(world, this.#commons, folder !== undefined || store?.save !== undefined);
+  }
+
+  /** @param {Store} store @returns {[string, number, boolean]} */
+  #adopt(store) {
+    const { errands, payloads } = this.#commons;
+    const { payload = payloads.usual } = store;
+    if (typeof store.load !== 'function') throw new ChunkboardError('Invalid', 'a store needs a load function');
+    /** @type {import('./errands.js').Target} */
+    const call = (kind, chunks) => (kind === 'load' ? store.load(chunks[0].x, chunks[0].z) : store.save?.(chunks.map((it) => payloads.chunk(it, payload))));
+    return [payload, errands.add(call), store.save !== undefined];
   }
 
   /**
@@ -124,20 +190,23 @@ export class Pool {
 
   /** Closes its worlds, saves and stops the workers. A process that exits does so too. */
   close() {
-    for (const { release } of this.#worlds.values()) release();
-    this.#pump.stop();
-    this.#closing ??= this.#pool.close().finally(() => running.delete(this.#pool)).catch(rethrow);
+    for (const { release } of this.#commons.worlds.values()) release();
+    this.#commons.pump.stop();
+    this.#closing ??= this.#pool.close().catch(rethrow).finally(() => {
+      running.delete(this.#pool);
+      this.#module?.stop();
+    });
     return this.#closing;
   }
 
   #drainInTurns() {
-    this.#pump.wait(DRAIN, () => this.#drainInTurns());
+    this.#commons.pump.wait(DRAIN, () => this.#drainInTurns());
     let more = true;
     try {
       do more = this.#emitOne();
-      while (more && this.#pump.hasTime);
+      while (more && this.#commons.pump.hasTime);
     } finally {
-      if (more) this.#pump.wake(DRAIN);
+      if (more) this.#commons.pump.wake(DRAIN);
       else if (!this.#isBroken) this.#pool.arm();
     }
   }
@@ -146,20 +215,31 @@ export class Pool {
   #emitOne() {
     const event = this.#closing ? null : native(() => this.#pool.take());
     if (!event) return false;
-    const { kind, x, z, data, message } = event;
-    const payload = /** @type {import('./request.js').Payload} */ (event.payload);
-    const world = this.#worlds.get(event.world)?.world;
-    if (kind === 'chunk') world?.emit('chunk', { x, z, payload, data });
+    const { kind, x, z, payload, message } = event;
+    const world = this.#commons.worlds.get(event.world)?.world;
+    if (kind === 'chunk') world?.emit('chunk', this.#commons.payloads.chunk(event, payload));
     else if (kind === 'left') world?.emit('left', { x, z, payload });
-    else if (kind === 'warning') process.emitWarning(message, 'ChunkboardWarning');
+    else if (kind === 'entered' || kind === 'exited') this.#commons.viewers.get(event.viewer)?.emit(kind, { x, z, payload });
+    else if (kind === 'overdue' && this.#module?.interrupt(x, z)) return true;
+    else if (kind === 'overdue' || kind === 'warning') process.emitWarning(message, 'ChunkboardWarning');
     else if (kind === 'broken') this.#breakDown(new ChunkboardError('System', message));
     else world?.emit('error', new ChunkboardError(kind, message));
     return true;
   }
 
+  /** Ends every request of a pool whose tasks nobody will run. @param {ChunkboardError} error */
+  #giveUp(error) {
+    for (const { world, release } of this.#commons.worlds.values()) {
+      release(error);
+      if (world.listenerCount('error') > 0) world.emit('error', error);
+    }
+    this.#isBroken = true;
+    this.#failure = error;
+  }
+
   /** Requests hear of it by themselves; viewers only through their worlds. @param {ChunkboardError} error */
   #breakDown(error) {
     this.#isBroken = true;
-    for (const { world } of this.#worlds.values()) world.emit('error', error);
+    for (const { world } of this.#commons.worlds.values()) world.emit('error', error);
   }
 }

@@ -7,10 +7,16 @@ import { ChunkboardError, native } from './errors.js';
  * - `digest`: 16 bytes for {@link import('./index.js').sumDigests}
  * - `java`, `java_compressed`, `bedrock`: network packets
  * - `anvil`: the chunk's record in a region file
- * @typedef {'blocks' | 'light_levels' | 'digest' | 'java' | 'java_compressed' | 'bedrock' | 'anvil'} Payload
+ * - `biomes`, `heightmap`, `collision`, `mesh`: see the README
+ * - or the name of a module's stage
+ * @typedef {'blocks' | 'light_levels' | 'digest' | 'java' | 'java_compressed' | 'bedrock' | 'anvil'
+ *   | 'biomes' | 'heightmap' | 'collision' | 'mesh' | (string & {})} Payload
  */
 /** @typedef {'immediate' | 'soon' | 'idle'} Band */
-/** @typedef {{ x: number, z: number, payload: Payload, data: Buffer }} Chunk `data` is a copy, yours to keep. */
+/**
+ * `data` is a copy, yours to keep. For a module's stage, `array` is the same bytes as the type that it declares.
+ * @typedef {{ x: number, z: number, payload: Payload, data: Buffer, array?: import('./pipeline.js').TypedArray }} Chunk
+ */
 
 let nextNumber = 1;
 
@@ -24,6 +30,7 @@ export class ChunkStream {
   #pump;
   #request;
   #payload;
+  #payloads;
   #left;
   #forget;
   /** @type {{ resolve: (result: IteratorResult<Chunk, undefined>) => void, reject: (error: unknown) => void }[]} */
@@ -33,15 +40,17 @@ export class ChunkStream {
 
   /**
    * Not for users: call `world.area`.
-   * @param {{ pump: import('./pump.js').Pump, world: import('./native.js').NativeWorld, open: Set<{ close(error: Error): void }> }} home
+   * @param {{ pump: import('./pump.js').Pump, world: import('./native.js').NativeWorld, open: Set<{ close(error: Error): void }>,
+   *   payloads: import('./payloads.js').Payloads }} home
    * @param {number[]} corners
    * @param {{ payload: Payload, band: Band, signal?: AbortSignal }} options
    */
-  constructor({ pump, world, open }, corners, { payload, band, signal }) {
+  constructor({ pump, world, open, payloads }, corners, { payload, band, signal }) {
     signal?.throwIfAborted();
     this.#request = native(() => world.request(this.#number, payload, corners, band));
     this.#pump = pump;
     this.#payload = payload;
+    this.#payloads = payloads;
     this.#left = (Math.abs(corners[2] - corners[0]) + 1) * (Math.abs(corners[3] - corners[1]) + 1);
     const abort = () => this.#end({ error: signal?.reason });
     const entry = { close: (/** @type {Error} */ error) => this.#end({ error }) };
@@ -85,7 +94,7 @@ export class ChunkStream {
       while (this.#readers.length > 0) {
         const answer = native(() => this.#request.poll());
         if (!answer) return this.#pump.wait(this.#number, () => this.#take());
-        this.#readers.shift()?.resolve({ done: false, value: { ...answer, payload: this.#payload } });
+        this.#readers.shift()?.resolve({ done: false, value: this.#payloads.chunk(answer, this.#payload) });
         if (--this.#left === 0) this.#end();
       }
     } catch (error) {

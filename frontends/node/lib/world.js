@@ -1,6 +1,7 @@
 // One seed's chunks, and the viewers in it.
 import { EventEmitter } from 'node:events';
 import { addon } from './addon.js';
+import { bytesOf } from './errands.js';
 import { integer, native, noOthers, rethrow } from './errors.js';
 import { ChunkStream, closed } from './request.js';
 
@@ -13,15 +14,42 @@ import { ChunkStream, closed } from './request.js';
  * @property {[import('./errors.js').ChunkboardError]} error a viewed chunk, an edit or a save has failed, or the pool has broken down
  */
 
-/** Somebody who sees chunks: the 3×3 around it at once, the rest nearest first. */
-export class Viewer {
-  #viewer;
-  #open;
+/**
+ * @typedef {object} ViewerEvents
+ * @property {[{ x: number, z: number, payload: Payload }]} entered it now sees a chunk, whose `chunk` event has come before
+ * @property {[{ x: number, z: number, payload: Payload }]} exited it no longer does
+ */
 
-  /** Not for users: call `world.viewer`. @param {import('./native.js').NativeViewer} viewer @param {Set<object>} open */
-  constructor(viewer, open) {
+/**
+ * What a pool's worlds share.
+ * @typedef {object} Commons
+ * @property {import('./pump.js').Pump} pump
+ * @property {import('./errands.js').Errands} errands
+ * @property {import('./payloads.js').Payloads} payloads
+ * @property {Map<number, { world: World, release: (error?: Error) => void, flush: () => Promise<void> }>} worlds
+ * @property {Map<number, Viewer>} viewers those that have listeners
+ */
+
+/**
+ * Somebody who sees chunks: the 3×3 around it at once, the rest nearest first. With its first listener it gets
+ * `entered` for all that it already sees.
+ * @extends {EventEmitter<ViewerEvents>}
+ */
+export class Viewer extends EventEmitter {
+  #viewer;
+  #forget;
+
+  /**
+   * Not for users: call `world.viewer`.
+   * @param {import('./native.js').NativeViewer} viewer @param {Set<object>} open @param {Commons['viewers']} viewers
+   */
+  constructor(viewer, open, viewers) {
+    super();
+    let id = 0;
     this.#viewer = viewer;
-    this.#open = open.add(this);
+    this.#forget = () => open.delete(this) && viewers.delete(id);
+    open.add(this);
+    /** @type {EventEmitter} */ (this).once('newListener', () => open.has(this) && viewers.set((id = viewer.reportChunks()), this));
   }
 
   /** Walks or teleports to a chunk. @param {number} x @param {number} z */
@@ -36,7 +64,7 @@ export class Viewer {
 
   close() {
     this.#viewer.close();
-    this.#open.delete(this);
+    this.#forget();
   }
 }
 
@@ -45,29 +73,36 @@ export class World extends EventEmitter {
   #home;
   #saves;
   #forget;
+  #commons;
+  /** Whether an edit since the last save needs the event loop to be saved. */
+  #needsLoop = false;
+  /** @type {Promise<void> | undefined} */
+  #catchingUp;
 
   /**
    * Not for users: call `pool.world`.
-   * @param {import('./native.js').NativeWorld} world @param {import('./pump.js').Pump} pump
-   * @param {boolean} saves @param {Map<number, { world: World, release: () => void }>} worlds
+   * @param {import('./native.js').NativeWorld} world @param {Commons} commons @param {boolean} saves
    */
-  constructor(world, pump, saves, worlds) {
+  constructor(world, commons, saves) {
     super();
+    const { pump, payloads, worlds } = commons;
     const { id, seed, minY, maxY } = world.facts();
     /** @readonly */
     this.seed = BigInt(seed);
-    /** The y of the lowest blocks. @readonly */
+    /** The y of the built-in world's lowest blocks. @readonly */
     this.minY = minY;
     /** The y of the highest. @readonly */
     this.maxY = maxY;
-    this.#home = { pump, world, open: /** @type {Set<{ close(error: Error): void }>} */ (new Set()) };
+    this.#home = { pump, world, payloads, open: /** @type {Set<{ close(error: Error): void }>} */ (new Set()) };
     this.#saves = saves;
+    this.#commons = commons;
     this.#forget = () => worlds.delete(id);
-    worlds.set(id, { world: this, release: () => this.#release() });
+    const flush = async () => (saves && this.#needsLoop ? this.save() : undefined);
+    worlds.set(id, { world: this, release: (error) => this.#release(error), flush });
   }
 
   /**
-   * One chunk: by default its `blocks`, as `immediate` work.
+   * One chunk: by default its `blocks` or the module's last stage, as `immediate` work.
    * @param {number} x @param {number} z @param {RequestOptions} [options] @returns {Promise<Chunk>}
    */
   async chunk(x, z, { band = 'immediate', ...rest } = {}) {
@@ -75,24 +110,24 @@ export class World extends EventEmitter {
   }
 
   /**
-   * The chunks between two corners, both included: by default their `blocks`, as `idle` work.
+   * The chunks between two corners, both included: by default as `idle` work.
    * @param {number} x0 @param {number} z0 @param {number} x1 @param {number} z1 @param {RequestOptions} [options]
    */
-  area(x0, z0, x1, z1, { payload = 'blocks', band = 'idle', signal, ...rest } = {}) {
+  area(x0, z0, x1, z1, { payload = this.#home.payloads.usual, band = 'idle', signal, ...rest } = {}) {
     noOthers(rest);
     const corners = [x0, z0, x1, z1].map((value, at) => integer(value, 'xz'[at % 2]));
     return new ChunkStream(this.#home, corners, { payload, band, signal });
   }
 
   /**
-   * Places a viewer in a chunk. What it sees, by default `blocks` within 8 chunks, arrives as `chunk`
+   * Places a viewer in a chunk. What it sees, by default within 8 chunks, arrives as `chunk`
    * events. It does not keep the process alive.
    * @param {number} x @param {number} z @param {{ payload?: Payload, distance?: number }} [options]
    */
-  viewer(x, z, { payload = 'blocks', distance = 8, ...rest } = {}) {
+  viewer(x, z, { payload = this.#home.payloads.usual, distance = 8, ...rest } = {}) {
     noOthers(rest);
     const numbers = /** @type {const} */ ([integer(x, 'x'), integer(z, 'z'), integer(distance, 'distance', 0)]);
-    return new Viewer(native(() => this.#home.world.viewer(payload, ...numbers)), this.#home.open);
+    return new Viewer(native(() => this.#home.world.viewer(payload, ...numbers)), this.#home.open, this.#commons.viewers);
   }
 
   /**
@@ -104,6 +139,53 @@ export class World extends EventEmitter {
     const id = typeof block === 'string' ? native(() => addon.blockId(block)) : integer(block, 'a block state', 0, 65535);
     const at = /** @type {const} */ ([integer(x, 'x'), integer(y, 'y'), integer(z, 'z')]);
     native(() => this.#home.world.setBlock(...at, id));
+    this.#needsLoop = true;
+  }
+
+  /**
+   * The state id of one block of the built-in world. For many of one chunk, ask for its `blocks`.
+   * @param {number} x @param {number} y @param {number} z
+   */
+  async getBlock(x, y, z) {
+    const layer = integer(y, 'y', this.minY, this.maxY) - this.minY;
+    const { data } = await this.chunk(integer(x, 'x') >> 4, integer(z, 'z') >> 4, { payload: 'blocks' });
+    return data.readUInt16LE(2 * (256 * layer + 16 * (z & 15) + (x & 15)));
+  }
+
+  /**
+   * Edits one chunk of a module's stage: puts a copy of an array in its place, or has a function change the
+   * current one in place. Later requests see it, and what is made from it is redone and sent to viewers again.
+   * One that fails is an `error` event. Await the result, which holds back while the store is behind.
+   * @param {number} x @param {number} z
+   * @param {ArrayBufferView | ((array: import('./pipeline.js').TypedArray) => void)} change
+   * @param {{ payload?: Payload }} [options]
+   */
+  async edit(x, z, change, { payload = this.#home.payloads.usual, ...rest } = {}) {
+    noOthers(rest);
+    const { world, payloads } = this.#home;
+    const place = /** @type {const} */ ([payload, integer(x, 'x'), integer(z, 'z')]);
+    let isBehind;
+    if (typeof change === 'function') {
+      const target = this.#commons.errands.add(async (_, [old]) => {
+        await change(payloads.chunk(old, payload).array ?? old.data);
+        return old.data;
+      });
+      isBehind = native(() => world.rewrite(...place, target));
+    } else {
+      isBehind = native(() => world.replace(...place, bytesOf(change)));
+    }
+    this.#needsLoop = true;
+    if (isBehind) await (this.#catchingUp ??= world.catchUp().catch(rethrow).finally(() => (this.#catchingUp = undefined)));
+  }
+
+  /**
+   * Drops what is cached or remembered of the chunks between two corners, as when you have saved them by yourself.
+   * Later requests there ask the store again. Edits stay in force.
+   * @param {number} x0 @param {number} z0
+   */
+  forget(x0, z0, x1 = x0, z1 = z0) {
+    const corners = [x0, z0, x1, z1].map((value, at) => integer(value, 'xz'[at % 2]));
+    native(() => this.#home.world.forget(corners));
   }
 
   /** Where a player can stand, near the origin, in the world as it is generated. */
@@ -112,8 +194,9 @@ export class World extends EventEmitter {
     return { x, y, z };
   }
 
-  /** Resolves when its folder has every edit made so far. */
+  /** Resolves when its folder or store has every edit made so far. */
   async save() {
+    this.#needsLoop = false;
     await native(() => this.#home.world.save()).catch(rethrow);
   }
 
@@ -125,9 +208,10 @@ export class World extends EventEmitter {
     await saved;
   }
 
-  #release() {
+  /** @param {Error} [error] */
+  #release(error = closed('world')) {
     this.#forget();
-    for (const each of this.#home.open) each.close(closed('world'));
+    for (const each of this.#home.open) each.close(error);
     this.#home.world.close();
   }
 }

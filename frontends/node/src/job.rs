@@ -1,37 +1,31 @@
-//! Work that may block, run on libuv's threads for a promise.
+//! Work that may block, for a promise.
+//!
+//! Each job has a thread of its own. On libuv's few, jobs that wait for a JavaScript store could take
+//! them all, while the store waits for one to write its file.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use chunkboard_builtin::{Code, Error};
-use napi::bindgen_prelude::{AsyncTask, ToNapiValue, TypeName};
-use napi::{Env, Task};
+use napi::Env;
+use napi::bindgen_prelude::{Object, ToNapiValue};
 
 use crate::throw;
 
-type Work<T> = Box<dyn FnOnce() -> Result<T, Error> + Send>;
+/// A promise.
+pub type Job<'env> = napi::Result<Object<'env>>;
 
-pub struct Job<T>(Option<Work<T>>);
-
-pub fn job<T: Send + ToNapiValue + TypeName + 'static>(
+pub fn job<T: Send + ToNapiValue + 'static>(
+    env: &Env,
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> AsyncTask<Job<T>> {
-    AsyncTask::new(Job(Some(Box::new(work))))
-}
-
-impl<T: Send + ToNapiValue + TypeName + 'static> Task for Job<T> {
-    type Output = T;
-    type JsValue = T;
-
-    fn compute(&mut self) -> napi::Result<T> {
-        let work = self.0.take().expect("a job runs once");
+) -> Job<'_> {
+    let (deferred, promise) = env.create_deferred()?;
+    let run = move || {
         let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let why = chunkboard::panic_message(&*panic);
             Err(Error::new(Code::System, format_args!("chunkboard panicked: {why}")))
         });
-        result.map_err(throw)
-    }
-
-    fn resolve(&mut self, _: Env, output: T) -> napi::Result<T> {
-        Ok(output)
-    }
+        deferred.resolve(move |_| result.map_err(throw));
+    };
+    let thread = std::thread::Builder::new().name("node-job".into()).spawn(run);
+    thread.map(|_| promise).map_err(|error| throw(Error::new(Code::System, error)))
 }

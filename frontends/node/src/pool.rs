@@ -1,29 +1,33 @@
 //! The pool.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use chunkboard::{ChunkPos, DrainBudget, Event, Pool, Transport};
-use chunkboard_builtin::{Builtin, Code, Error, Recipe};
+use chunkboard_builtin::foreign::{ByteStore, WorldOptions};
+use chunkboard_builtin::{Builtin, Code, Error};
 use napi::Env;
-use napi::bindgen_prelude::{AsyncTask, BufferSlice};
+use napi::bindgen_prelude::{BufferSlice, Uint8ArraySlice};
 use napi_derive::napi;
 
+use crate::errands::{Errand, Errands, Store, Target};
 use crate::job::{Job, job};
-use crate::throw;
+use crate::module::Options;
 use crate::wake::{Callback, Watch, waker};
+use crate::worker::invitations;
 use crate::world::NativeWorld;
+use crate::{reworded, throw};
 
 #[napi(object)]
-pub struct Options {
-    pub config: Option<String>,
-    pub game_version: Option<String>,
-    pub workers: Option<u32>,
-    pub memory: Option<f64>,
-    /// Without one, the workers are threads.
-    pub program: Option<String>,
+pub struct Opening {
+    pub seed: Option<String>,
+    pub folder: Option<String>,
+    pub context: Option<String>,
+    /// A store's stage, its number, and whether it saves.
+    pub store: Option<(String, u32, bool)>,
 }
 
 /// A drained event.
@@ -31,6 +35,7 @@ pub struct Options {
 pub struct Delivery<'env> {
     pub kind: &'static str,
     pub world: f64,
+    pub viewer: Option<f64>,
     pub payload: Option<String>,
     pub x: i32,
     pub z: i32,
@@ -42,28 +47,38 @@ pub struct Delivery<'env> {
 pub struct NativePool {
     /// Written only to take the pool out, when no job is reading.
     pool: Arc<RwLock<Option<Pool>>>,
-    builtin: Builtin,
+    builtin: Option<Builtin>,
     callback: Arc<Callback>,
+    errands: Arc<Errands>,
+    /// What its threads join it by.
+    #[napi(readonly)]
+    pub number: u32,
     /// A pending job keeps `self` borrowed.
     watch: RefCell<Option<Watch>>,
 }
 
-/// `callback` gets 0 for the drain, or a request's number.
+/// `callback` gets 0 for the drain, -1 for errands, or a request's number.
 #[napi(catch_unwind)]
-pub fn start_pool(options: Options, callback: Callback) -> AsyncTask<Job<NativePool>> {
-    job(move || {
-        let config = options.config.as_deref().map(Path::new);
-        let (pipeline, builtin) =
-            Recipe::read(config, options.game_version.as_deref())?.pipeline()?;
-        let transport =
-            options.program.map_or(Transport::Threads, |it| Transport::Program(it.into()));
-        let mut pool = Pool::builder(pipeline).transport(transport);
-        pool = options.workers.into_iter().fold(pool, |pool, count| pool.workers(count as usize));
-        pool = options.memory.into_iter().fold(pool, |pool, bytes| pool.memory(bytes as usize));
-        let (pool, callback) = (pool.start()?, Arc::new(callback));
+pub fn start_pool(env: &Env, options: Options, callback: Callback) -> Job<'_> {
+    static POOLS: AtomicU32 = AtomicU32::new(0);
+    job(env, move || {
+        let (pipeline, builtin) = options.pipeline()?;
+        let (pool, callback) = (options.builder(pipeline)?.start()?, Arc::new(callback));
         let watch = Watch::start(pool.ready_fd()?, waker(&callback, 0.0));
         let watch = Some(watch.map_err(|error| Error::new(Code::System, error))?).into();
-        Ok(NativePool { pool: Arc::new(Some(pool).into()), builtin, callback, watch })
+        // Relaxed: the numbers need only differ.
+        let (errands, number) = (Errands::new(waker(&callback, -1.0)), POOLS.fetch_add(1, Relaxed));
+        if options.transport() == Transport::Guests {
+            invitations().insert(number, pool.invitations());
+        }
+        Ok(NativePool {
+            pool: Arc::new(Some(pool).into()),
+            builtin,
+            callback,
+            errands,
+            number,
+            watch,
+        })
     })
 }
 
@@ -75,29 +90,51 @@ fn with<T>(
     then(pool.as_ref().and_then(|it| it.as_ref()).ok_or(chunkboard::Error::Stopped)?)
 }
 
-fn stop(pool: &RwLock<Option<Pool>>) -> Result<(), Error> {
+fn stop(pool: &RwLock<Option<Pool>>, number: u32) -> Result<(), Error> {
     // The lock is held throughout, so that an exit waits for a close that is under way.
     let mut pool = pool.write().unwrap_or_else(PoisonError::into_inner);
-    Ok(pool.take().map_or(Ok(()), |pool| pool.shutdown().map(drop))?)
+    let stopped = pool.take().map_or(Ok(()), |pool| pool.shutdown().map(drop));
+    invitations().remove(&number);
+    Ok(stopped?)
 }
 
 #[napi]
 impl NativePool {
     #[napi(catch_unwind)]
-    pub fn open_world(
-        &self,
-        seed: Option<String>,
-        folder: Option<String>,
-    ) -> AsyncTask<Job<NativeWorld>> {
-        let (pool, builtin, callback) =
-            (self.pool.clone(), self.builtin.clone(), self.callback.clone());
-        job(move || {
+    pub fn open_world<'env>(&self, env: &'env Env, opening: Opening) -> Job<'env> {
+        let (pool, builtin) = (self.pool.clone(), self.builtin.clone());
+        let (callback, errands) = (self.callback.clone(), self.errands.clone());
+        let store = opening.store.map(|(stage, number, saves)| -> (_, Box<dyn ByteStore>) {
+            (stage, Box::new(Store(Target { errands: errands.clone(), number }, saves)))
+        });
+        let has_store = store.is_some();
+        let options = WorldOptions {
+            seed: opening.seed.as_deref().map(chunkboard::parse_seed),
+            folder: opening.folder.map(Into::into),
+            context: opening.context.unwrap_or_default().into(),
+            store,
+        };
+        job(env, move || {
             with(&pool, |pool| {
-                let seed = seed.as_deref().map(chunkboard::parse_seed);
-                let world = builtin.open_world(pool, seed, folder.as_deref().map(Path::new))?;
-                Ok(NativeWorld::new(world, pool.pipeline().clone(), builtin, callback))
+                let world = options.open(pool, builtin.as_ref())?;
+                Ok(NativeWorld::new(
+                    (world, has_store),
+                    (pool.pipeline().clone(), builtin),
+                    callback,
+                    errands,
+                ))
             })
         })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn take_errands(&self) -> Vec<Errand> {
+        self.errands.take()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn answer(&self, id: u32, data: Option<Uint8ArraySlice<'_>>, error: Option<String>) {
+        self.errands.answer(id, error.map_or_else(|| Ok(data.map(|it| it.to_vec())), Err));
     }
 
     /// The most urgent event. The caller keeps the budget, so that its own handling counts.
@@ -116,13 +153,21 @@ impl NativePool {
             Event::Left { world, stage, pos, .. } => {
                 ("left", world.get(), Some(*stage), *pos, None)
             }
+            Event::Entered { world, stage, pos, .. } => {
+                ("entered", world.get(), Some(*stage), *pos, None)
+            }
+            Event::Exited { world, stage, pos, .. } => {
+                ("exited", world.get(), Some(*stage), *pos, None)
+            }
             Event::Failed { world, failure, .. } | Event::EditFailed { world, failure, .. } => {
                 trouble("Failed", world.get(), failure.to_string())
             }
             Event::SaveFailed { world, failure, .. } => {
                 trouble("Unsaved", world.get(), failure.to_string())
             }
-            Event::Overdue { failure, .. } => trouble("warning", 0, failure.to_string()),
+            Event::Overdue { failure, .. } => {
+                ("overdue", 0, None, failure.pos(), Some(failure.to_string()))
+            }
             Event::Panicked { message, .. } => trouble("warning", 0, message.clone()),
             Event::Broken { reason, .. } => {
                 trouble("broken", 0, chunkboard::Error::Broken(reason.clone()).to_string())
@@ -130,14 +175,21 @@ impl NativePool {
             _ => return self.take(env),
         };
         let bytes = if let Event::Ready(chunk) = &event { chunk.bytes() } else { None };
+        let viewer = match event {
+            Event::Entered { viewer, .. } | Event::Exited { viewer, .. } => {
+                Some(viewer.get() as f64)
+            }
+            _ => None,
+        };
         Ok(Some(Delivery {
+            viewer,
             kind,
             world: world as f64,
             payload: stage.map(|stage| pipeline.stage_name(stage).into()),
             x: pos.x,
             z: pos.z,
             data: bytes.map(|bytes| BufferSlice::copy_from(env, bytes)).transpose()?,
-            message,
+            message: message.as_deref().map(reworded),
         }))
     }
 
@@ -168,17 +220,18 @@ impl NativePool {
     }
 
     #[napi(catch_unwind)]
-    pub fn close(&self) -> AsyncTask<Job<()>> {
+    pub fn close<'env>(&self, env: &'env Env) -> Job<'env> {
         self.watch.take();
-        let pool = self.pool.clone();
-        job(move || stop(&pool))
+        let (pool, number) = (self.pool.clone(), self.number);
+        job(env, move || stop(&pool, number))
     }
 
     /// For a process that is exiting, and has no loop left to block.
     #[napi(catch_unwind)]
     pub fn close_now(&self) -> napi::Result<()> {
         self.watch.take();
-        stop(&self.pool).map_err(throw)
+        self.errands.close();
+        stop(&self.pool, self.number).map_err(throw)
     }
 
     fn call<T>(&self, then: impl FnOnce(&Pool) -> T) -> napi::Result<T> {

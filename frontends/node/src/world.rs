@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use chunkboard::{Area, Band, Pipeline, Stream, View, Viewer, World};
+use chunkboard::{Area, Band, Edit, Pipeline, Stream, View, Viewer, World};
 use chunkboard_builtin::{Builtin, Error, byte_stage};
 use napi::Env;
-use napi::bindgen_prelude::{AsyncTask, BufferSlice};
+use napi::bindgen_prelude::{BufferSlice, Uint8ArraySlice};
 use napi_derive::napi;
 
+use crate::errands::{Errands, Target};
 use crate::job::{Job, job};
 use crate::wake::{Callback, waker};
 use crate::{block_of, throw};
@@ -18,9 +19,12 @@ use crate::{block_of, throw};
 pub struct NativeWorld {
     /// A pending job keeps `self` borrowed.
     world: RefCell<Option<World>>,
+    /// Whether its store is JavaScript's.
+    has_store: bool,
     pipeline: Pipeline,
-    builtin: Builtin,
+    builtin: Option<Builtin>,
     callback: Arc<Callback>,
+    errands: Arc<Errands>,
 }
 
 #[napi(object)]
@@ -45,12 +49,25 @@ fn band_of(name: &str) -> napi::Result<Band> {
 #[napi]
 impl NativeWorld {
     pub fn new(
-        world: World,
-        pipeline: Pipeline,
-        builtin: Builtin,
+        (world, has_store): (World, bool),
+        (pipeline, builtin): (Pipeline, Option<Builtin>),
         callback: Arc<Callback>,
+        errands: Arc<Errands>,
     ) -> Self {
-        Self { world: Some(world).into(), pipeline, builtin, callback }
+        Self { world: Some(world).into(), has_store, pipeline, builtin, callback, errands }
+    }
+
+    fn builtin(&self) -> napi::Result<&Builtin> {
+        self.builtin
+            .as_ref()
+            .ok_or_else(|| throw(Error::invalid("only the built-in world has blocks")))
+    }
+
+    /// The event loop must not wait for a store. Returns whether the caller should.
+    fn edit(&self, edits: impl IntoIterator<Item = Edit>) -> napi::Result<bool> {
+        let world = self.world()?;
+        world.edit_without_waiting(edits).map_err(throw)?;
+        Ok(world.is_behind_with_saving())
     }
 
     fn world(&self) -> napi::Result<World> {
@@ -59,9 +76,15 @@ impl NativeWorld {
 
     #[napi(catch_unwind)]
     pub fn facts(&self) -> napi::Result<Facts> {
-        let (world, height) = (self.world()?, self.builtin.generator.height());
+        let (world, height) =
+            (self.world()?, self.builtin.as_ref().map(|it| it.generator.height()));
         let (id, seed) = (world.id().get() as f64, world.seed().to_string());
-        Ok(Facts { id, seed, min_y: height.min_y(), max_y: height.max_y() })
+        Ok(Facts {
+            id,
+            seed,
+            min_y: height.map_or(0, |it| it.min_y()),
+            max_y: height.map_or(0, |it| it.max_y()),
+        })
     }
 
     /// `corners` are x, z, x, z.
@@ -93,24 +116,75 @@ impl NativeWorld {
 
     #[napi(catch_unwind)]
     pub fn set_block(&self, x: i32, y: i32, z: i32, id: u16) -> napi::Result<()> {
-        self.builtin.set_block(&self.world()?, [x, y, z], block_of(id)?).map_err(throw)
+        let edits = self.builtin()?.block_edits([x, y, z], block_of(id)?).map_err(throw)?;
+        if self.has_store {
+            self.edit(edits).map(drop)
+        } else {
+            self.world()?.edit(edits).map_err(throw)
+        }
     }
 
     #[napi(catch_unwind)]
-    pub fn spawn_point(&self) -> napi::Result<AsyncTask<Job<Vec<i32>>>> {
-        let (builtin, seed) = (self.builtin.clone(), self.world()?.seed());
-        Ok(job(move || builtin.spawn_point(seed).map(Vec::from)))
+    pub fn replace(
+        &self,
+        payload: String,
+        x: i32,
+        z: i32,
+        data: Uint8ArraySlice<'_>,
+    ) -> napi::Result<bool> {
+        self.edit([Edit::replace(
+            byte_stage(&self.pipeline, &payload).map_err(throw)?,
+            (x, z),
+            (*data).into(),
+        )])
     }
 
+    /// Has the function with this number change a chunk, by an errand.
     #[napi(catch_unwind)]
-    pub fn save(&self) -> napi::Result<AsyncTask<Job<()>>> {
+    pub fn rewrite(&self, payload: String, x: i32, z: i32, number: u32) -> napi::Result<bool> {
+        let target = Target { errands: self.errands.clone(), number };
+        let stage = byte_stage(&self.pipeline, &payload).map_err(throw)?;
+        self.edit([Edit::rewrite(stage, (x, z), move |old| {
+            let target = &target;
+            Ok(target
+                .errands
+                .ask(("edit", target.number), &[((x, z).into(), old)])?
+                .unwrap_or_default()
+                .into())
+        })])
+    }
+
+    /// Resolves once the store is no longer behind.
+    #[napi(catch_unwind)]
+    pub fn catch_up<'env>(&self, env: &'env Env) -> Job<'env> {
         let world = self.world()?;
-        Ok(job(move || Ok(world.save()?)))
+        job(env, move || Ok(world.edit([])?))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn forget(&self, corners: (i32, i32, i32, i32)) -> napi::Result<()> {
+        self.world()
+            .map(|it| it.forget(Area::between((corners.0, corners.1), (corners.2, corners.3))))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn spawn_point<'env>(&self, env: &'env Env) -> Job<'env> {
+        let (builtin, seed) = (self.builtin()?.clone(), self.world()?.seed());
+        job(env, move || builtin.spawn_point(seed).map(Vec::from))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn save<'env>(&self, env: &'env Env) -> Job<'env> {
+        let world = self.world()?;
+        job(env, move || Ok(world.save()?))
     }
 
     #[napi(catch_unwind)]
     pub fn close(&self) {
-        self.world.take();
+        // Dropping it may wait for a load, which may wait for this thread.
+        if let Some(world) = self.world.take().filter(|_| self.has_store) {
+            std::thread::spawn(move || drop(world));
+        }
     }
 }
 
@@ -164,6 +238,13 @@ pub struct NativeViewer {
 
 #[napi]
 impl NativeViewer {
+    /// Returns the number that its events carry.
+    #[napi(catch_unwind)]
+    pub fn report_chunks(&mut self) -> f64 {
+        self.viewer.iter_mut().for_each(Viewer::report_chunks);
+        self.viewer.as_ref().map_or(0.0, |it| it.id().get() as f64)
+    }
+
     #[napi(catch_unwind)]
     pub fn move_to(&mut self, x: i32, z: i32) {
         self.viewer.iter_mut().for_each(|viewer| viewer.move_to((x, z)));

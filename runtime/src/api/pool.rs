@@ -5,8 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use chunkboard_board::WorkerId;
 use chunkboard_stepper::{Pipeline, Store};
-use chunkboard_worker::Roster;
+use chunkboard_worker::{Invitation, Roster};
 
 use crate::api::caller::Caller;
 use crate::api::world::World;
@@ -234,6 +235,14 @@ impl Pool {
         }
         self.shared
             .send(Command::LimitRate(chunks_per_second.filter(|rate| rate.is_finite())), true)
+    }
+
+    /// With [`Transport::Guests`], one for each of its workers.
+    #[doc(hidden)]
+    pub fn invitations(&self) -> Vec<Invitation> {
+        let site = self.shared.site();
+        let invitation = |id| Invitation { site: site.clone(), roster: self.roster.clone(), id };
+        (0..site.setup.workers).map(WorkerId::new).map(invitation).collect()
     }
 
     /// What it has done so far.

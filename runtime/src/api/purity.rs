@@ -15,7 +15,7 @@ use crate::channel::event::{DrainBudget, Event};
 use crate::policy::cone::grown;
 use crate::types::error::Error;
 use crate::types::ids::Place;
-use crate::types::options::Priority;
+use crate::types::options::{Priority, Transport};
 
 /// Why a [`PurityCheck`] failed.
 #[derive(Debug, thiserror::Error)]
@@ -71,13 +71,20 @@ pub struct PurityCheck<F> {
     build: F,
     memory: usize,
     context: Vec<u8>,
+    transport: Transport,
     values: Vec<(String, Fingerprint)>,
 }
 
 impl<F: Fn() -> Pipeline> PurityCheck<F> {
     /// `build` is called for each run, so that whatever it sets up is set up anew.
     pub fn new(build: F) -> Self {
-        Self { build, memory: 1 << 30, context: Vec::new(), values: Vec::new() }
+        Self {
+            build,
+            memory: 1 << 30,
+            context: Vec::new(),
+            transport: Transport::Threads,
+            values: Vec::new(),
+        }
     }
 
     /// Also compares the values of the stage called `stage`. Those of other value stages are only
@@ -99,6 +106,11 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
     /// The [context](crate::Task::context) of the worlds that it opens.
     pub fn context(self, context: impl Into<Vec<u8>>) -> Self {
         Self { context: context.into(), ..self }
+    }
+
+    /// What its workers are. Default: threads. The last part of the check is always on the caller's.
+    pub fn transport(self, transport: Transport) -> Self {
+        Self { transport, ..self }
     }
 
     /// Checks every stage over `area`, and over as much around it as other stages read.
@@ -202,6 +214,7 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
 
         let pool = Pool::builder(pipeline.clone())
             .workers(workers)
+            .transport(self.transport.clone())
             .memory(self.memory)
             .priority(Priority::Normal);
         let pool = pool

@@ -76,12 +76,26 @@ impl World {
     /// With no edit made: if a stage is not this pipeline's or is consumed or handed over, a
     /// position is out of range, the world is closed, or the pool has stopped.
     pub fn edit(&self, edits: impl IntoIterator<Item = Edit>) -> Result<(), Error> {
-        let (shared, unsaved) = (&self.0.shared, &self.0.shared.tallies.unsaved_edits);
-        let saves =
-            || lock(&self.0.current).store.as_ref().is_some_and(|it| it.saved_stage.is_some());
-        if unsaved.get() > shared.budget / WAIT_FROM && saves() && !is_pool_thread() {
+        if self.is_behind_with_saving() && !is_pool_thread() {
             self.await_answer(Command::AwaitRoom).1.wait()?;
         }
+        self.edit_without_waiting(edits)
+    }
+
+    /// Whether [`edit`](Self::edit) would wait for the store.
+    pub fn is_behind_with_saving(&self) -> bool {
+        let shared = &self.0.shared;
+        shared.tallies.unsaved_edits.get() > shared.budget / WAIT_FROM
+            && lock(&self.0.current).store.as_ref().is_some_and(|it| it.saved_stage.is_some())
+    }
+
+    /// Like [`edit`](Self::edit), for a thread that the store itself needs. It is then for the caller
+    /// to hold back [while the store is behind](Self::is_behind_with_saving).
+    ///
+    /// # Errors
+    /// As for `edit`.
+    pub fn edit_without_waiting(&self, edits: impl IntoIterator<Item = Edit>) -> Result<(), Error> {
+        let (shared, unsaved) = (&self.0.shared, &self.0.shared.tallies.unsaved_edits);
         let accept = |edit: Edit| {
             let EditParts { stage, pos, change, affects } = edit.into_parts();
             let stage = self.0.resolve(stage)?;

@@ -25,18 +25,20 @@ const YIELD_EVERY: Duration = Duration::from_micros(100);
 const WORKERS_PER_EXPRESS: usize = 8;
 
 fn launch(options: &PoolBuilder) -> Result<Launch, Error> {
-    let program = match &options.transport {
+    let (program, args) = match &options.transport {
         Transport::Threads => return Ok(Launch::Threads),
         Transport::Caller => return Ok(Launch::Nobody),
-        Transport::Processes => None,
-        Transport::Program(program) => Some(program.clone()),
+        Transport::Guests => return Ok(Launch::Guests),
+        Transport::Processes => (None, Vec::new()),
+        Transport::Program(program) => (Some(program.clone()), Vec::new()),
+        Transport::Command(program, args) => (Some(program.clone()), args.clone()),
     };
     match options.pipeline.graph().stages().iter().find(|stage| stage.kind == Kind::Value) {
         Some(stage) => Err(Error::Invalid(format!(
             "stage \"{}\" makes values, which cannot cross processes; use threads, or plain data",
             stage.name
         ))),
-        None => Ok(Launch::Processes(program)),
+        None => Ok(Launch::Processes(program, args)),
     }
 }
 
@@ -90,7 +92,7 @@ pub fn start(options: &PoolBuilder, is_simulated: bool) -> Result<(Keeper, Setti
     shared.tallies.worker_limit.set((workers.len() as f64).to_bits());
     // Loads keep the normal priority, since they may hold a store's locks. A game keeps half the cores.
     let loaders = if beside_game { workers.len().div_ceil(2) } else { workers.len() };
-    let stores = Stores::new(shared.clone(), loaders, !is_simulated);
+    let stores = Stores::new(shared.clone(), options.loaders.unwrap_or(loaders), !is_simulated);
     let admission = Admission::new(Table::new(shared, sizing), stores, workers.len());
     let supervisor = Supervisor::new(crew, options.rescue_after.filter(|_| beside_game));
     let timing = (Pace::new(workers, options.late_tick), Waits::new(!beside_game));
@@ -101,7 +103,11 @@ fn settings(options: &PoolBuilder, crew: &Crew) -> Settings {
     let fallback = crew.fallback().map(String::from);
     let transport = match options.transport {
         Transport::Caller => "caller",
-        Transport::Processes | Transport::Program(_) if fallback.is_none() => "processes",
+        Transport::Processes | Transport::Program(_) | Transport::Command(..)
+            if fallback.is_none() =>
+        {
+            "processes"
+        }
         _ => "threads",
     };
     Settings {

@@ -1,5 +1,6 @@
 //! A pool's settings.
 
+use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -18,6 +19,11 @@ pub enum Transport {
     Processes,
     /// Like `Processes`, but children of this program.
     Program(PathBuf),
+    /// Like `Program`, with arguments: for an interpreter and its script.
+    Command(PathBuf, Vec<OsString>),
+    /// Threads that another language's runtime starts.
+    #[doc(hidden)]
+    Guests,
     /// No workers and no threads: tasks run in [`Pool::run_for`](crate::Pool::run_for), and inside any blocking wait, on
     /// the caller's thread. The board is on the heap, and may reserve the budget once for each stage
     /// with large outputs. Only stores and edits still start a thread.
@@ -45,6 +51,7 @@ pub enum Priority {
 pub struct PoolBuilder {
     pub(crate) pipeline: Pipeline,
     pub(crate) workers: usize,
+    pub(crate) loaders: Option<usize>,
     pub(crate) memory: usize,
     pub(crate) transport: Transport,
     pub(crate) priority: Priority,
@@ -61,6 +68,7 @@ impl PoolBuilder {
         Self {
             pipeline,
             workers: std::thread::available_parallelism().map_or(1, NonZero::get),
+            loaders: None,
             memory: 256 << 20,
             transport: Transport::default(),
             priority: Priority::default(),
@@ -76,6 +84,12 @@ impl PoolBuilder {
     /// How many workers. Default: the cores that this process may use.
     pub fn workers(self, workers: usize) -> Self {
         Self { workers, ..self }
+    }
+
+    /// How many calls to stores may load at once, from 1 to 256. Give more to a store that waits for
+    /// a network. Default: as many as there are workers, or half as many beside a game.
+    pub fn loaders(self, loaders: usize) -> Self {
+        Self { loaders: Some(loaders.clamp(1, 256)), ..self }
     }
 
     /// The bytes that tasks, their outputs and the cache may occupy. Default: 256 MiB.

@@ -1,0 +1,115 @@
+//! The pipeline that a JavaScript module declares.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chunkboard::{Grouping, Pipeline, Pool, PoolBuilder, Step, Transport};
+use chunkboard_builtin::foreign::{Blueprint, Code, Declaration};
+use chunkboard_builtin::{Builtin, Error, Recipe};
+use napi_derive::napi;
+use serde::Deserialize;
+
+/// Stores wait for the event loop, and often for a network.
+const LOADERS: usize = 16;
+
+#[napi(object)]
+pub struct Options {
+    pub config: Option<String>,
+    pub game_version: Option<String>,
+    pub workers: Option<u32>,
+    pub memory: Option<f64>,
+    pub grouping: Option<String>,
+    pub deadline_ms: Option<f64>,
+    /// The worker program and its arguments. Without one, the workers are threads.
+    pub command: Option<Vec<String>>,
+    /// With a module: what it has declared, and the settings that it was given, both as JSON.
+    pub declared: Option<String>,
+    pub settings: Option<String>,
+}
+
+/// The code of each stage is known by its place here, and that of each feature follows.
+#[derive(Deserialize)]
+struct Declared {
+    version: String,
+    builtin: bool,
+    stages: Vec<Declaration>,
+    features: Vec<(String, u16)>,
+}
+
+/// What a worker process is told: the built-in world's settings, and the module's.
+pub type ForWorkers = (Option<Recipe>, String);
+
+pub fn build(
+    declared: &str,
+    for_workers: &ForWorkers,
+) -> Result<(Pipeline, Option<Builtin>), Error> {
+    let Declared { version, builtin, stages, features } =
+        serde_json::from_str(declared).map_err(Error::invalid)?;
+    let mut codes =
+        (0..).map(|number| -> Code { Arc::new(move |call| crate::stage::run(number, call)) });
+    let mut blueprint = Blueprint {
+        version,
+        stages: stages.into_iter().zip(&mut codes).collect(),
+        ..Blueprint::default()
+    };
+    for ((step, index), code) in features.into_iter().zip(codes) {
+        let unknown = || {
+            Error::invalid(format_args!(
+                "\"{step}\" is not one of: {}",
+                Step::ALL.map(Step::name).join(", ")
+            ))
+        };
+        blueprint.features.push((Step::named(&step).ok_or_else(unknown)?, index, code));
+    }
+    let settings = serde_json::to_vec(for_workers).map_err(Error::invalid)?;
+    blueprint.build("node", settings, for_workers.0.as_ref().filter(|_| builtin))
+}
+
+impl Options {
+    pub fn pipeline(&self) -> Result<(Pipeline, Option<Builtin>), Error> {
+        let recipe =
+            Recipe::read(self.config.as_deref().map(Path::new), self.game_version.as_deref())?;
+        let Some(declared) = &self.declared else {
+            return recipe.pipeline().map(|it| (it.0, Some(it.1)));
+        };
+        let built = build(declared, &(Some(recipe), self.settings.clone().unwrap_or_default()))?;
+        if built.1.is_none() && (self.config.is_some() || self.game_version.is_some()) {
+            return Err(Error::invalid(
+                "config and gameVersion are the built-in world's: call pipeline.builtin()",
+            ));
+        }
+        Ok(built)
+    }
+
+    pub fn transport(&self) -> Transport {
+        match self.command.as_deref() {
+            Some([program, args @ ..]) => {
+                Transport::Command(program.into(), args.iter().map(OsString::from).collect())
+            }
+            _ if self.declared.is_some() => Transport::Guests,
+            _ => Transport::Threads,
+        }
+    }
+
+    pub fn builder(&self, pipeline: Pipeline) -> Result<PoolBuilder, Error> {
+        let mut pool = Pool::builder(pipeline).transport(self.transport());
+        pool = pool.grouping(match self.grouping.as_deref() {
+            None | Some("auto") => Grouping::Auto,
+            Some("each") => Grouping::Each,
+            Some("all") => Grouping::All,
+            Some(other) => {
+                return Err(Error::invalid(format_args!(
+                    "\"{other}\" is not one of: auto, each, all"
+                )));
+            }
+        });
+        if let Some(cpu) = self.deadline_ms.map(|it| Duration::from_millis(it as u64)) {
+            pool = pool.deadlines(cpu, (20 * cpu).max(Duration::from_secs(600)));
+        }
+        pool = self.declared.iter().fold(pool, |pool, _| pool.loaders(LOADERS));
+        pool = self.workers.into_iter().fold(pool, |pool, count| pool.workers(count as usize));
+        Ok(self.memory.into_iter().fold(pool, |pool, bytes| pool.memory(bytes as usize)))
+    }
+}
