@@ -1,13 +1,12 @@
 //! Java Edition's heightmaps.
 
-use chunkboard_voxel::nbt::Writer;
 use chunkboard_voxel::{Block, Column, Height};
 
 use crate::palette::{bits_for, pack};
 
 type Counts = fn(Block) -> bool;
 
-/// The first two are those that clients get.
+/// Clients get the first two, and from 1.21.5 the third.
 const KINDS: [(&str, Counts); 4] = [
     ("WORLD_SURFACE", |block| !block.is_air()),
     ("MOTION_BLOCKING", |block| block.collides() || block.has_fluid()),
@@ -17,13 +16,14 @@ const KINDS: [(&str, Counts); 4] = [
     ("OCEAN_FLOOR", Block::collides),
 ];
 
-/// Writes the first `kinds` heightmaps as entries, for a dimension of this height.
-pub(crate) fn write(
-    out: &mut Writer,
+/// Hands `write` the name and the longs of the first `kinds` heightmaps, for a dimension of this
+/// height.
+pub(crate) fn each(
     column: &Column,
     dimension: Height,
     kinds: usize,
     longs: &mut Vec<u64>,
+    mut write: impl FnMut(&str, &[u64]),
 ) {
     let (surface, floor) = (column.heightmap(|block| !block.is_air()), column.height().min_y());
     let mut maps = [[0; 256]; 4];
@@ -44,6 +44,6 @@ pub(crate) fn write(
     }
     for ((name, _), map) in KINDS.iter().zip(&maps).take(kinds) {
         pack(map, bits_for(16 * dimension.sections() + 1), 64, longs);
-        out.long_array(name, longs);
+        write(name, longs);
     }
 }

@@ -4,6 +4,7 @@
 pub mod anvil;
 pub mod bedrock;
 pub mod colours;
+mod drawn;
 pub mod gltf;
 mod heightmaps;
 pub mod java;

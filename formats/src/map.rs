@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use bytemuck::{Pod, Zeroable};
 use chunkboard_stepper::{Area, ChunkPos};
+use chunkboard_voxel::mesh::FarCell;
 use chunkboard_voxel::{Biome, Block, Column};
 use rustc_hash::FxHashMap;
 
@@ -30,20 +31,50 @@ impl Painter {
     /// The tile of one chunk.
     pub fn tile(&mut self, column: &Column) -> MapTile {
         let tops = column.heightmap(|block| !block.is_air());
+        self.tile_of(column, |x, z| i32::from(tops[z as usize][x as usize]) - 1)
+    }
+
+    /// The same beneath the Nether's roof: the floor of the highest cave below y = 120.
+    pub fn tile_under_roof(&mut self, column: &Column) -> MapTile {
+        self.tile_of(column, |x, z| {
+            let is_air = |y: &i32| column.block([x, *y, z]).is_air();
+            let down = (column.height().min_y()..120).rev();
+            down.skip_while(|y| !is_air(y)).find(|y| !is_air(y)).unwrap_or(120)
+        })
+    }
+
+    /// The tile of 16×16 samples that lie `step` blocks apart, by z and x.
+    pub fn sampled_tile(&mut self, samples: &[[(FarCell, Biome); 16]; 16], step: u32) -> MapTile {
         MapTile(std::array::from_fn(|at| {
-            let [x, y, z] = [at as i32 & 15, i32::from(tops[at / 16][at % 16]) - 1, at as i32 >> 4];
-            let (block, biome) = (column.block([x, y, z]), column.biome([x, y, z]));
+            let (cell, biome) = samples[at / 16][at % 16];
+            let (y, block) = cell.fluid.unwrap_or((cell.y, cell.block));
+            // Slopes are shaded by the rise from one pixel to the next.
+            self.spot(
+                block,
+                biome,
+                2 * i32::from(y) / step.max(2) as i32,
+                (y - cell.y).min(20).into(),
+            )
+        }))
+    }
+
+    fn tile_of(&mut self, column: &Column, top: impl Fn(i32, i32) -> i32) -> MapTile {
+        MapTile(std::array::from_fn(|at| {
+            let (x, z) = (at as i32 & 15, at as i32 >> 4);
+            let y = top(x, z);
             let depth =
                 (0..20).take_while(|down| column.block([x, y - down, z]) == Block::WATER).count();
-            let [r, g, b] = scaled(
-                *self.0.entry((block, biome)).or_insert_with(|| colour(block, biome)),
-                256 - 6 * depth as i32,
-            );
-            Spot {
-                colour: [r, g, b, if block.is_air() { 0 } else { 255 }],
-                y: (y as i16).to_le_bytes(),
-            }
+            self.spot(column.block([x, y, z]), column.biome([x, y, z]), y, depth as i32)
         }))
+    }
+
+    fn spot(&mut self, block: Block, biome: Biome, y: i32, depth: i32) -> Spot {
+        let plain = *self.0.entry((block, biome)).or_insert_with(|| colour(block, biome));
+        let [r, g, b] = scaled(plain, 256 - 6 * depth);
+        Spot {
+            colour: [r, g, b, if block.is_air() { 0 } else { 255 }],
+            y: (y as i16).to_le_bytes(),
+        }
     }
 }
 

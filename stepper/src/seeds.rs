@@ -6,14 +6,27 @@ use crate::{ChunkPos, FeatureRng, RngKind, Step};
 ///
 /// ```
 /// assert_eq!(chunkboard_stepper::parse_seed("-7"), -7);
+/// assert_eq!(chunkboard_stepper::parse_seed("４２"), 42);
 /// assert_eq!(chunkboard_stepper::parse_seed("Glacier"), 1772835215);
 /// ```
 pub fn parse_seed(text: &str) -> i64 {
     let text = text.trim();
-    text.parse().unwrap_or_else(|_| {
+    text.chars().map(ascii_digit).collect::<String>().parse().unwrap_or_else(|_| {
         let hash = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
         text.encode_utf16().fold(0, hash).into()
     })
+}
+
+/// Java reads the decimal digits of every script that fits in 16 bits.
+fn ascii_digit(letter: char) -> char {
+    const ZEROS: [u32; 36] = [
+        0x660, 0x6f0, 0x7c0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66, 0xde6,
+        0xe50, 0xed0, 0xf20, 0x1040, 0x1090, 0x17e0, 0x1810, 0x1946, 0x19d0, 0x1a80, 0x1a90,
+        0x1b50, 0x1bb0, 0x1c40, 0x1c50, 0xa620, 0xa8d0, 0xa900, 0xa9d0, 0xa9f0, 0xaa50, 0xabf0,
+        0xff10,
+    ];
+    let digit = |zero: &u32| char::from_digit(u32::from(letter).checked_sub(*zero)?, 10);
+    ZEROS.iter().find_map(digit).unwrap_or(letter)
 }
 
 /// A feature's stable number within its step. Its seed depends on this, not on its place in a

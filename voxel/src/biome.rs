@@ -12,7 +12,7 @@ use crate::{NameError, plain_name};
 static NAMES: LazyLock<Vec<&str>> =
     LazyLock::new(|| rows(include_str!("../data/biomes.tsv")).collect());
 
-/// A biome of Java Edition 1.21.1.
+/// A biome of Java Edition.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Biome(u8);
@@ -21,7 +21,7 @@ impl Biome {
     /// The biome of a chunk that names none.
     pub const PLAINS: Biome = Biome(39);
 
-    /// Its place in the game's registry, which is in alphabetical order.
+    /// Its place in the registry of 1.21.1, which is in alphabetical order. Newer biomes follow.
     pub const fn id(self) -> u8 {
         self.0
     }
@@ -38,7 +38,7 @@ impl Biome {
 
     /// The biome of exactly this name, without `minecraft:`.
     pub fn named(name: &str) -> Option<Self> {
-        NAMES.binary_search(&name).ok().map(|id| Self(id as u8))
+        NAMES.iter().position(|it| *it == name).map(|id| Self(id as u8))
     }
 }
 

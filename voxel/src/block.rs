@@ -6,10 +6,14 @@ use std::str::FromStr;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::registry::{self, Kind, REGISTRY};
+use crate::registry::{self, Kind, Property, REGISTRY};
 use crate::{NameError, plain_name};
 
-/// A block state, held as its id in Java Edition 1.21.1.
+/// The number of states in Java Edition 1.21.1.
+const FIRST_STATES: u16 = 26_684;
+
+/// A block state of any [`Release`](crate::Release). Its id is that of Java Edition 1.21.1; newer
+/// states follow those, and keep their ids too.
 ///
 /// ```
 /// let log: chunkboard_voxel::Block = "minecraft:oak_log[axis=x]".parse()?;
@@ -34,19 +38,27 @@ impl Block {
 }
 
 impl Block {
-    /// The state with this id.
+    /// The state of Java Edition 1.21.1 with this id.
     pub fn from_id(id: u16) -> Option<Self> {
+        (id < FIRST_STATES).then_some(Self(id))
+    }
+
+    /// The state whose [`id`](Self::id) this is, of whichever release.
+    pub fn from_any_id(id: u16) -> Option<Self> {
         (id < REGISTRY.states).then_some(Self(id))
     }
 
-    /// A stand-in for a block that 1.21.1 lacks, in a world that is only being read. It is opaque,
+    /// A stand-in for a block that no release has, in a world that is only being read. It is opaque,
     /// and its name is `unknown`.
     pub const fn foreign(number: u16) -> Self {
-        Self(number | 1 << 15)
+        // The table has room to grow up to this id.
+        let id = number | 1 << 15;
+        Self(if id < 0xa000 { id | 1 << 14 } else { id })
     }
 
     /// The default state of the block of exactly this name, without `minecraft:`.
     pub fn named(name: &str) -> Option<Self> {
+        let name = if name == "iron_chain" { "chain" } else { name };
         let kind = &REGISTRY.kinds[*REGISTRY.by_name.get(name)?];
         Some(Self(kind.first + kind.default))
     }
@@ -57,7 +69,7 @@ impl Block {
         self.0
     }
 
-    /// Its block's name, without `minecraft:`.
+    /// Its block's name in the first release that has it, without `minecraft:`.
     pub fn name(self) -> &'static str {
         self.kind().map_or("unknown", |kind| kind.name)
     }
@@ -80,11 +92,25 @@ impl Block {
     /// The same block with one property changed; `None` if it has no such property or value.
     pub fn with(self, property: &str, value: &str) -> Option<Self> {
         let kind = self.kind()?;
-        let property = kind.properties.iter().find(|it| it.name == property)?;
-        let new = property.values.iter().position(|it| *it == value)? as u16;
-        Some(Self(
-            self.0 - property.index(self.0 - kind.first) * property.stride + new * property.stride,
-        ))
+        let found = kind.properties.iter().find(|it| it.name == property)?;
+        if let Some(new) = found.values.iter().position(|it| *it == value) {
+            let old = found.index(self.0 - kind.first);
+            return Some(Self(self.0 - old * found.stride + new as u16 * found.stride));
+        }
+        let has_value = |it: &Property| it.name == property && it.values.contains(&value);
+        let other = REGISTRY
+            .kinds
+            .iter()
+            .find(|it| it.name == kind.name && it.properties.iter().any(has_value))?;
+        let mut pairs =
+            self.properties().map(|it| if it.0 == property { (property, value) } else { it });
+        pairs.try_fold(Self(other.first), |block, (name, value)| block.with(name, value))
+    }
+
+    /// The type of the block entity without which the game does not draw or run it, such as `chest`.
+    #[inline]
+    pub fn entity_type(self) -> Option<&'static str> {
+        (self.traits() & registry::ENTITY != 0).then(|| self.kind().map(|it| it.entity))?
     }
 
     /// Whether it is one of the three kinds of air.
@@ -164,7 +190,7 @@ impl FromStr for Block {
     fn from_str(text: &str) -> Result<Self, NameError> {
         let text = plain_name(text);
         if let Ok(id) = text.parse::<i64>() {
-            let last = REGISTRY.states - 1;
+            let last = FIRST_STATES - 1;
             return (u16::try_from(id).ok().and_then(Self::from_id)).ok_or_else(|| {
                 NameError(format!("there is no block state {id}; ids run from 0 to {last}"))
             });

@@ -77,6 +77,8 @@ pub(crate) struct Header {
     pub mixed: u16,
     pub ticks: u16,
     pub entity_bytes: u32,
+    /// 0 for none.
+    pub data_version: i64,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -118,7 +120,7 @@ pub enum SectionView<'a> {
 
 /// The blocks, biomes, block entities and pending fluid ticks of a 16×16 chunk. Methods take any x
 /// and z modulo 16, and the world's y.
-#[derive(PartialEq, Eq, TransparentWrapper)]
+#[derive(Eq, TransparentWrapper)]
 #[repr(transparent)]
 pub struct Column([u64]);
 
@@ -154,6 +156,12 @@ impl Column {
     #[inline]
     pub fn height(&self) -> Height {
         self.header().height
+    }
+
+    /// The `DataVersion` that its block entities' data is for, if that is known. Encoders convert
+    /// it for later versions, and never save it as older. Columns that differ only in this are equal.
+    pub fn data_version(&self) -> Option<i32> {
+        Some(self.header().data_version as i32).filter(|&it| it != 0)
     }
 
     /// One block; air above and below the world.
@@ -270,6 +278,14 @@ impl Column {
 
     fn tail(&self) -> &[u64] {
         &self.0[self.mixed_start(self.header().mixed.into())..]
+    }
+}
+
+impl PartialEq for Column {
+    fn eq(&self, other: &Self) -> bool {
+        let around = |it: &Self| (it.0.len(), it.0.first_chunk::<2>().copied());
+        around(self) == around(other)
+            && self.0.get(words::<Header>()..) == other.0.get(words::<Header>()..)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 use bytemuck::allocation::TransparentWrapperAlloc;
+use rustc_hash::FxHashSet;
 
 use crate::column::{Entry, Header, Mixed, place};
 use crate::{Biome, Block, BlockEntity, Column, Height, Mask};
@@ -16,6 +17,7 @@ pub struct ColumnBuf {
     sections: Vec<Mixed>,
     ticks: Vec<u64>,
     entities: Vec<u8>,
+    data_version: i32,
 }
 
 const EMPTY: Entry =
@@ -26,7 +28,7 @@ impl ColumnBuf {
     pub fn new(height: Height) -> Self {
         let (entries, sections) =
             (vec![EMPTY; height.sections()], bytemuck::zeroed_vec(height.sections()));
-        Self { height, entries, sections, ticks: Vec::new(), entities: Vec::new() }
+        Self { height, entries, sections, ticks: Vec::new(), entities: Vec::new(), data_version: 0 }
     }
 
     /// Starts again as [`new`](Self::new) does.
@@ -37,11 +39,13 @@ impl ColumnBuf {
         self.sections.resize_with(height.sections(), Mixed::zeroed);
         self.ticks.clear();
         self.entities.clear();
+        self.data_version = 0;
     }
 
     /// Becomes a copy of `column`.
     pub fn copy_from(&mut self, column: &Column) {
         self.reset(column.height());
+        self.data_version = column.data_version().unwrap_or(0);
         for (index, entry) in column.entries().iter().enumerate() {
             self.entries[index] = Entry { mixed: entry.mixed.min(1), ..*entry };
             if let Ok(mixed) = column.mixed(index) {
@@ -153,6 +157,28 @@ impl ColumnBuf {
         fits
     }
 
+    /// Gives each block at `places` that needs a block entity and has none an empty one, as far as
+    /// they fit.
+    pub fn complete_entities(&mut self, places: impl IntoIterator<Item = [i32; 3]>) {
+        let mut taken: FxHashSet<_> =
+            BlockEntity::decode_all(&self.entities).map(|it| it.at).collect();
+        for [x, y, z] in places {
+            let at = [x & 15, y, z & 15];
+            if let Some(kind) = self.block(at).entity_type().filter(|_| taken.insert(at)) {
+                let _ = self.add_entity(BlockEntity {
+                    at,
+                    id: &format!("minecraft:{kind}"),
+                    data: BlockEntity::NO_DATA,
+                });
+            }
+        }
+    }
+
+    /// Sets its [`Column::data_version`].
+    pub fn set_data_version(&mut self, data_version: i32) {
+        self.data_version = data_version;
+    }
+
     /// Removes the block entities at one block.
     #[inline]
     pub fn remove_entities(&mut self, [x, y, z]: [i32; 3]) {
@@ -188,8 +214,9 @@ impl ColumnBuf {
             mixed: self.entries.iter().map(|entry| entry.mixed).sum(),
             ticks: self.ticks.len() as u16,
             entity_bytes: self.entities.len() as u32,
+            data_version: self.data_version.into(),
         };
-        write(&bytemuck::cast::<_, [u64; 2]>(header))?;
+        write(&bytemuck::cast::<_, [u64; 3]>(header))?;
         let mut count = 0;
         for entry in &self.entries {
             count += entry.mixed;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-/// A block entity. Its data is kept byte for byte and never parsed.
+/// A block entity. Its data is kept byte for byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BlockEntity<'a> {
     /// Its block. A [`Column`](crate::Column) gives x and z from its own corner, and takes any x

@@ -17,6 +17,7 @@ pub(crate) const AIR: u16 = 16;
 pub(crate) const FLUID: u16 = 32;
 pub(crate) const COLLIDES: u16 = 64;
 pub(crate) const LEAVES: u16 = 128;
+pub(crate) const ENTITY: u16 = 256;
 pub(crate) const EMISSION_SHIFT: u32 = 12;
 
 pub(crate) struct Property {
@@ -26,12 +27,15 @@ pub(crate) struct Property {
     pub stride: u16,
 }
 
-/// A block with all of its states. Their ids are consecutive, the last property changing fastest.
+/// A block's states. Their ids are consecutive, the last property changing fastest. A block that a
+/// later release gave more states has a second kind for those.
 pub(crate) struct Kind {
     pub name: &'static str,
     pub first: u16,
     pub default: u16,
     pub properties: Vec<Property>,
+    /// The type of its block entity, or nothing.
+    pub entity: &'static str,
 }
 
 impl Property {
@@ -64,11 +68,17 @@ impl Registry {
                 );
                 count *= properties[0].values.len() as u16;
             }
-            let kind = Kind { name: fields[0], first: all.states, default: number(1), properties };
+            let kind = Kind {
+                name: fields[0],
+                first: all.states,
+                default: number(1),
+                properties,
+                entity: fields[6],
+            };
             let states = &mut all.traits[usize::from(kind.first)..][..count.into()];
             describe(&kind, [2, 3, 4].map(number), states);
             all.states += count;
-            all.by_name.insert(kind.name, all.kinds.len());
+            all.by_name.entry(kind.name).or_insert(all.kinds.len());
             all.kinds.push(kind);
         }
         all
@@ -101,7 +111,8 @@ fn describe(kind: &Kind, [opacity, emission, collides]: [u16; 3], states: &mut [
         | "tall_seagrass" => FLUID,
         _ if name.ends_with("_leaves") => LEAVES,
         _ => 0,
-    } | (COLLIDES * collides);
+    } | (COLLIDES * collides)
+        | (ENTITY * u16::from(!kind.entity.is_empty()));
     for (offset, traits) in (0..).zip(states) {
         let value = |it: Option<&Property>| it.map(|it| it.values[usize::from(it.index(offset))]);
         let number = |name| value(property(name)).and_then(|it| it.parse::<u16>().ok());

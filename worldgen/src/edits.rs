@@ -36,7 +36,8 @@ impl BlockEdits {
         Self::default()
     }
 
-    /// Sets a block. Its block entities go, unless only its properties change.
+    /// Sets a block. Its block entities go, unless only its properties change. One that needs a block
+    /// entity gets an empty one.
     pub fn set_block(&mut self, at: [i32; 3], block: Block) -> &mut Self {
         self.0.push((at, Change::Block(block)));
         self
@@ -70,6 +71,7 @@ impl BlockEdits {
 
 fn apply(old: &Column, changes: Vec<([i32; 3], Change)>) -> Result<Box<Column>, StageError> {
     let mut chunk = ColumnBuf::from(old);
+    let places: Vec<_> = changes.iter().map(|it| it.0).collect();
     for (at, change) in changes {
         let problem = |what| StageError::new(format_args!("the change at {at:?} {what}"));
         chunk.height().layer(at[1]).ok_or_else(|| problem("is above or below the world"))?;
@@ -92,5 +94,6 @@ fn apply(old: &Column, changes: Vec<([i32; 3], Change)>) -> Result<Box<Column>, 
             }
         }
     }
+    chunk.complete_entities(places);
     Ok(chunk.to_column())
 }

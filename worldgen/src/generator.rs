@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chunkboard_stepper::{FeatureIndex, StageError, Step};
-use chunkboard_voxel::{Block, Height};
+use chunkboard_voxel::{Block, Height, Release};
 
 use crate::biomes::Biomes;
 use crate::features::palette::Palette;
@@ -58,6 +58,37 @@ impl Generator {
     /// Its settings, with ores and structures sorted by id.
     pub fn settings(&self) -> &Settings {
         &self.tables.settings
+    }
+
+    /// The y below which there is water, if the terrain has a sea.
+    pub fn sea_level(&self) -> Option<i32> {
+        matches!(self.tables.relief.source, Source::Noise(..))
+            .then(|| self.tables.relief.sea_level())
+    }
+
+    /// Whether a release of the game has every block and biome that the settings would place.
+    ///
+    /// # Errors
+    /// For the first that it lacks, by name.
+    pub fn check_for(&self, release: Release) -> Result<(), SettingsError> {
+        let Tables { settings, biomes, rules, .. } = &*self.tables;
+        let layers = settings.flat.iter().flat_map(|it| &it.layers).map(|it| it.block);
+        let ground =
+            settings.noise.iter().flat_map(|it| [it.stone, it.filler, it.top, it.beach, it.water]);
+        let surface = biomes.looks.iter().flat_map(|it| [it.top, it.filler]).flatten();
+        let built =
+            rules.iter().flat_map(|it| it.stamp.palette().iter().copied().chain(it.foundation));
+        let mut blocks = layers
+            .chain(ground)
+            .chain(surface)
+            .chain(built)
+            .chain(settings.ores.iter().map(|it| it.block));
+        let checked = blocks.try_for_each(|it| release.state_id(it).map(drop));
+        let checked = checked
+            .and(biomes.looks.iter().try_for_each(|it| release.biome_id(it.biome).map(drop)));
+        checked.map_err(|error| {
+            SettingsError::new(format_args!("{error}; choose a later version of the game"))
+        })
     }
 
     /// The world's vertical extent.

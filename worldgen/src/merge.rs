@@ -1,7 +1,7 @@
 //! Applying writes to a chunk's terrain.
 
 use chunkboard_stepper::Write;
-use chunkboard_voxel::{Block, BlockEntity, ColumnBuf};
+use chunkboard_voxel::{Block, BlockEntity, ColumnBuf, Release};
 
 use crate::decorator::Action;
 use crate::rules::Rule;
@@ -16,6 +16,8 @@ pub(crate) struct Merge<'a> {
     pub chunk: &'a mut ColumnBuf,
     /// Whether a block entity did not fit.
     pub overflowed: bool,
+    /// Where blocks were set that need a block entity.
+    pub needy: Vec<[i32; 3]>,
 }
 
 impl Merge<'_> {
@@ -23,7 +25,11 @@ impl Merge<'_> {
     pub fn apply(&mut self, write: Write) {
         let at = [write.x.into(), write.y.into(), write.z.into()];
         match Action::decode(write) {
-            Action::Place(block, when) => _ = self.place(at, block, when),
+            Action::Place(block, when) => {
+                if self.place(at, block, when) && block.entity_type().is_some() {
+                    self.needy.push(at);
+                }
+            }
             Action::Spring(fluid, host) => {
                 if self.place(at, fluid, When::Over(host)) {
                     self.chunk.add_fluid_tick(at);
@@ -72,6 +78,9 @@ impl Merge<'_> {
 
     fn stamp(&mut self, rule: &Rule, origin: [i32; 3], number: u32) {
         let height = self.chunk.height();
+        if rule.stamp.is_for_game {
+            self.chunk.set_data_version(Release::default().data_version());
+        }
         for (x, z) in (0..256).map(|at| (at & 15, at >> 4)) {
             for (up, block, entity) in
                 rule.stamp.column(transform(number), [x - origin[0], z - origin[2]])
@@ -83,6 +92,9 @@ impl Merge<'_> {
                 }
                 self.set(at, block);
                 entity.inspect(|entity| self.attach(at, entity));
+                if rule.stamp.is_for_game && block.entity_type().is_some() {
+                    self.needy.push(at);
+                }
                 if let Some(foundation) =
                     rule.foundation.filter(|_| up == rule.stamp.min[1] && !block.is_air())
                 {

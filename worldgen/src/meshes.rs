@@ -2,7 +2,7 @@
 
 use chunkboard_stepper::{ChunkPos, PipelineBuilder, Stage};
 use chunkboard_voxel::mesh::{Collider, Cuboid, FarCell, FarMesher, Mesh, Mesher};
-use chunkboard_voxel::{Block, Column, Lighter, RimmedLight};
+use chunkboard_voxel::{Biome, Block, Column, Lighter, RimmedLight};
 
 use crate::lanes::{Kernel, Lanes};
 use crate::relief::Source;
@@ -67,8 +67,14 @@ impl Generator {
         MeshStages { levels, collision }
     }
 
-    /// Each cell is the column at its middle.
     fn far_cells(&self, seed: i64, level: u32, tile: ChunkPos) -> [[FarCell; 16]; 16] {
+        self.survey(seed, level, tile).map(|row| row.map(|it| it.0))
+    }
+
+    /// The ground of a tile of 16×16 cells, by z and x, without generating it. A cell is 2 to the power
+    /// `level` blocks wide, and stands for the column at its middle, with a guess at its trees.
+    pub fn survey(&self, seed: i64, level: u32, tile: ChunkPos) -> [[(FarCell, Biome); 16]; 16] {
+        let level = level.min(24);
         let (climate, limit) = (self.tables.biomes.climate(seed), 16 * i64::from(Self::LIMIT));
         let middle = |tile: i32, cell: usize| {
             ((32 * i64::from(tile) + 2 * cell as i64 + 1) << level >> 1).clamp(-limit, limit) as i32
@@ -80,7 +86,7 @@ impl Generator {
         })
     }
 
-    fn far_cell(&self, seed: i64, climate: &[Noise; 2], at: [i32; 2]) -> FarCell {
+    fn far_cell(&self, seed: i64, climate: &[Noise; 2], at: [i32; 2]) -> (FarCell, Biome) {
         let (tables, y) = (&*self.tables, self.height_at(seed, at));
         let [temperature, humidity] = climate.each_ref().map(|it| it.at(at.map(f64::from)));
         let look = tables.biomes.look([temperature, humidity, y as f32]);
@@ -114,6 +120,6 @@ impl Generator {
             _ if look.cold => cell.block = named("snow_block"),
             _ => {}
         }
-        cell
+        (cell, look.biome)
     }
 }

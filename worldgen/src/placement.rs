@@ -8,14 +8,22 @@ use chunkboard_voxel::Transform;
 use crate::noise::{mix, named_seed};
 use crate::position_hash;
 use crate::relief::Heights;
-use crate::rules::{Rect, Source, Start};
+use crate::rules::{Rect, Rule, Source, Start};
 use crate::settings::{Mirror, Structure};
 use crate::tables::Tables;
 use crate::template::stamp::Stamp;
 
-/// By seed, rule and cell, the y found for a candidate. Finding it may take many chunks' heights.
+/// What is kept of finding where templates stand, which may take many chunks' heights.
 #[derive(Default)]
-pub(crate) struct Sites(HashMap<(i64, usize, [i32; 2]), Option<i32>>);
+pub(crate) struct Sites {
+    /// By seed, rule and cell, the y of a candidate.
+    found: HashMap<(i64, usize, [i32; 2]), Option<i32>>,
+    /// By seed and corner, a chunk's lowest and highest ground.
+    ranges: HashMap<(i64, [i32; 2]), [f32; 2]>,
+}
+
+/// The footprints of four of the widest templates.
+const MAX_RANGES: usize = 1 << 16;
 
 fn overlap(a: Rect, b: Rect) -> Option<Rect> {
     let both = [[0, 1].map(|it| a[0][it].max(b[0][it])), [0, 1].map(|it| a[1][it].min(b[1][it]))];
@@ -28,13 +36,15 @@ pub(crate) fn chunk_rect(origin: [i32; 2], margin: i32) -> Rect {
 }
 
 impl Tables {
-    /// Calls `each` with the rule's number and the start, for the starts of `step` that touch `rect`.
+    /// Calls `each` with the rule's number and the start, for the starts of `step` whose box touches
+    /// `rect`. `wanted` is asked first, with each one's x and z, and spares the search for its y.
     pub fn starts(
         &self,
         seed: i64,
         step: Step,
         rect: Rect,
         sites: &mut Sites,
+        wanted: impl Fn(&Rule, [i32; 2], Transform) -> bool,
         mut each: impl FnMut(usize, Start),
     ) {
         for (index, rule) in self.rules.iter().enumerate().filter(|it| it.1.step == step) {
@@ -63,16 +73,20 @@ impl Tables {
                     for cell in cells(1).flat_map(|z| cells(0).map(move |x| [x, z])) {
                         let Some((at, transform)) = candidate(grid, seed, cell) else { continue };
                         let footprint = rule.footprint(at, transform);
-                        if overlap(rect, footprint).is_none() {
+                        if overlap(rect, footprint).is_none() || !wanted(rule, at, transform) {
                             continue;
                         }
-                        if sites.0.len() > 3000 {
-                            sites.0.clear();
+                        let Sites { found, ranges } = sites;
+                        if found.len() > 3000 {
+                            found.clear();
                         }
-                        let site = sites.0.entry((seed, index, cell));
-                        if let Some(y) =
-                            *site.or_insert_with(|| self.site(seed, grid, &rule.stamp, footprint))
-                        {
+                        if ranges.len() > MAX_RANGES {
+                            ranges.clear();
+                        }
+                        let site = found.entry((seed, index, cell));
+                        if let Some(y) = *site.or_insert_with(|| {
+                            self.site(seed, grid, &rule.stamp, footprint, ranges)
+                        }) {
                             each(index, rule.start([at[0], y, at[1]], transform));
                         }
                     }
@@ -81,23 +95,42 @@ impl Tables {
         }
     }
 
+    /// The lowest and the highest ground in a part of the chunk at `origin`.
+    fn ground_range(&self, seed: i64, origin: [i32; 2], part: Rect) -> [f32; 2] {
+        let heights = self.simd.run(Heights(&self.relief, seed, origin));
+        let [from, to] = part.map(|it| it.map(|axis| axis as usize & 15));
+        let all = heights[from[1]..=to[1]].iter().flat_map(|row| &row[from[0]..=to[0]]);
+        all.fold([f32::MAX, f32::MIN], |[low, high], &it| [low.min(it), high.max(it)])
+    }
+
     /// The y of a candidate's origin, unless the place does not suit it.
-    fn site(&self, seed: i64, grid: &Structure, stamp: &Stamp, footprint: Rect) -> Option<i32> {
+    fn site(
+        &self,
+        seed: i64,
+        grid: &Structure,
+        stamp: &Stamp,
+        footprint: Rect,
+        ranges: &mut HashMap<(i64, [i32; 2]), [f32; 2]>,
+    ) -> Option<i32> {
         let standing = || {
             let (mut low, mut high) = (f32::MAX, f32::MIN);
+            let is_flat = matches!(self.relief.source, crate::relief::Source::Flat(_));
+            let footprint = if is_flat { [footprint[0]; 2] } else { footprint };
             let origins = |axis: usize| (footprint[0][axis] & !15..=footprint[1][axis]).step_by(16);
             for origin in origins(1).flat_map(|z| origins(0).map(move |x| [x, z])) {
-                let heights = self.simd.run(Heights(&self.relief, seed, origin));
-                let [from, to] = overlap(footprint, chunk_rect(origin, 0))?
-                    .map(|it| it.map(|axis| axis as usize & 15));
-                for &height in heights[from[1]..=to[1]].iter().flat_map(|row| &row[from[0]..=to[0]])
-                {
-                    (low, high) = (low.min(height), high.max(height));
-                }
+                let part = overlap(footprint, chunk_rect(origin, 0))?;
+                let range = || self.ground_range(seed, origin, part);
+                let [least, most] = if part == chunk_rect(origin, 0) {
+                    *ranges.entry((seed, origin)).or_insert_with(range)
+                } else {
+                    range()
+                };
+                (low, high) = (low.min(least), high.max(most));
+                let dry = grid.underwater || low as i32 + 1 >= self.relief.sea_level();
+                (dry && grid.max_slope.is_none_or(|most| high - low <= most.into()))
+                    .then_some(())?;
             }
-            let dry = grid.underwater || low as i32 + 1 >= self.relief.sea_level();
-            let level = grid.max_slope.is_none_or(|most| high - low <= most.into());
-            (dry && level).then_some(high as i32 + 1 - stamp.min[1])
+            Some(high as i32 + 1 - stamp.min[1])
         };
         let y = grid.y.or_else(standing)? + grid.offset_y;
         [stamp.min[1], stamp.max[1]]

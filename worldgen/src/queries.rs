@@ -45,7 +45,14 @@ impl Generator {
         let rect = chunk_rect(split([x, z].map(|axis| axis.saturating_mul(16))).0, 0);
         let (mut starts, mut sites) = (Vec::new(), Sites::default());
         for step in Step::ALL {
-            self.tables.starts(seed, step, rect, &mut sites, |_, start| starts.push(start));
+            self.tables.starts(
+                seed,
+                step,
+                rect,
+                &mut sites,
+                |_, _, _| true,
+                |_, start| starts.push(start),
+            );
         }
         starts
     }

@@ -95,12 +95,17 @@ impl Generator {
             let (terrain, chunk) =
                 (task.input(terrain, (0, 0))?, &mut *task.scratch(|| ColumnBuf::new(height)));
             chunk.copy_from(terrain.column());
-            let mut merge = Merge { tables: &tables, terrain, chunk, overflowed: false };
+            let mut merge =
+                Merge { tables: &tables, terrain, chunk, overflowed: false, needy: Vec::new() };
             merge_writes(task, decorate, |_, _, write| merge.apply(write))?;
             if merge.overflowed {
                 return Err(StageError::new(
                     "its block entities are over the limit of 256 KiB a chunk",
                 ));
+            }
+            let needy = merge.needy;
+            if !needy.is_empty() {
+                chunk.complete_entities(needy);
             }
             chunk.pack(|words| out.extend_from_slice(words))
         });

@@ -4,7 +4,7 @@ import mineflayer from 'mineflayer';
 
 const [port, count] = process.argv.slice(2).map(Number);
 for (let number = 0; number < count; number++) {
-  const bot = mineflayer.createBot({ host: '127.0.0.1', port, username: `bot${number}`, version: '1.21.1', auth: 'offline' });
+  const bot = mineflayer.createBot({ host: '127.0.0.1', port, username: `bot${number}`, version: '1.21.4', auth: 'offline' });
   await once(bot, 'spawn');
   bot.setControlState('forward', true);
   bot.setControlState('jump', true);

@@ -2,7 +2,7 @@
 import { deflateSync } from 'node:zlib';
 import protocol from 'minecraft-protocol';
 
-export const VERSION = '1.21.1';
+export const VERSION = '1.21.4';
 /** The one that minecraft-protocol announces. */
 const COMPRESSION_THRESHOLD = 256;
 /** A client that is this far behind is dropped. */

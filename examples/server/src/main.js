@@ -13,7 +13,7 @@ try {
   const { values } = parseArgs({ options: { folder: text, seed: text, config: text, host: text, port: text, distance: text } });
   const { folder = 'server-world', port = 25565, distance = 8, ...rest } = values;
   const { address, stop } = await startServer({ folder, port: Number(port), distance: Number(distance), ...rest });
-  console.log(`Java Edition 1.21.1 can join at ${address.address}:${address.port}. Edits are saved in ${folder}.`);
+  console.log(`Java Edition 1.21.4 can join at ${address.address}:${address.port}. Edits are saved in ${folder}.`);
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop().then(() => process.exit(0), fail));
 } catch (error) {
   fail(error);

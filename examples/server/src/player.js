@@ -1,4 +1,5 @@
 // One player in creative mode: joining, moving, mining and placing.
+import { blockId } from 'chunkboard';
 import minecraftData from 'minecraft-data';
 import { Connection, VERSION, frame } from './connection.js';
 import { Sight } from './terrain.js';
@@ -7,10 +8,13 @@ import { Sight } from './terrain.js';
 /** @typedef {{ terrain: import('./terrain.js').Terrain, spawn: Point, players: Set<Player> }} Game */
 
 const data = minecraftData(VERSION);
+/** Those that a world of any version can hold. */
+const WORLD_BLOCKS = minecraftData('1.21.1').blocksByName;
 const HOTBAR = ['stone', 'cobblestone', 'dirt', 'oak_planks', 'oak_log', 'glass', 'bricks', 'glowstone', 'torch'];
 const FIRST_HOTBAR_SLOT = 36;
 /** The way out of each face of a block. */
 const FACES = [[0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1], [-1, 0, 0], [1, 0, 0]];
+const STILL = { dx: 0, dy: 0, dz: 0 };
 const REACH = 10;
 const BORDER = 29_999_984;
 /** Without these a client cannot swim. The entries are each fluid's flowing and still ids. */
@@ -52,12 +56,12 @@ export class Player {
     for (const name of ['position', 'position_look', 'look']) client.on(name, (packet) => this.#move(packet));
     client.on('held_item_slot', ({ slotId }) => (this.#hand = slotId));
     client.on('set_creative_slot', ({ slot, item }) => void this.#items.set(slot, item.itemId));
-    client.on('block_dig', ({ status, location, sequence }) => this.#build(location, status === 0 ? 0 : undefined, sequence));
+    client.on('block_dig', ({ status, location, sequence }) => this.#build(location, status === 0 ? 'air' : undefined, sequence));
     client.on('block_place', ({ hand, location, direction, sequence }) => {
       const [x, y, z] = FACES[direction] ?? [NaN, NaN, NaN];
       const item = data.items[this.#items.get(FIRST_HOTBAR_SLOT + this.#hand) ?? -1];
-      const state = hand === 0 && item ? data.blocksByName[item.name]?.defaultState : undefined;
-      this.#build({ x: location.x + x, y: location.y + y, z: location.z + z }, state, sequence);
+      const block = hand === 0 && item && item.name in WORLD_BLOCKS ? item.name : undefined;
+      this.#build({ x: location.x + x, y: location.y + y, z: location.z + z }, block, sequence);
     });
     client.once('end', () => this.#leave());
   }
@@ -70,9 +74,9 @@ export class Player {
   takeMovement() {
     if (!this.#moved) return undefined;
     this.#moved = false;
-    const [entityId, yaw, pitch] = [this.#entityId, angle(this.#place.yaw), angle(this.#place.pitch)];
+    const [entityId, yaw] = [this.#entityId, angle(this.#place.yaw)];
     return Buffer.concat([
-      frame('entity_teleport', { entityId, ...this.#place, yaw, pitch, onGround: true }),
+      frame('sync_entity_position', { entityId, ...this.#place, ...STILL, onGround: true }),
       frame('entity_head_rotation', { entityId, headYaw: yaw }),
     ]);
   }
@@ -92,7 +96,7 @@ export class Player {
     // Invulnerable, may fly, breaks blocks at once.
     to.send('abilities', { flags: 1 | 4 | 8, flyingSpeed: 0.05, walkingSpeed: 0.1 });
     to.send('spawn_position', { location: spawn, angle: 0 });
-    to.send('position', { ...this.#place, flags: {}, teleportId: 1 });
+    to.send('position', { ...this.#place, ...STILL, flags: {}, teleportId: 1 });
     to.send('game_state_change', { reason: 'level_chunks_load_start', gameMode: 0 });
     to.send('update_health', { health: 20, food: 20, foodSaturation: 5 });
     HOTBAR.forEach((name, at) => {
@@ -127,14 +131,14 @@ export class Player {
 
   /**
    * Everyone sees the block at once; its light follows with the chunks.
-   * @param {Point} location @param {number | undefined} state @param {number} sequenceId
+   * @param {Point} location @param {string | undefined} block @param {number} sequenceId
    */
-  #build(location, state, sequenceId) {
+  #build(location, block, sequenceId) {
     const [{ x, y, z }, { world }, from] = [location, this.#game.terrain, this.#place];
     const allowed = Math.hypot(x - from.x, y - from.y, z - from.z) <= REACH && y >= world.minY && y <= world.maxY;
-    if (allowed && state !== undefined) {
-      world.setBlock(x, y, z, state);
-      const change = frame('block_change', { location, type: state });
+    if (allowed && block !== undefined) {
+      world.setBlock(x, y, z, block);
+      const change = frame('block_change', { location, type: blockId(block, VERSION) });
       for (const player of this.#game.players) if (player.#sight.includes(x >> 4, z >> 4)) player.sendFrame(change);
     }
     this.#connection.send('acknowledge_player_digging', { sequenceId });

@@ -29,7 +29,7 @@ function showMovement(players) {
 export async function startServer({ folder, seed, config, host = '127.0.0.1', port = 25565, distance = 8 }) {
   if (!Number.isInteger(distance) || distance < 2 || distance > 32) throw new Error('the distance must be 2 to 32 chunks');
   if (!Number.isInteger(port) || port < 0 || port > 65535) throw new Error('the port must be 0 to 65535');
-  const pool = await Pool.start({ config });
+  const pool = await Pool.start({ config, folder, clients: [VERSION] });
   const world = (await pool.world({ seed, folder })).on('error', report);
   if (world.minY !== -64 || world.maxY !== 319) throw new Error("clients are told of the game's own height, y = -64 to 319");
   const game = { terrain: new Terrain(world, distance), spawn: await world.spawnPoint(), players: new Set() };

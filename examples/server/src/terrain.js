@@ -1,5 +1,7 @@
 // Keeps each player supplied with the chunks around it.
 
+import { VERSION } from './connection.js';
+
 /** @import { Connection } from './connection.js' */
 
 /** @param {number} x @param {number} z */
@@ -38,7 +40,7 @@ export class Sight {
   constructor(terrain, connection, x, z) {
     this.#terrain = terrain;
     this.#connection = connection;
-    this.#viewer = terrain.world.viewer(x, z, { payload: 'java_compressed', distance: terrain.distance });
+    this.#viewer = terrain.world.viewer(x, z, { payload: `java_compressed_${VERSION}`, distance: terrain.distance });
     terrain.sights.add(this);
     this.moveTo(x, z);
   }

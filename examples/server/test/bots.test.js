@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { Pool } from 'chunkboard';
+import { Pool, blockId, blockName } from 'chunkboard';
 import mineflayer from 'mineflayer';
 import { Vec3 } from 'vec3';
 
@@ -50,12 +50,15 @@ function hasExactlyItsView(bot) {
 }
 
 async function joinAs(t, server, username) {
-  const bot = mineflayer.createBot({ ...server.address, username, version: '1.21.1', auth: 'offline' });
+  const bot = mineflayer.createBot({ ...server.address, username, version: '1.21.4', auth: 'offline' });
   t.after(() => bot._client.socket.destroy());
   await once(bot, 'spawn');
   await until(() => hasExactlyItsView(bot) && bot.entity.onGround, `${username} standing in its view`);
   return bot;
 }
+
+const theirIds = [];
+const theirId = (id) => (theirIds[id] ??= blockId(blockName(id), '1.21.4'));
 
 /** How many of a bot's blocks are not those of `world`. */
 async function differences(bot, world) {
@@ -63,7 +66,7 @@ async function differences(bot, world) {
   for (const [x, z] of columns(bot)) {
     const [{ data }, column] = [await world.chunk(x, z), bot.world.getColumn(x, z)];
     for (let at = 0; at < 384 * 256; at++) {
-      wrong += column.getBlockStateId({ x: at & 15, y: (at >> 8) - 64, z: (at >> 4) & 15 }) !== data.readUInt16LE(2 * at);
+      wrong += column.getBlockStateId({ x: at & 15, y: (at >> 8) - 64, z: (at >> 4) & 15 }) !== theirId(data.readUInt16LE(2 * at));
     }
   }
   return wrong;

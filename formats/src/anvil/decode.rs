@@ -7,11 +7,40 @@ use chunkboard_stepper::ChunkPos;
 use chunkboard_voxel::nbt::Value;
 use chunkboard_voxel::{
     Biome, Block, BlockEntity, Column, ColumnBuf, Digest, Height, Light, LightBuf, LightKind,
-    LightSection, SectionView,
+    LightSection, Release, SectionView,
 };
 
-use super::version::{OLDEST_READ, own_block_name};
+use super::version::OLDEST_READ;
 use crate::palette::{bits_for, unpack};
+
+/// What a world has at one position.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Found {
+    /// A finished chunk.
+    Chunk(SavedChunk),
+    /// Something that is no terrain to be read, and no damage.
+    LeftOut(LeftOut),
+    /// Nothing.
+    Nothing,
+}
+
+/// Why a chunk is not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum LeftOut {
+    #[error(
+        "from before Minecraft 1.18; opening the world in the game upgrades only the chunks that a player comes near"
+    )]
+    Old,
+    #[error("not finished by the game")]
+    Unfinished,
+    #[error("void that the game made past the edge")]
+    Void,
+    #[error("listed without any data, which the game skips too")]
+    Empty,
+}
 
 /// A finished chunk from a region file.
 #[derive(Debug)]
@@ -20,13 +49,13 @@ pub struct SavedChunk {
     pub(super) column: Box<Column>,
     light: LightBuf,
     lit: bool,
-    /// The states that 1.21.1 lacks.
+    /// The states that no release has.
     foreign: BTreeSet<String>,
     overflowed: bool,
 }
 
 impl SavedChunk {
-    /// Its blocks. Those that 1.21.1 lacks are [foreign](Block::foreign), and such biomes plains.
+    /// Its blocks. Those that no release has, such as a mod's, are [foreign](Block::foreign), and such biomes plains.
     pub fn column(&self) -> &Column {
         &self.column
     }
@@ -49,8 +78,12 @@ impl SavedChunk {
 
     /// What [`column`](Self::column) could not hold, if anything.
     pub(super) fn loss(&self) -> Option<String> {
-        let foreign =
-            self.foreign.first().map(|it| format!("has {it}, which Java Edition 1.21.1 lacks"));
+        let foreign = self.foreign.first().map(|it| {
+            format!(
+                "has {it}, which no release of Java Edition up to {} has",
+                Release::at(i32::MAX)
+            )
+        });
         foreign.or(self.overflowed.then(|| "has block entities over the limit of 256 KiB".into()))
     }
 }
@@ -67,36 +100,29 @@ fn plain(name: &str) -> &str {
     name.strip_prefix("minecraft:").unwrap_or(name)
 }
 
-/// `None` for a chunk that the game has not finished, or has left as void. Without a `height`, it
-/// is that of the stored sections.
-pub(super) fn decode(
-    nbt: &[u8],
-    pos: ChunkPos,
-    height: Option<Height>,
-) -> Result<Option<SavedChunk>, String> {
+/// Without a `height`, it is that of the stored sections. Like the game, this trusts `pos` over the
+/// position that the chunk names.
+pub(super) fn decode(nbt: &[u8], pos: ChunkPos, height: Option<Height>) -> Result<Found, String> {
     let root = Value::root(nbt).map_err(|error| format!("is damaged: {error}"))?;
-    let [version, status, x, z, lit, sections, entities, ticks] = root.get_all([
+    let [version, status, retrogen, lit, sections, entities, ticks] = root.get_all([
         "DataVersion",
         "Status",
-        "xPos",
-        "zPos",
+        "below_zero_retrogen",
         "isLightOn",
         "sections",
         "block_entities",
         "fluid_ticks",
     ]);
-    let [version, x, z, lit] = [version, x, z, lit].map(|it| it?.int());
-    if version.is_none_or(|version| version < OLDEST_READ) {
-        let version = version.map_or("none".into(), |it| it.to_string());
-        return Err(format!(
-            "is from before Minecraft 1.18 (data version {version}); opening the world in the game upgrades it"
-        ));
-    }
+    let [version, lit] = [version, lit].map(|it| i32::try_from(it?.int()?).ok());
+    let Some(version) = version.filter(|&it| it >= OLDEST_READ) else {
+        return Ok(Found::LeftOut(LeftOut::Old));
+    };
     if plain(&status.and_then(Value::text).ok_or_else(|| lacks("Status"))?) != "full" {
-        return Ok(None);
-    }
-    if (x, z) != (Some(pos.x.into()), Some(pos.z.into())) {
-        return Err("is damaged: it names another position".into());
+        return Ok(Found::LeftOut(if retrogen.is_some() {
+            LeftOut::Old
+        } else {
+            LeftOut::Unfinished
+        }));
     }
     let sections = sections.into_iter().flat_map(Value::items).take(300);
     let sections: Vec<_> = (sections
@@ -109,10 +135,11 @@ pub(super) fn decode(
 
     DRAFT.with_borrow_mut(|draft| {
         draft.reset(height);
+        draft.set_data_version(version);
         let mut foreign = BTreeSet::new();
         for &(y, [blocks, biomes, ..]) in &sections {
             let Some(index) = height.layer(16 * y).map(|layer| layer / 16) else { continue };
-            match blocks.map(|it| container(it, 4, |entry| block(entry, &mut foreign))) {
+            match blocks.map(|it| container(it, 4, |entry| block(entry, version, &mut foreign))) {
                 Some(Some(Err(block))) => draft.fill_section(index, block),
                 Some(Some(Ok(blocks))) => draft.set_section(index, &blocks),
                 Some(None) => return Err(lacks("block states")),
@@ -156,10 +183,17 @@ pub(super) fn decode(
                 && column.biomes(index)[0].name() == "the_void"
         };
         if (0..height.sections()).all(is_void) {
-            return Ok(None);
+            return Ok(Found::LeftOut(LeftOut::Void));
         }
         let light = light(&sections, height).ok_or_else(|| lacks("light"))?;
-        Ok(Some(SavedChunk { pos, column, light, lit: lit == Some(1), foreign, overflowed }))
+        Ok(Found::Chunk(SavedChunk {
+            pos,
+            column,
+            light,
+            lit: lit == Some(1),
+            foreign,
+            overflowed,
+        }))
     })
 }
 
@@ -179,26 +213,12 @@ fn container<'a, T: Copy, const N: usize>(
     Some(Ok(items))
 }
 
-fn block(entry: Value<'_>, foreign: &mut BTreeSet<String>) -> Option<Block> {
-    let [name, properties] = entry.get_all(["Name", "Properties"]);
-    let name = name?.text()?;
-    let pairs = || {
-        properties
-            .into_iter()
-            .flat_map(Value::entries)
-            .filter_map(|(key, value)| Some((str::from_utf8(key).ok()?, value.text()?)))
-    };
-    let known = Block::named(own_block_name(plain(&name)));
-    known
-        .and_then(|block| pairs().try_fold(block, |block, (key, value)| block.with(key, &value)))
-        .or_else(|| {
-            let pairs: BTreeSet<_> =
-                pairs().take(32).map(|(key, value)| format!("{key}={value}")).collect();
-            let state = format!("{}[{}]", plain(&name), Vec::from_iter(pairs).join(","));
-            let block = Block::foreign(xxhash_rust::xxh3::xxh3_64(state.as_bytes()) as u16);
-            foreign.insert(state);
-            Some(block)
-        })
+fn block(entry: Value<'_>, version: i32, foreign: &mut BTreeSet<String>) -> Option<Block> {
+    Some(Block::from_palette(entry, version)?.unwrap_or_else(|state| {
+        let block = Block::foreign(xxhash_rust::xxh3::xxh3_64(state.as_bytes()) as u16);
+        foreign.insert(state);
+        block
+    }))
 }
 
 /// Where sky light is missing, it is that of the layer above; full above the highest stored.

@@ -2,11 +2,15 @@
 
 use chunkboard_stepper::{ChunkPos, PipelineBuilder, Stage};
 use chunkboard_voxel::nbt::{Tag, Value, Writer};
-use chunkboard_voxel::{Biome, Block, Column, Height, Light, LightKind, LightSection, SectionView};
+use chunkboard_voxel::{
+    Biome, Block, BlockEntity, Column, Height, Light, LightKind, LightSection, NameError, Release,
+    SectionView,
+};
 use rustc_hash::FxHashMap;
 
 use super::GameVersion;
 use super::compression::{ZLIB, unpack};
+use super::version::PALETTE_IDS;
 use crate::heightmaps;
 use crate::palette::{Palette, pack};
 use crate::zlib::Zlib;
@@ -42,22 +46,44 @@ fn namespaced(out: &mut Writer, name: &str) {
     out.raw(&(10 + name.len() as u16).to_be_bytes()).raw(b"minecraft:").raw(name.as_bytes());
 }
 
-fn palette_entry(version: GameVersion, block: Block) -> Vec<u8> {
-    let mut out = Writer::default();
-    namespaced(out.entry(Tag::String, "Name"), version.block_name(block.name()));
+fn palette_entry(data_version: i32, block: Block) -> Vec<u8> {
+    let (mut out, has_ids) = (Writer::default(), data_version >= PALETTE_IDS);
+    let [name, properties] = if has_ids { ["id", "properties"] } else { ["Name", "Properties"] };
+    namespaced(out.entry(Tag::String, name), Release::at(data_version).block_name(block));
     if block.properties().next().is_some() {
         block
             .properties()
-            .fold(out.compound("Properties"), |out, (name, value)| out.string(name, value))
+            .fold(out.compound(properties), |out, (name, value)| out.string(name, value))
             .end();
     }
     out.end();
     out.0
 }
 
+/// The first release that is no older than the world, nor than the column's data.
+fn least_release(version: GameVersion, column: &Column) -> Release {
+    let least = version.data_version().max(column.data_version().unwrap_or(0));
+    Release::all().find(|it| it.data_version() >= least).unwrap_or(Release::at(least))
+}
+
+/// The `DataVersion` of a column's block entities, and the one that it is saved under.
+fn data_versions(version: GameVersion, column: &Column) -> [i32; 2] {
+    let least = least_release(version, column);
+    let fitting = least
+        .check(column)
+        .err()
+        .and_then(|_| Release::all().find(|&it| it > least && it.check(column).is_ok()));
+    let own = fitting.unwrap_or(version.release()).data_version();
+    // Programs that save for 1.21.11 have always given block entities in its own form.
+    let usual = if version == GameVersion::V1_21_11 { version } else { GameVersion::default() };
+    let from = column.data_version().unwrap_or(usual.data_version());
+    [from, own.max(from)]
+}
+
 impl Encoder {
     /// The record that [`AnvilWorld::write`](super::AnvilWorld::write) takes: a byte for the
-    /// compression, then the compressed NBT.
+    /// compression, then the compressed NBT. A column whose data or blocks are newer than `version` is
+    /// saved under the version that they need; [`check`](Self::check) refuses such blocks.
     pub fn encode(
         &mut self,
         version: GameVersion,
@@ -69,6 +95,15 @@ impl Encoder {
         self.compress()
     }
 
+    /// Whether a world of this version can hold the column: the game has had the chunk in a version
+    /// that has its blocks, or `version` has them.
+    ///
+    /// # Errors
+    /// For a block or biome that is lacking, by name.
+    pub fn check(version: GameVersion, column: &Column) -> Result<(), NameError> {
+        least_release(version, column).check(column)
+    }
+
     /// The NBT alone.
     pub fn nbt(
         &mut self,
@@ -77,11 +112,9 @@ impl Encoder {
         column: &Column,
         light: &Light,
     ) -> &[u8] {
-        let out = &mut self.nbt;
+        let (out, [from, version]) = (&mut self.nbt, data_versions(version, column));
         out.0.clear();
-        out.compound("")
-            .int("DataVersion", version.data_version())
-            .string("Status", "minecraft:full");
+        out.compound("").int("DataVersion", version).string("Status", "minecraft:full");
         out.int("xPos", pos.x).int("yPos", Height::OVERWORLD.min_y() / 16).int("zPos", pos.z);
         out.long("LastUpdate", 0).long("InhabitedTime", 0).byte("isLightOn", 1);
         out.list("sections", Tag::Compound, column.height().sections());
@@ -92,10 +125,22 @@ impl Encoder {
         let place = |out: &mut Writer, [x, y, z]: [i32; 3]| {
             _ = out.int("x", 16 * pos.x + x).int("y", y).int("z", 16 * pos.z + z)
         };
-        out.list("block_entities", Tag::Compound, column.block_entities().count());
-        for entity in column.block_entities() {
+        let knows = |release: Release, entity: &BlockEntity<'_>| {
+            release.entity_type_id(entity.id).is_some()
+        };
+        let entities = || {
+            column
+                .block_entities()
+                .filter(|it| knows(Release::at(version), it) || !knows(Release::default(), it))
+        };
+        out.list("block_entities", Tag::Compound, entities().count());
+        for entity in entities() {
             place(out.string("id", entity.id), entity.at);
-            out.raw(entity.data);
+            if from == version {
+                out.raw(entity.data)
+            } else {
+                out.raw(&entity.converted(from, version).data)
+            };
         }
         let ticks =
             || column.fluid_ticks().map(|at| (at, column.block(at))).filter(|it| it.1.has_fluid());
@@ -109,13 +154,10 @@ impl Encoder {
             place(out, at);
             out.int("t", 0).int("p", 0).end();
         }
-        heightmaps::write(
-            out.compound("Heightmaps"),
-            column,
-            Height::OVERWORLD,
-            4,
-            &mut self.longs,
-        );
+        out.compound("Heightmaps");
+        heightmaps::each(column, Height::OVERWORLD, 4, &mut self.longs, |name, longs| {
+            _ = out.long_array(name, longs)
+        });
         out.end().list("block_ticks", Tag::End, 0).list("PostProcessing", Tag::End, 0);
         &out.compound("structures")
             .compound("References")
@@ -127,16 +169,18 @@ impl Encoder {
             .0
     }
 
-    /// `new` with every tag of `old` that does not come from a column, if the game has had `old`.
+    /// `new` with every tag of `old` that does not come from a column, if the game has had `old`,
+    /// and in no later version than `new` is of.
     pub(super) fn keep_game_tags(&mut self, old: &[u8], new: &[u8]) -> Option<&[u8]> {
         let old = unpack(old).ok()?;
         let old = Value::root(&old)
             .ok()
             .filter(|old| old.get("LastUpdate").and_then(Value::int) != Some(0))?;
         let new = unpack(new).ok()?;
+        let version = |root: Value<'_>| root.get("DataVersion")?.int();
+        let new = Value::root(&new).ok().filter(|&new| version(new) >= version(old))?;
         let is_ours = |name: &[u8]| OURS.iter().any(|it| it.as_bytes() == name);
-        let entries = Value::root(&new)
-            .ok()?
+        let entries = new
             .entries()
             .filter(|it| is_ours(it.0))
             .chain(old.entries().filter(|it| !is_ours(it.0)));
@@ -152,13 +196,7 @@ impl Encoder {
         &self.record
     }
 
-    fn write_section(
-        &mut self,
-        version: GameVersion,
-        column: &Column,
-        light: &Light,
-        index: usize,
-    ) {
+    fn write_section(&mut self, version: i32, column: &Column, light: &Light, index: usize) {
         self.nbt.byte("Y", (column.height().min_y() / 16 + index as i32) as i8);
         match column.section(index) {
             SectionView::Uniform(block) => self.palette.build(&[block.id(); 16]),
@@ -166,7 +204,7 @@ impl Encoder {
         }
         self.nbt.compound("block_states").list("palette", Tag::Compound, self.palette.values.len());
         for &id in &self.palette.values {
-            let entry = self.entries.entry((version.data_version(), id));
+            let entry = self.entries.entry((version, id));
             self.nbt.raw(entry.or_insert_with(|| palette_entry(version, bytemuck::cast(id))));
         }
         self.end_container(4);
@@ -213,6 +251,7 @@ pub fn add_stage(
     let stage = pipeline.stage("anvil").reads(blocks, 0).reads(light, 0);
     stage.bytes(crate::max_encoded(Height::OVERWORLD), move |task, out| {
         let (column, light) = (task.input(blocks, (0, 0))?, task.input(light, (0, 0))?);
+        Encoder::check(version, column)?;
         out.extend_from_slice(task.scratch(Encoder::default).encode(
             version,
             task.pos(),

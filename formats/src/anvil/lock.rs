@@ -1,42 +1,63 @@
 //! `session.lock`, held as the game holds it.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::path::Path;
 
-use super::Error;
+use super::{DRAFT, Error};
 
 pub(super) const LOCK_FILE: &str = "session.lock";
 
-/// Locks a world until the file is dropped. Shared locks exclude only exclusive ones.
-pub(super) fn lock(world: &Path, shared: bool) -> Result<File, Error> {
-    let path = world.join(LOCK_FILE);
-    let file = File::options()
+fn open(path: &Path) -> Result<File, Error> {
+    File::options()
         .read(true)
         .write(true)
         .create(true)
         .truncate(false)
-        .open(&path)
-        .map_err(Error::io(&path))?;
-    let taken = || {
-        Error::refused(
+        .open(path)
+        .map_err(Error::io(path))
+}
+
+/// Locks a world until the file is dropped. Shared locks exclude only exclusive ones. Some network
+/// file systems have no locks; there it goes ahead.
+pub(super) fn lock(world: &Path, shared: bool) -> Result<File, Error> {
+    let file = open(&world.join(LOCK_FILE))?;
+    if is_taken(&file, shared) {
+        return Err(Error::refused(
             world,
             "another process has locked this world; stop the game, server or run that has it open",
-        )
-    };
-    match if shared { file.try_lock_shared() } else { file.try_lock() } {
-        Err(TryLockError::WouldBlock) => return Err(taken()),
-        // Some network file systems have no locks.
-        Err(TryLockError::Error(_)) | Ok(()) => {}
-    }
-    // On Linux, Java's locks and the one above do not see each other.
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::FlockOperation::{NonBlockingLockExclusive, NonBlockingLockShared};
-        use rustix::io::Errno;
-        let kind = if shared { NonBlockingLockShared } else { NonBlockingLockExclusive };
-        if matches!(rustix::fs::fcntl_lock(&file, kind), Err(Errno::AGAIN | Errno::ACCESS)) {
-            return Err(taken());
-        }
+        ));
     }
     Ok(file)
+}
+
+/// Java takes a POSIX lock. This kind excludes that one, and unlike it does not end when some other
+/// part of the process closes the same file.
+#[cfg(target_os = "linux")]
+fn is_taken(file: &File, shared: bool) -> bool {
+    use nix::errno::Errno::{EACCES, EAGAIN};
+    use nix::fcntl::{FcntlArg, fcntl};
+    use nix::libc;
+
+    let l_type = if shared { libc::F_RDLCK } else { libc::F_WRLCK } as _;
+    let whole = libc::flock { l_type, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 };
+    matches!(fcntl(file, FcntlArg::F_OFD_SETLK(&whole)), Err(EAGAIN | EACCES))
+}
+
+/// Elsewhere the standard library's locks and Java's exclude each other.
+#[cfg(not(target_os = "linux"))]
+fn is_taken(file: &File, shared: bool) -> bool {
+    let locked = if shared { file.try_lock_shared() } else { file.try_lock() };
+    matches!(locked, Err(std::fs::TryLockError::WouldBlock))
+}
+
+/// Runs `create` while no other process does, since shards share the world's lock.
+pub(super) fn one_at_a_time(
+    world: &Path,
+    create: impl FnOnce() -> Result<(), Error>,
+) -> Result<(), Error> {
+    let path = world.join(format!("creation.{DRAFT}"));
+    let file = open(&path)?;
+    let _ = file.lock();
+    // Whoever locks the removed file, or a new one, then finds the world created.
+    create().inspect(|()| drop(std::fs::remove_file(path)))
 }

@@ -12,6 +12,9 @@ use super::{Error, GameVersion, write_whole};
 pub(super) const MANIFEST_FILE: &str = "chunkboard.json";
 /// The layout of this file and of the world around it.
 const FORMAT: u64 = 1;
+/// Settings under this key correct how others are carried out. A world from before them is the same
+/// world.
+const CORRECTIONS: &str = "for_game";
 
 /// What a world is made with. A world is only resumed with the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +29,10 @@ pub struct WorldSpec<S> {
     max_y: i32,
     /// The generator's settings.
     pub settings: S,
+    /// What a new world tells the game, which goes by it for fish and snow; by default 63. It is not
+    /// recorded.
+    #[serde(skip)]
+    pub sea_level: Option<i32>,
 }
 
 impl<S> WorldSpec<S> {
@@ -38,6 +45,7 @@ impl<S> WorldSpec<S> {
             min_y: height.min_y(),
             max_y: height.max_y(),
             settings,
+            sea_level: None,
         }
     }
 
@@ -107,9 +115,11 @@ fn difference(a: &Value, b: &Value) -> Option<(String, String, String)> {
     let under =
         |key: String, a, b| difference(a, b).map(|(path, a, b)| (format!(".{key}{path}"), a, b));
     match (a, b) {
-        (Value::Object(x), Value::Object(y)) => {
-            x.keys().chain(y.keys()).find_map(|key| under(key.clone(), &a[key], &b[key]))
-        }
+        (Value::Object(x), Value::Object(y)) => x
+            .keys()
+            .chain(y.keys())
+            .filter(|it| *it != CORRECTIONS)
+            .find_map(|key| under(key.clone(), &a[key], &b[key])),
         (Value::Array(x), Value::Array(y)) => {
             (0..x.len().max(y.len())).find_map(|at| under(at.to_string(), &a[at], &b[at]))
         }

@@ -6,6 +6,7 @@
 mod compression;
 mod decode;
 mod encode;
+mod layout;
 mod level;
 mod lock;
 mod manifest;
@@ -19,8 +20,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use self::decode::SavedChunk;
+pub use self::decode::{Found, LeftOut, SavedChunk};
 pub use self::encode::{Encoder, add_stage};
+pub use self::layout::Dimension;
 pub use self::manifest::WorldSpec;
 pub use self::store::AnvilStore;
 pub use self::version::GameVersion;

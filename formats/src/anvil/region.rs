@@ -46,6 +46,8 @@ pub(super) struct Region {
     gathered: Vec<u8>,
     gathered_at: usize,
     changed: bool,
+    /// The entries that point past the file's end or into another chunk. Only a reader goes on then.
+    broken: Vec<usize>,
 }
 
 impl Region {
@@ -87,8 +89,12 @@ impl Region {
             gathered: Vec::new(),
             gathered_at: 0,
             changed: false,
+            broken: Vec::new(),
         };
-        region.map_sectors(len)?;
+        region.map_sectors(len);
+        if let Some(&place) = region.broken.first().filter(|_| writable) {
+            return Err(region.broken_entry(place));
+        }
         Ok(Some(region))
     }
 
@@ -98,25 +104,35 @@ impl Region {
     }
 
     /// Checks the table, and notes which sectors it names.
-    fn map_sectors(&mut self, file_len: u64) -> Result<(), Error> {
+    fn map_sectors(&mut self, file_len: u64) {
         self.used = vec![true; 2];
-        for place in (0..1024).filter(|&it| self.table[0][it] != [0; 4]) {
+        for place in 0..1024 {
             let sectors = self.sectors(place);
-            // The last sector may lack its padding.
-            let inside =
-                !sectors.is_empty() && sectors.end as u64 <= file_len.div_ceil(SECTOR as u64);
+            if sectors.is_empty() {
+                continue;
+            }
+            // The last chunk may be short of its sectors.
+            let inside = ((sectors.start * SECTOR) as u64) < file_len;
             if inside {
                 self.used.resize(self.used.len().max(sectors.end), false);
             }
-            if !inside || self.used[sectors.clone()].contains(&true) {
-                let why = format!(
-                    "the file is damaged: entry {place} of its table points past its end or into another chunk"
-                );
-                return Err(Error::Unreadable { path: self.path.clone(), why });
+            match inside && !self.used[sectors.clone()].contains(&true) {
+                true => self.used[sectors].fill(true),
+                false => self.broken.push(place),
             }
-            self.used[sectors].fill(true);
         }
-        Ok(())
+    }
+
+    fn broken_entry(&self, place: usize) -> Error {
+        let why = format!(
+            "the file is damaged: entry {place} of its table points past its end or into another chunk"
+        );
+        Error::Unreadable { path: self.path.clone(), why }
+    }
+
+    /// Whether its entry names a place and no size, which the game skips.
+    pub fn has_empty_entry(&self, pos: ChunkPos) -> bool {
+        self.table[0][place(pos)] != [0; 4] && !self.has(pos)
     }
 
     pub fn has(&self, pos: ChunkPos) -> bool {
@@ -132,6 +148,8 @@ impl Region {
         let sectors = self.sectors(place(pos));
         if sectors.is_empty() {
             return Ok(None);
+        } else if self.broken.contains(&place(pos)) {
+            return Err(self.broken_entry(place(pos)));
         }
         self.flush()?;
         let mut bytes = Vec::with_capacity(sectors.len() * SECTOR);
@@ -148,7 +166,9 @@ impl Region {
             .split_first_chunk()
             .and_then(|(len, rest)| rest.get(..u32::from_be_bytes(*len) as usize));
         match record {
-            None | Some([]) => Err(unreadable("is damaged: its length does not fit its sectors")),
+            // The game skips that too.
+            Some([]) => Ok(None),
+            None => Err(unreadable("is damaged: its length does not fit its sectors")),
             Some([kind, ..]) if kind & EXTERNAL != 0 => {
                 let (path, mut record) = (self.external(pos), vec![kind & !EXTERNAL]);
                 File::open(&path)
@@ -218,7 +238,7 @@ impl Region {
             table.and_then(|()| self.file.sync_data()).map_err(Error::io(&self.path))?;
             self.changed = false;
             // No table names the replaced chunks' sectors any more.
-            self.map_sectors(u64::MAX)?;
+            self.map_sectors(u64::MAX);
         }
         Ok(())
     }

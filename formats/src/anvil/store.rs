@@ -18,7 +18,7 @@ const RECENT_CHUNKS: usize = 128;
 
 /// Supplies the blocks and light of saved chunks, and saves edited ones. Of a chunk that the game
 /// has written, every tag other than blocks, biomes, light, heightmaps, block entities and fluid
-/// ticks is kept. One with a block that 1.21.1 lacks fails to load, by that block's name.
+/// ticks is kept. One with a block that no release has fails to load, by that block's name.
 pub struct AnvilStore {
     world: AnvilWorld,
     blocks: Stage<Column>,

@@ -1,9 +1,17 @@
-//! Everything that differs between versions of the game.
+//! The versions of the game that worlds are written for.
 
 use std::fmt;
 use std::str::FromStr;
 
+use chunkboard_voxel::Release;
 use serde::{Deserialize, Serialize};
+
+// The data versions from which chunks have today's layout, the spawn point is a compound and the
+// border a file, each dimension has a folder under `dimensions`, and palettes name an `id`.
+pub(super) const OLDEST_READ: i32 = 2860;
+pub(super) const SPAWN_COMPOUND: i32 = 4554;
+pub(super) const DIMENSION_FOLDERS: i32 = 4786;
+pub(super) const PALETTE_IDS: i32 = 5006;
 
 /// A version of Java Edition that worlds can be written for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,41 +23,32 @@ pub enum GameVersion {
     V1_21_1,
     #[serde(rename = "1.21.11")]
     V1_21_11,
+    #[serde(rename = "26.1")]
+    V26_1,
+    #[serde(rename = "26.2")]
+    V26_2,
+    #[serde(rename = "26.3")]
+    V26_3,
 }
 
-const VERSIONS: [(GameVersion, &str, i32); 2] =
-    [(GameVersion::V1_21_1, "1.21.1", 3955), (GameVersion::V1_21_11, "1.21.11", 4671)];
-
-/// The data version of 1.18, before which chunks are laid out differently.
-pub(super) const OLDEST_READ: i64 = 2860;
-/// Blocks that other versions call something else: 1.21.1's name, theirs, and the data versions in
-/// which this crate writes theirs.
-const RENAMED: [(&str, &str, std::ops::Range<i32>); 2] =
-    [("chain", "iron_chain", 4671..i32::MAX), ("short_grass", "grass", 0..0)];
+const VERSIONS: [(GameVersion, &str); 5] = [
+    (GameVersion::V1_21_1, "1.21.1"),
+    (GameVersion::V1_21_11, "1.21.11"),
+    (GameVersion::V26_1, "26.1"),
+    (GameVersion::V26_2, "26.2"),
+    (GameVersion::V26_3, "26.3"),
+];
 
 impl GameVersion {
     /// The `DataVersion` in its files.
     pub fn data_version(self) -> i32 {
-        VERSIONS[self as usize].2
+        self.release().data_version()
     }
 
-    /// What it calls a block of 1.21.1.
-    pub(super) fn block_name(self, name: &str) -> &str {
-        RENAMED
-            .iter()
-            .find(|it| it.0 == name && it.2.contains(&self.data_version()))
-            .map_or(name, |it| it.1)
+    /// Its blocks, biomes and numbers.
+    pub fn release(self) -> Release {
+        VERSIONS[self as usize].1.parse().expect("the table has it")
     }
-
-    /// Whether `level.dat` keeps the spawn point in a compound.
-    pub(super) fn has_spawn_compound(self) -> bool {
-        self.data_version() >= 4671
-    }
-}
-
-/// What 1.21.1 calls a block of any version.
-pub(super) fn own_block_name(name: &str) -> &str {
-    RENAMED.iter().find(|it| it.1 == name).map_or(name, |it| it.0)
 }
 
 impl fmt::Display for GameVersion {
@@ -63,8 +62,6 @@ impl FromStr for GameVersion {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let known = VERSIONS.iter().find(|it| it.1 == text.trim()).map(|it| it.0);
-        known.ok_or_else(|| {
-            format!("worlds can be written for {}", VERSIONS.map(|it| it.1).join(" and "))
-        })
+        known.ok_or_else(|| format!("worlds can be written for 1.21.1 and 1.21.11, and for {}; the game upgrades an older one", VERSIONS.map(|it| it.1)[2..].join(", ")))
     }
 }

@@ -8,11 +8,18 @@ use chunkboard_voxel::Height;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::lock::{LOCK_FILE, lock};
+use super::lock::{LOCK_FILE, lock, one_at_a_time};
 use super::manifest::MANIFEST_FILE;
 use super::open_regions::OpenRegions;
 use super::region::{file_of, region_of};
-use super::{DRAFT, Error, SavedChunk, WorldSpec, compression, decode, level, write_whole};
+use super::version::DIMENSION_FOLDERS;
+use super::{
+    DRAFT, Dimension, Error, Found, LeftOut, SavedChunk, WorldSpec, compression, decode, level,
+};
+
+/// What systems leave in a folder that their users see as empty.
+const LITTER: [&str; 7] =
+    [".DS_Store", "desktop.ini", "Thumbs.db", "lost+found", ".directory", ".gitkeep", ".keep"];
 
 /// Who else may write a world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +31,7 @@ pub enum Access {
     Shared,
 }
 
-/// The overworld of a Java Edition world. It can be shared between threads.
+/// One dimension of a Java Edition world. It can be shared between threads.
 ///
 /// Limits: 16 MiB for one chunk, packed or unpacked, and 512 levels of nesting.
 pub struct AnvilWorld {
@@ -36,23 +43,23 @@ pub struct AnvilWorld {
 }
 
 impl AnvilWorld {
-    /// Opens any world of 1.18 or later, to be read. Nothing in it is changed or locked.
+    /// Opens the overworld of any world of 1.18 or later, to be read. Nothing in it is changed or locked.
     ///
     /// # Errors
-    /// If the folder has no `region` folder.
+    /// If the folder has no `region` folder, or its regions are in another format.
     pub fn open(folder: impl Into<PathBuf>) -> Result<Self, Error> {
+        Self::open_dimension(folder, Dimension::Overworld)
+    }
+
+    /// The same for any dimension.
+    ///
+    /// # Errors
+    /// Likewise.
+    pub fn open_dimension(folder: impl Into<PathBuf>, dimension: Dimension) -> Result<Self, Error> {
         let folder = folder.into();
-        let places = ["region", "dimensions/minecraft/overworld/region"].map(|it| folder.join(it));
-        let why = if folder.exists() {
-            "this is not a world: it has no region folder"
-        } else {
-            "there is no such folder"
-        };
-        let region_folder = places
-            .into_iter()
-            .find(|it| it.is_dir())
-            .ok_or_else(|| Error::refused(&folder, why))?;
+        let region_folder = dimension.readable_regions(&folder)?;
         let height = WorldSpec::<IgnoredAny>::read(&folder)?.and_then(|spec| spec.height());
+        let height = height.filter(|_| dimension == Dimension::Overworld);
         Ok(Self { folder, height, regions: OpenRegions::new(region_folder), lock: None })
     }
 
@@ -75,7 +82,9 @@ impl AnvilWorld {
         }
         // Listed first: another shard may be creating the world, and it writes the record first.
         let is_ours = |path: &Path| {
-            path.ends_with(LOCK_FILE) || path.extension().is_some_and(|it| it == DRAFT)
+            path.ends_with(LOCK_FILE)
+                || LITTER.iter().any(|it| path.ends_with(it))
+                || path.extension().is_some_and(|it| it == DRAFT)
         };
         let occupied = std::fs::read_dir(folder)
             .into_iter()
@@ -109,16 +118,42 @@ impl AnvilWorld {
         Self::check(&folder, spec)?;
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
         let lock = Some(lock(&folder, access == Access::Shared)?);
-        if !Self::check(&folder, spec)? {
-            spec.write(&folder)?;
+        let has_level = || folder.join(level::LEVEL_FILE).exists();
+        if !Self::check(&folder, spec)? || !has_level() {
+            one_at_a_time(&folder, || {
+                if !Self::check(&folder, spec)? {
+                    spec.write(&folder)?;
+                }
+                if has_level() { Ok(()) } else { level::create(&folder, spec, spawn()) }
+            })?;
         }
-        let (level, region_folder) = (folder.join("level.dat"), folder.join("region"));
+        let moved = Dimension::Overworld.folder(&folder, true);
+        let is_moved = spec.game_version.data_version() >= DIMENSION_FOLDERS || moved.is_dir();
+        let region_folder = Dimension::Overworld.folder(&folder, is_moved).join("region");
         std::fs::create_dir_all(&region_folder).map_err(Error::io(&region_folder))?;
-        if !level.exists() {
-            let name = folder.file_name().map_or("world".into(), |it| it.to_string_lossy());
-            write_whole(&level, &level::level_dat(&name, spec.game_version, spec.seed, spawn()))?;
-        }
+        Dimension::Overworld.readable_regions(&folder)?;
         Ok(Self { folder, height: spec.height(), regions: OpenRegions::new(region_folder), lock })
+    }
+
+    /// The folder of its region files.
+    pub fn region_folder(&self) -> &Path {
+        &self.regions.folder
+    }
+
+    /// Sets the game's world border to the largest square within `area`.
+    ///
+    /// # Errors
+    /// If the world is only open to be read, or its `level.dat` is damaged.
+    pub fn set_border(&self, area: Area) -> Result<(), Error> {
+        self.lock
+            .as_ref()
+            .ok_or_else(|| Error::refused(&self.folder, "the world is only open to be read"))?;
+        let (min, max) = (area.min(), area.max());
+        let side = (max.x - min.x).min(max.z - min.z) + 1;
+        let inset =
+            (0..side / 2).find(|it| area.contains(min.offset((*it, *it)))).unwrap_or(side / 2);
+        let center = [min.x + max.x, min.z + max.z].map(|it| 8.0 * f64::from(it + 1));
+        level::set_border(&self.folder, center, 16.0 * f64::from(side - 2 * inset))
     }
 
     /// The chunks that each of its region files covers, sorted.
@@ -156,10 +191,33 @@ impl AnvilWorld {
         self.read_record(pos)?.map_or(Ok(None), |record| self.decode(pos, &record))
     }
 
-    pub(super) fn decode(&self, pos: ChunkPos, record: &[u8]) -> Result<Option<SavedChunk>, Error> {
-        let chunk =
+    /// The same, but it says why a chunk is left out, and an old one is no error.
+    ///
+    /// # Errors
+    /// If its region file or the chunk itself is damaged, or over a limit.
+    pub fn find(&self, pos: ChunkPos) -> Result<Found, Error> {
+        if let Some(record) = self.read_record(pos)? {
+            return self.examine(pos, &record);
+        }
+        let listed = self
+            .regions
+            .with(region_of(pos), false, |it| Ok(it.has(pos) || it.has_empty_entry(pos)))?;
+        Ok(if listed == Some(true) { Found::LeftOut(LeftOut::Empty) } else { Found::Nothing })
+    }
+
+    fn examine(&self, pos: ChunkPos, record: &[u8]) -> Result<Found, Error> {
+        let found =
             compression::unpack(record).and_then(|nbt| decode::decode(&nbt, pos, self.height));
-        chunk.map_err(|why| self.unreadable(pos, &why))
+        found.map_err(|why| self.unreadable(pos, &why))
+    }
+
+    pub(super) fn decode(&self, pos: ChunkPos, record: &[u8]) -> Result<Option<SavedChunk>, Error> {
+        match self.examine(pos, record)? {
+            Found::Chunk(chunk) => Ok(Some(chunk)),
+            // It is terrain, and must not be generated over.
+            Found::LeftOut(old @ LeftOut::Old) => Err(self.unreadable(pos, &format!("is {old}"))),
+            _ => Ok(None),
+        }
     }
 
     /// A chunk as it is stored: a byte for the compression, then the data.

@@ -5,3 +5,4 @@ mod edits;
 mod game_files;
 mod readers;
 mod regions;
+mod versions;

@@ -3,10 +3,12 @@
 //!
 //! | stage | its bytes |
 //! |---|---|
-//! | `blocks` | a little-endian 16-bit state id of Java 1.21.1 for each block: y slowest, from the bottom up, then z, then x |
+//! | `blocks` | a little-endian 16-bit [id](Block::id) for each block: y slowest, from the bottom up, then z, then x |
 //! | `light_levels` | a byte for each block in that order: 16 × sky light + block light |
 //! | `digest` | the chunk's 16 bytes of the world's digest |
 //! | `java`, `java_compressed`, `bedrock` | network packets |
+//! | `java_26.3`, `java_compressed_26.3` | the same for each of [`Recipe::clients`] |
+//! | `bedrock_hashed`, `bedrock_sub_chunks` | see [`bedrock::Form`] and [`Builtin::add_geometry`] |
 //! | `anvil` | the chunk's record in a region file |
 //! | `biomes`, `heightmap`, `collision`, `mesh` | see [`Builtin::add_geometry`] |
 
@@ -22,7 +24,7 @@ use chunkboard::{Edit, Pipeline, PipelineBuilder, Pool, Stage, World, WorldBuild
 use chunkboard_formats::anvil::{self, Access, AnvilStore, AnvilWorld, GameVersion, WorldSpec};
 use chunkboard_formats::java::Framing;
 use chunkboard_formats::{bedrock, java};
-use chunkboard_voxel::Block;
+use chunkboard_voxel::{Block, Release};
 use chunkboard_worldgen::{BlockEdits, Generator, GeneratorBuilder, Settings, Stages};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -42,6 +44,9 @@ pub struct Recipe {
     pub settings: Settings,
     /// Of saved worlds.
     pub game_version: GameVersion,
+    /// The releases whose clients get packets of their own.
+    #[serde(default)]
+    pub clients: Vec<Release>,
 }
 
 /// The built-in stages in one pipeline.
@@ -62,7 +67,7 @@ pub struct Builtin {
 impl Recipe {
     /// These settings, saved for the default version of the game.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, game_version: GameVersion::default() }
+        Self { settings, game_version: GameVersion::default(), clients: Vec::new() }
     }
 
     /// From a settings file and a version's name; each has its default. A saved world's
@@ -71,22 +76,56 @@ impl Recipe {
     /// # Errors
     /// Here and below: for the first setting that is wrong.
     pub fn read(config: Option<&Path>, game_version: Option<&str>) -> Result<Self, Error> {
+        Self::load(config, game_version, None)
+    }
+
+    /// The same for the world in `folder`. If that exists, its own record supplies the seed, the
+    /// settings and the version that are left out.
+    pub fn load(
+        config: Option<&Path>,
+        game_version: Option<&str>,
+        folder: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let recorded = folder.filter(|it| it.is_dir()).map(Self::recorded).transpose()?.flatten();
         let mut recipe = match config {
-            None => Self::new(Settings::default_preset()),
+            None => recorded.clone().unwrap_or_else(|| Self::new(Settings::default_preset())),
             Some(path) if path.ends_with("chunkboard.json") => {
                 let absent =
                     || Error::invalid(format_args!("{}: there is no such file", path.display()));
-                let spec = WorldSpec::<Settings>::read(path.parent().unwrap_or(path))?;
-                let WorldSpec { mut settings, seed, game_version, .. } = spec.ok_or_else(absent)?;
-                settings.seed = Some(seed);
-                Self { settings, game_version }
+                Self::recorded(path.parent().unwrap_or(path))?.ok_or_else(absent)?
             }
-            Some(path) => Self::new(Settings::from_file(path)?),
+            Some(path) => {
+                let game_version = recorded.as_ref().map(|it| it.game_version).unwrap_or_default();
+                Self { game_version, ..Self::new(Settings::from_file(path)?) }
+            }
         };
+        if let Some(recorded) = &recorded {
+            recipe.settings.seed = recipe.settings.seed.or(recorded.settings.seed);
+            recipe.settings.follow(&recorded.settings);
+        }
         if let Some(name) = game_version {
             recipe.game_version = name.parse().map_err(Error::invalid)?;
         }
         Ok(recipe)
+    }
+
+    fn recorded(folder: &Path) -> Result<Option<Self>, Error> {
+        Ok(WorldSpec::<Settings>::read(folder)?.map(
+            |WorldSpec { mut settings, seed, game_version, .. }| {
+                settings.seed = Some(seed);
+                Self { game_version, ..Self::new(settings) }
+            },
+        ))
+    }
+
+    /// Adds [`clients`](Self::clients) by their names, which have commas or spaces between.
+    pub fn with_clients(mut self, names: &str) -> Result<Self, Error> {
+        for name in names.split([',', ' ']).filter(|it| !it.is_empty()) {
+            self.clients.push(name.parse()?);
+        }
+        self.clients.sort_unstable();
+        self.clients.dedup();
+        Ok(self)
     }
 
     /// Declares the stages in a pipeline that may have more.
@@ -102,11 +141,18 @@ impl Recipe {
         let (mut settings, game_version) = (self.settings.clone(), self.game_version);
         let seed = settings.seed.take();
         let plain = Generator::new(settings.clone())?;
+        self.clients
+            .iter()
+            .chain([&game_version.release()])
+            .try_for_each(|&it| plain.check_for(it))?;
         let generator = add_features(Generator::builder(settings)).build()?;
         let (stages, height) = (generator.add_stages(pipeline), generator.height());
         payloads::add_stages(pipeline, stages, height);
         for framing in [Framing::Plain, Framing::Compressed] {
             java::add_stage(pipeline, stages.merge, stages.light, height, framing);
+            for &client in &self.clients {
+                java::add_stage_for(pipeline, client, stages.merge, stages.light, height, framing);
+            }
         }
         bedrock::add_stage(pipeline, stages.merge);
         let records = anvil::add_stage(pipeline, stages.merge, stages.light, game_version);
@@ -134,6 +180,7 @@ impl Builtin {
     ///
     /// | stage | its bytes |
     /// |---|---|
+    /// | `bedrock_hashed`, `bedrock_sub_chunks` | see [`bedrock::Form`] |
     /// | `biomes` | a biome's id for each cube of 4×4×4 blocks: y slowest, from the bottom up, then z, then x |
     /// | `heightmap` | for each column, z slowest, the signed 16-bit y just above its highest block that is not air |
     /// | `collision` | boxes, each six signed 16-bit numbers: x, y and z of its lowest block, then one past its highest |
@@ -173,7 +220,7 @@ impl Builtin {
         let seed = seed.or_else(stored).or(self.seed).unwrap_or(0);
         let mut spec =
             WorldSpec::new(seed, self.generator.height(), self.generator.settings().clone());
-        spec.game_version = self.game_version;
+        (spec.game_version, spec.sea_level) = (self.game_version, self.generator.sea_level());
         let exists = AnvilWorld::check(folder, &spec)?;
         let spawn = if exists { [0; 3] } else { self.spawn_point(seed)? };
         let start = Instant::now();
@@ -201,7 +248,7 @@ impl Builtin {
     /// Sets one block. It returns at once; see [`World::edit`].
     ///
     /// # Errors
-    /// If the place is outside the world, or the pool has stopped.
+    /// If the place is outside the world, its version lacks the block, or the pool has stopped.
     pub fn set_block(&self, world: &World, at: [i32; 3], block: Block) -> Result<(), Error> {
         Ok(world.edit(self.block_edits(at, block)?)?)
     }
@@ -209,7 +256,7 @@ impl Builtin {
     /// What [`set_block`](Self::set_block) would give the world.
     ///
     /// # Errors
-    /// If the place is outside the world.
+    /// If the place is outside the world, or its version lacks the block.
     pub fn block_edits(&self, at: [i32; 3], block: Block) -> Result<Vec<Edit>, Error> {
         let height = self.generator.height();
         if height.layer(at[1]).is_none() {
@@ -217,6 +264,7 @@ impl Builtin {
             let message = format!("y = {y} is outside the world, which runs from {low} to {high}");
             return Err(Error::new(Code::OutOfRange, message));
         }
+        self.game_version.release().state_id(block)?;
         let mut edits = BlockEdits::new();
         edits.set_block(at, block);
         Ok(edits.into_edits(self.stages.merge))

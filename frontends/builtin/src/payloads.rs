@@ -1,6 +1,7 @@
 //! Blocks, light and shapes as flat arrays, which unlike a column's words never change their layout.
 
 use chunkboard::{ChunkPos, PipelineBuilder, Radius, Stage};
+use chunkboard_formats::bedrock::{self, Form};
 use chunkboard_voxel::mesh::{Collider, Cuboid, Mesh, Mesher};
 use chunkboard_voxel::{Block, Column, Digest, Height, LightKind, Lighter, SectionView};
 use chunkboard_worldgen::{Generator, Stages};
@@ -42,6 +43,12 @@ pub(crate) fn add_geometry(
     wanted: impl Fn(&str) -> bool,
 ) {
     let (height, has_sky) = (generator.height(), generator.settings().sky_light);
+    for (name, form) in [("bedrock_hashed", Form::Hashed), ("bedrock_sub_chunks", Form::SubChunks)]
+    {
+        if wanted(name) {
+            bedrock::add_stage_as(pipeline, form, merge);
+        }
+    }
     if wanted("biomes") {
         pipeline.stage("biomes").reads(merge, 0).bytes(64 * height.sections(), move |task, out| {
             let column = task.input(merge, (0, 0))?;

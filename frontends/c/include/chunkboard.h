@@ -242,6 +242,10 @@ typedef struct chunkboard_options {
   uint32_t grouping;
   // How many calls to stores may load at once. Default: by the number of workers.
   uint32_t loaders;
+  // A saved world, whose record supplies `config` and `game_version` where they are left out.
+  const char *folder;
+  // Releases such as "1.21.4,26.3". Each gets the stages "java_26.3" and "java_compressed_26.3".
+  const char *clients;
 } chunkboard_options;
 
 // One conditional write. What `value` and `condition` mean is the generator's business.
@@ -355,6 +359,9 @@ int32_t chunkboard_block_id(const char *name);
 
 // A state's name and properties. Release it with `chunkboard_text_free`.
 char *chunkboard_block_name(uint16_t id);
+
+// A state's id in a release such as "26.3", for packets of your own; -1 if that lacks it.
+int32_t chunkboard_block_id_in(uint16_t id, const char *release);
 
 // A biome's name. Release it with `chunkboard_text_free`.
 char *chunkboard_biome_name(uint8_t id);

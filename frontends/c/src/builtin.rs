@@ -4,13 +4,13 @@ use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
 use chunkboard_builtin::Error;
-use chunkboard_voxel::{Biome, Block, Digest};
+use chunkboard_voxel::{Biome, Block, Digest, Release};
 
 use crate::ffi::{self, Status, given};
 use crate::world::World;
 
 fn block_of(id: u16) -> Result<Block, Error> {
-    Block::from_id(id).ok_or_else(|| Error::invalid(format_args!("{id} is not a block state")))
+    Block::from_any_id(id).ok_or_else(|| Error::invalid(format_args!("{id} is not a block state")))
 }
 
 /// The id of a state such as "stone" or "oak_log[axis=x]", or -1.
@@ -26,6 +26,17 @@ pub unsafe extern "C" fn chunkboard_block_id(name: *const c_char) -> i32 {
 pub extern "C" fn chunkboard_block_name(id: u16) -> *mut c_char {
     let name = ffi::attempt(|| Ok(ffi::c_string(&block_of(id)?.to_string())));
     name.map_or(std::ptr::null_mut(), CString::into_raw)
+}
+
+/// A state's id in a release such as "26.3", for packets of your own; -1 if that lacks it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_block_id_in(id: u16, release: *const c_char) -> i32 {
+    let theirs = ffi::attempt(|| {
+        // SAFETY: the crate's contract.
+        let release: Release = unsafe { ffi::text(release, "release") }?.parse()?;
+        Ok(release.state_id(block_of(id)?)?)
+    });
+    theirs.map_or(-1, i32::from)
 }
 
 /// A biome's name. Release it with `chunkboard_text_free`.

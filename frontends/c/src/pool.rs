@@ -60,6 +60,10 @@ pub struct Options {
     pub grouping: u32,
     /// How many calls to stores may load at once. Default: by the number of workers.
     pub loaders: u32,
+    /// A saved world, whose record supplies `config` and `game_version` where they are left out.
+    pub folder: *const c_char,
+    /// Releases such as "1.21.4,26.3". Each gets the stages "java_26.3" and "java_compressed_26.3".
+    pub clients: *const c_char,
 }
 
 /// Workers that run one pipeline for any number of worlds.
@@ -97,7 +101,10 @@ unsafe fn build(options: &Options) -> Result<(chunkboard::Pipeline, Option<Built
             "config and game_version are the built-in world's: set builtin",
         ));
     }
-    let recipe = options.builtin.then(|| Recipe::read(config, version)).transpose()?;
+    let (folder, clients) =
+        (text(options.folder, "folder")?.map(Path::new), text(options.clients, "clients")?);
+    let load = || Recipe::load(config, version, folder)?.with_clients(clients.unwrap_or_default());
+    let recipe = options.builtin.then(load).transpose()?;
     let settings = text(options.settings, "settings")?.unwrap_or_default();
     pipeline::build(recipe.as_ref(), settings, options.declare)
 }

@@ -1,11 +1,12 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use chunkboard::{Area, ChunkPos, Pipeline, PoolBuilder, Priority};
-use chunkboard_formats::anvil::GameVersion;
-use chunkboard_worldgen::Settings;
-use clap::{Parser, Subcommand, ValueEnum};
+use chunkboard::{Area, Pipeline, PoolBuilder};
+use chunkboard_builtin::Recipe;
+use chunkboard_formats::anvil::{Dimension, GameVersion};
+
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::BadInput;
 use crate::selection::Shard;
@@ -27,6 +28,8 @@ pub enum Command {
     Generate(Box<Generate>),
     /// Generate an area and export its meshes as glTF
     Mesh(Box<Mesh>),
+    /// Draw a large area at once, from samples of its ground
+    Preview(Box<Preview>),
     /// Write a commented settings file for --config
     Init {
         /// It must not exist yet
@@ -35,13 +38,13 @@ pub enum Command {
     },
     /// Print the digest of a saved world of 1.18 or later
     Digest {
-        /// The world's folder
-        world: PathBuf,
+        #[command(flatten)]
+        saved: Saved,
     },
     /// Draw a saved world of 1.18 or later
     Map {
-        /// The world's folder
-        world: PathBuf,
+        #[command(flatten)]
+        saved: Saved,
         /// The picture to write
         #[arg(long, visible_alias = "out", value_name = "FILE.png", default_value = "world.png")]
         map: PathBuf,
@@ -73,27 +76,64 @@ pub enum Simd {
     Off,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Priority {
+    /// Give way to every other program
+    Low,
+    /// Share the cores with them; much faster on a busy machine
+    Normal,
+}
+
 /// Which world, and which part of it.
 #[derive(clap::Args)]
 pub struct World {
-    /// A 64-bit integer, or any text [default: the settings file's, or 0]
+    /// A 64-bit integer, or any text [default: the settings file's, the saved world's, or 0]
     #[arg(long, allow_hyphen_values = true, value_parser = seed)]
     pub seed: Option<i64>,
-    /// In chunks of 16 blocks, not in blocks
-    #[arg(long, value_name = "CHUNKS", default_value_t = 16, allow_negative_numbers = true)]
-    pub radius: u32,
-    /// In chunks
-    #[arg(long, value_name = "X,Z", default_value = "0,0", allow_hyphen_values = true, value_parser = numbers::<2>)]
-    pub center: [i32; 2],
-    /// The shape around the center
-    #[arg(long, default_value = "square")]
-    pub shape: Shape,
-    /// A rectangle of chunks, both corners included
-    #[arg(long, value_name = "X0,Z0,X1,Z1", allow_hyphen_values = true, value_parser = numbers::<4>, conflicts_with_all = ["radius", "center", "shape"])]
-    pub area: Option<[i32; 4]>,
+    #[command(flatten)]
+    pub part: Part,
     /// World settings in TOML; see `chunkboard init`. Or a saved world's chunkboard.json
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Part {
+    /// In chunks of 16 blocks, not in blocks [default: 16; for a saved world, all of it]
+    #[arg(long, value_name = "CHUNKS", allow_negative_numbers = true)]
+    radius: Option<u32>,
+    /// The same in blocks, rounded up to whole chunks
+    #[arg(long, value_name = "BLOCKS", allow_negative_numbers = true, conflicts_with = "radius")]
+    radius_blocks: Option<u32>,
+    /// In chunks [default: 0,0]
+    #[arg(long, value_name = "X,Z", allow_hyphen_values = true, value_parser = numbers::<2>)]
+    center: Option<[i32; 2]>,
+    /// The shape around the center
+    #[arg(long, default_value = "square")]
+    shape: Shape,
+    /// A rectangle of chunks, both corners included
+    #[arg(long, value_name = "X0,Z0,X1,Z1", allow_hyphen_values = true, value_parser = numbers::<4>, conflicts_with_all = ["radius", "radius_blocks", "center", "shape"])]
+    area: Option<[i32; 4]>,
+}
+
+#[derive(clap::Args)]
+pub struct Saved {
+    /// The world's folder
+    pub world: PathBuf,
+    /// overworld, the_nether or the_end
+    #[arg(long, value_name = "NAME", default_value_t)]
+    pub dimension: Dimension,
+    #[command(flatten)]
+    pub part: Part,
+}
+
+#[derive(clap::Args)]
+pub struct Preview {
+    #[command(flatten)]
+    pub world: World,
+    /// The picture to write
+    #[arg(long, visible_alias = "out", value_name = "FILE.png", default_value = "preview.png")]
+    pub map: PathBuf,
 }
 
 #[derive(clap::Args)]
@@ -103,9 +143,12 @@ pub struct Generate {
     /// Save a Java Edition world there, or resume or extend it
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Of the saved world: 1.21.1 or 1.21.11
-    #[arg(long, value_name = "VERSION", default_value_t)]
-    pub game_version: GameVersion,
+    /// Of the saved world: 1.21.1, 1.21.11, 26.1, 26.2 or 26.3 [default: its own, or 1.21.1]
+    #[arg(long, value_name = "VERSION")]
+    pub game_version: Option<GameVersion>,
+    /// Set the game's world border to the largest square within the area
+    #[arg(long, requires = "out")]
+    pub border: bool,
     /// Draw the area from above
     #[arg(long, value_name = "FILE.png")]
     pub map: Option<PathBuf>,
@@ -144,19 +187,45 @@ pub struct Pool {
     /// The board's budget, such as 64MiB or 2G
     #[arg(long, value_name = "SIZE", default_value = "256MiB", value_parser = size)]
     pub memory: usize,
+    /// Of the workers
+    #[arg(long, default_value = "low")]
+    pub priority: Priority,
     /// Write a timeline that Perfetto opens
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
 }
 
-impl World {
+impl Args {
+    pub fn read() -> Self {
+        // A seed may start with a hyphen, so an unset variable would make the next option the seed.
+        let words: Vec<_> = std::env::args_os().collect();
+        if let Some([_, next]) = words
+            .array_windows()
+            .find(|[flag, next]| flag == "--seed" && next.as_encoded_bytes().starts_with(b"--"))
+        {
+            let message = format!(
+                "--seed has no value before {0}; if that is the seed, write --seed={0}",
+                next.display()
+            );
+            Self::command().error(clap::error::ErrorKind::InvalidValue, message).exit();
+        }
+        Self::parse_from(words)
+    }
+}
+
+impl Part {
+    pub fn is_given(&self) -> bool {
+        self.radius.or(self.radius_blocks).is_some() || self.center.is_some() || self.area.is_some()
+    }
+
     /// The area, which must lie within a pipeline's `limit`.
     pub fn area(&self, limit: Area) -> Result<Area, BadInput> {
-        let center = ChunkPos::new(self.center[0], self.center[1]);
+        let [x, z] = self.center.unwrap_or_default();
+        let radius = self.radius.or(self.radius_blocks.map(|it| it.div_ceil(16))).unwrap_or(16);
         let area = match self.area {
             Some([x0, z0, x1, z1]) => Area::between((x0, z0), (x1, z1)),
-            None if self.shape == Shape::Circle => Area::circle(center, self.radius),
-            None => Area::square(center, self.radius),
+            None if self.shape == Shape::Circle => Area::circle((x, z), radius),
+            None => Area::square((x, z), radius),
         };
         match limit.covers(area) {
             true => Ok(area),
@@ -165,18 +234,23 @@ impl World {
             ))),
         }
     }
+}
 
-    /// The seed, and the settings without it.
-    pub fn resolve(&self) -> anyhow::Result<(i64, Settings)> {
-        let mut settings = chunkboard_builtin::Recipe::read(self.config.as_deref(), None)?.settings;
-        Ok((self.seed.or(settings.seed.take()).unwrap_or(0), settings))
+impl World {
+    /// The seed, and the rest without it. What is left out comes from the world in `folder`.
+    pub fn resolve(&self, folder: Option<&Path>) -> anyhow::Result<(i64, Recipe)> {
+        let mut recipe = Recipe::load(self.config.as_deref(), None, folder)?;
+        Ok((self.seed.or(recipe.settings.seed.take()).unwrap_or(0), recipe))
     }
 }
 
 impl Pool {
     pub fn builder(&self, pipeline: Pipeline) -> PoolBuilder {
-        let mut pool =
-            chunkboard::Pool::builder(pipeline).priority(Priority::Low).memory(self.memory);
+        let mut pool = chunkboard::Pool::builder(pipeline).memory(self.memory);
+        pool = pool.priority(match self.priority {
+            Priority::Low => chunkboard::Priority::Low,
+            Priority::Normal => chunkboard::Priority::Normal,
+        });
         pool = pool.transport(match self.transport {
             Transport::Threads => chunkboard::Transport::Threads,
             Transport::Processes => chunkboard::Transport::Processes,

@@ -5,21 +5,20 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use anyhow::{anyhow, bail};
-use chunkboard::{
-    Area, Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Stage, Ticket,
-};
-use chunkboard_formats::anvil::{self, Access, AnvilWorld, WorldSpec};
+use anyhow::anyhow;
+use chunkboard::{Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Stage, Ticket};
+use chunkboard_formats::anvil::{self, Access, AnvilWorld, GameVersion, WorldSpec};
 use chunkboard_worldgen::{Generator, Simd};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
 use crate::args::{self, Generate};
+use crate::output::{print, say};
 use crate::recipe::{Product, Recipe, Summary};
-use crate::report::{Progress, Totals, print};
+use crate::report::{Progress, Totals};
 use crate::selection::Selection;
 use crate::writers::Writers;
-use crate::{BadInput, interrupted, saved, usage};
+use crate::{interrupted, saved, space, usage};
 
 /// Requests kept ahead of the workers.
 const TICKETS: usize = 256;
@@ -27,6 +26,8 @@ const TICKETS: usize = 256;
 struct Job<'a> {
     options: &'a Generate,
     seed: i64,
+    version: GameVersion,
+    expected_bytes: Option<u64>,
     generator: Generator,
     pipeline: Pipeline,
     encode: Stage<[u8]>,
@@ -39,11 +40,14 @@ struct Job<'a> {
 pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
     let start = Instant::now();
     let mut job = Job::new(options)?;
+    if let Some(folder) = &options.out {
+        job.refuse_the_impossible(folder)?;
+    }
     let pool = job.start_pool()?;
     let (min, max) = (job.selection.area.min(), job.selection.area.max());
     let [width, depth] =
         [max.x - min.x + 1, max.z - min.z + 1].map(|it| HumanCount(16 * it as u64));
-    eprintln!(
+    say!(
         "Seed {}: {} chunks, {}; {width} by {depth} blocks, x {} to {}, z {} to {}.",
         job.seed,
         HumanCount(job.selection.count()),
@@ -67,7 +71,7 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
     let peak_rss_bytes = usage::peak_rss_bytes(&pool.stats());
     let (stats, totals) = (pool.shutdown()?, &job.totals);
     if interrupted() {
-        eprintln!("Interrupted after {} chunks{hint}.", HumanCount(totals.chunks));
+        say!("Interrupted after {} chunks{hint}.", HumanCount(totals.chunks));
     } else {
         totals.write_map()?;
     }
@@ -80,6 +84,7 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
             "digest": (!interrupted()).then(|| totals.digest.to_string()),
             "chunks": totals.chunks,
             "generated": generated,
+            "expected_bytes": job.expected_bytes,
             "interrupted": interrupted(),
             "seed": job.seed,
             "seconds": seconds,
@@ -93,35 +98,41 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
             "load_average": usage::load_average(),
             "workers": stats.settings.workers,
             "transport": stats.settings.transport,
-        }));
+        }))?;
     } else if !interrupted() {
         let rate = HumanCount((generated as f64 / seconds) as u64);
-        eprintln!("Generated {} chunks in {seconds:.2} s, {rate} a second.", HumanCount(generated));
-        print(&format_args!("{} chunks, digest {}", totals.chunks, totals.digest));
+        say!("Generated {} chunks in {seconds:.2} s, {rate} a second.", HumanCount(generated));
+        print(&format_args!("{} chunks, digest {}", totals.chunks, totals.digest))?;
     }
     Ok(())
 }
 
 impl<'a> Job<'a> {
     fn new(options: &'a Generate) -> anyhow::Result<Self> {
-        let (seed, settings) = options.world.resolve()?;
+        let (seed, given) = options.world.resolve(options.out.as_deref())?;
+        let (settings, version) =
+            (given.settings, options.game_version.unwrap_or(given.game_version));
         let simd = match options.simd {
             args::Simd::Auto => Simd::Auto,
             args::Simd::Off => Simd::Off,
         };
-        let save = options.out.is_some().then_some(options.game_version);
+        let save = options.out.is_some().then_some(version);
         let (generator, pipeline, encode) = Recipe {
             settings,
             simd,
             product: Product::Records { map: options.map.is_some(), save },
         }
         .build()?;
-        let area = options.world.area(pipeline.limit())?;
+        save.map_or(Ok(()), |it| generator.check_for(it.release()))?;
+        let area = options.world.part.area(pipeline.limit())?;
+        options.map.iter().try_for_each(|it| Totals::probe(it, options.out.as_deref()))?;
         let (selection, totals) =
-            (Selection::new(area, options.shard), Totals::new(options.map.as_deref(), area)?);
+            (Selection::new(area, options.shard), Totals::unchecked(options.map.as_deref(), area));
         Ok(Self {
             options,
             seed,
+            version,
+            expected_bytes: None,
             generator,
             pipeline,
             encode,
@@ -145,7 +156,7 @@ impl<'a> Job<'a> {
     fn open_world(&mut self, folder: &Path) -> anyhow::Result<AnvilWorld> {
         let mut spec =
             WorldSpec::new(self.seed, self.generator.height(), self.generator.settings().clone());
-        spec.game_version = self.options.game_version;
+        (spec.game_version, spec.sea_level) = (self.version, self.generator.sea_level());
         let exists = AnvilWorld::check(folder, &spec)?;
         if !exists {
             self.check_space(folder)?;
@@ -159,34 +170,45 @@ impl<'a> Job<'a> {
         let access = if self.options.shard.is_some() { Access::Shared } else { Access::Exclusive };
         let world = AnvilWorld::create(folder, &spec, access, || spawn)?;
         if exists {
-            let found = saved::scan(&world, |pos| self.selection.includes(pos), &mut self.totals)?;
-            found.into_iter().for_each(|pos| self.selection.mark_saved(pos));
-            eprintln!("{} of them are already saved.", HumanCount(self.totals.chunks));
+            let mut scan =
+                saved::scan(&world, |pos| self.selection.includes(pos), false, &mut self.totals)?;
+            scan.damage.pop_first().map_or(Ok(()), |it| {
+                Err(anyhow!("{it}; move that file away to have it generated again"))
+            })?;
+            scan.places.into_iter().for_each(|pos| self.selection.mark_saved(pos));
+            say!("{} of them are already saved.", HumanCount(self.totals.chunks));
             self.check_space(folder)?;
+        }
+        if self.options.border {
+            world.set_border(self.selection.area)?;
         }
         Ok(world)
     }
 
-    /// Estimates from one chunk, whose size it rounds up generously.
-    fn check_space(&self, folder: &Path) -> anyhow::Result<()> {
-        let Some(sample) = self.selection.pieces().flat_map(Area::positions).next() else {
-            return Ok(());
-        };
-        let record =
-            Summary::split(Evaluator::new(&self.pipeline, self.seed).get(self.encode, sample)?)
-                .1
-                .len() as u64;
-        let (chunks, each) = (self.selection.count(), (record * 3 / 2).next_multiple_of(4096));
-        let needed = HumanBytes(chunks.saturating_mul(each));
-        let nearest = folder.ancestors().find(|it| it.exists()).unwrap_or(Path::new("."));
-        let free = HumanBytes(fs4::available_space(nearest).unwrap_or(u64::MAX));
-        eprintln!("Expecting to write about {needed} to {}; {free} is free.", folder.display());
-        if needed.0 > free.0 {
-            let chunks = HumanCount(chunks);
-            bail!(BadInput(format!(
-                "{chunks} chunks need about {needed} of disk space, and only {free} is free; a radius counts chunks of 16 blocks, not blocks"
-            )));
+    /// Before anything is done whose time grows with the area.
+    fn refuse_the_impossible(&self, folder: &Path) -> anyhow::Result<()> {
+        let regions = AnvilWorld::open(folder).and_then(|it| it.regions()).map_or(0, |it| it.len());
+        let chunks = self.selection.share().saturating_sub(1024 * regions as u64);
+        Ok(space::require(folder, chunks, chunks * space::SECTOR).map(drop)?)
+    }
+
+    fn check_space(&mut self, folder: &Path) -> anyhow::Result<()> {
+        let chunks = self.selection.count();
+        let needed = chunks
+            * space::bytes_each(self.selection.area, chunks, |pos| {
+                Ok(Summary::split(Evaluator::new(&self.pipeline, self.seed).get(self.encode, pos)?)
+                    .1
+                    .len())
+            })?;
+        let free = space::require(folder, chunks, needed)?;
+        if chunks > 0 {
+            say!(
+                "Expecting to write about {} to {}; {free} is free.",
+                HumanBytes(needed),
+                folder.display()
+            );
         }
+        self.expected_bytes = Some(needed);
         Ok(())
     }
 
@@ -234,7 +256,7 @@ impl<'a> Job<'a> {
                 Event::Broken { reason, .. } => {
                     outcome = Err(anyhow!(chunkboard::Error::Broken(reason)))
                 }
-                Event::Overdue { failure, .. } => eprintln!("warning: {failure}"),
+                Event::Overdue { failure, .. } => say!("warning: {failure}"),
                 _ => {}
             });
             writers.iter_mut().for_each(|it| it.flush());

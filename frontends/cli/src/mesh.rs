@@ -1,7 +1,5 @@
 //! The `mesh` command.
 
-use std::io::BufWriter;
-use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{anyhow, bail};
@@ -12,8 +10,9 @@ use chunkboard_worldgen::Simd;
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
+use crate::output::{folder_of, print, replace, say};
 use crate::recipe::{Product, Recipe};
-use crate::report::{Progress, print};
+use crate::report::Progress;
 use crate::{BadInput, args, interrupted};
 
 /// Far more than a file can hold of real terrain. It catches a radius given in blocks.
@@ -21,10 +20,10 @@ const MAX_CHUNKS: u64 = 1 << 20;
 
 pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     let (start, path) = (Instant::now(), &options.out);
-    let (seed, settings) = options.world.resolve()?;
+    let (seed, chunkboard_builtin::Recipe { settings, .. }) = options.world.resolve(None)?;
     let (_, pipeline, pieces) =
         Recipe { settings, simd: Simd::Auto, product: Product::Meshes }.build()?;
-    let area = options.world.area(pipeline.limit())?;
+    let area = options.world.part.area(pipeline.limit())?;
     let chunks = area.count();
     if chunks > MAX_CHUNKS {
         let chunks = HumanCount(chunks);
@@ -36,18 +35,18 @@ pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     if path.is_dir() {
         bail!(BadInput(cannot(std::io::ErrorKind::IsADirectory.into())));
     }
-    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let scratch = tempfile::tempfile_in(folder).map_err(|error| BadInput(cannot(error)))?;
+    let scratch =
+        tempfile::tempfile_in(folder_of(path)).map_err(|error| BadInput(cannot(error)))?;
     let (min, max) = (area.min(), area.max());
     let mut writer =
         Writer::new(scratch, ChunkPos::new(min.x.midpoint(max.x), min.z.midpoint(max.z)));
 
     let pool = options.pool.builder(pipeline).start()?;
-    eprintln!("Seed {seed}: {} chunks, {area}.", HumanCount(chunks));
+    say!("Seed {seed}: {} chunks, {area}.", HumanCount(chunks));
     let (mut digest, mut progress) = (Digest::default(), Progress::new(chunks));
     for piece in pool.world(seed).stream(pieces, area, Band::Idle)? {
         if interrupted() {
-            eprintln!("Interrupted; {} was not written.", path.display());
+            say!("Interrupted; {} was not written.", path.display());
             return Ok(());
         }
         let piece = piece?;
@@ -59,27 +58,17 @@ pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     drop(progress);
     pool.shutdown()?;
 
-    // An older file stays whole until the new one is.
     let quads = writer.quads();
-    let write = || {
-        let draft = tempfile::Builder::new().make_in(folder, |it| std::fs::File::create_new(it))?;
-        writer.finish(BufWriter::with_capacity(1 << 20, draft.as_file()))?;
-        draft.persist(path)?.metadata()
-    };
-    let bytes = write().map_err(|error| anyhow!(cannot(error)))?.len();
+    replace(path, |out| writer.finish(out))?;
+    let bytes = path.metadata()?.len();
     if json {
         let (digest, seconds) = (digest.to_string(), start.elapsed().as_secs_f64());
         print(
             &json!({ "digest": digest, "chunks": chunks, "quads": quads, "bytes": bytes, "seconds": seconds }),
-        );
+        )?;
     } else {
-        eprintln!(
-            "Wrote {} quads, {}, to {}.",
-            HumanCount(quads),
-            HumanBytes(bytes),
-            path.display()
-        );
-        print(&format_args!("{chunks} chunks, mesh digest {digest}"));
+        say!("Wrote {} quads, {}, to {}.", HumanCount(quads), HumanBytes(bytes), path.display());
+        print(&format_args!("{chunks} chunks, mesh digest {digest}"))?;
     }
     Ok(())
 }

@@ -82,6 +82,7 @@ fn add_records(
             tile,
         }))?;
         save.map_or(Ok(()), |version| {
+            Encoder::check(version, column)?;
             out.extend_from_slice(
                 task.scratch(Encoder::default).encode(version, pos, column, light),
             )

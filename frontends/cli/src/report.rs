@@ -1,23 +1,18 @@
 //! What a run shows and leaves behind.
 
 use std::fs::File;
-use std::io::{BufWriter, IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::anyhow;
 use chunkboard::{Area, ChunkPos};
 use chunkboard_formats::map::Map;
 use chunkboard_voxel::Digest;
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
 use crate::BadInput;
+use crate::output::{folder_of, replace, say};
 use crate::recipe::Summary;
-
-/// Prints a result. A reader that has gone is no error.
-pub fn print(result: &impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{result}");
-}
 
 /// The sum of the chunks seen so far.
 #[derive(Default)]
@@ -30,14 +25,27 @@ pub struct Totals {
 impl Totals {
     /// Refuses a picture that could not be written, before any work is spent on it.
     pub fn new(map: Option<&Path>, area: Area) -> Result<Self, BadInput> {
-        let Some(path) = map else { return Ok(Self::default()) };
+        map.map_or(Ok(()), |path| Self::probe(path, None))?;
+        Ok(Self::unchecked(map, area))
+    }
+
+    /// The picture may be meant for the folder of a `new` world, which does not exist yet.
+    pub fn probe(path: &Path, new: Option<&Path>) -> Result<(), BadInput> {
+        let absolute = |it| std::path::absolute(it).ok();
+        if new.is_some_and(|it| !it.exists() && absolute(it) == absolute(folder_of(path))) {
+            return Ok(());
+        }
         let existed = path.exists();
         let probe = File::options().append(true).create(true).open(path);
         probe.map_err(|error| BadInput(format!("cannot write {}: {error}", path.display())))?;
         if !existed {
             let _ = std::fs::remove_file(path);
         }
-        Ok(Self { map: Some((Map::new(area), path.into())), ..Self::default() })
+        Ok(())
+    }
+
+    pub fn unchecked(map: Option<&Path>, area: Area) -> Self {
+        Self { map: map.map(|path| (Map::new(area), path.into())), ..Self::default() }
     }
 
     pub fn draws(&self) -> bool {
@@ -52,10 +60,7 @@ impl Totals {
 
     pub fn write_map(&self) -> anyhow::Result<()> {
         let Some((map, path)) = &self.map else { return Ok(()) };
-        let written = File::create(path)
-            .map(BufWriter::new)
-            .and_then(|mut file| map.write_png(&mut file).and_then(|()| file.flush()));
-        written.map_err(|error| anyhow!("cannot write {}: {error}", path.display()))
+        replace(path, |out| map.write_png(out))
     }
 }
 
@@ -91,7 +96,7 @@ impl Progress {
             *due += Self::LINE_EVERY;
             let [done, all, rate] =
                 [bar.position(), bar.length().unwrap_or(0), bar.per_sec() as u64].map(HumanCount);
-            eprintln!("{done}/{all} chunks, {rate} a second, {} left", HumanDuration(bar.eta()));
+            say!("{done}/{all} chunks, {rate} a second, {} left", HumanDuration(bar.eta()));
         }
     }
 }

@@ -1,41 +1,57 @@
 //! Reading a saved world.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::mpsc::sync_channel;
 
+use anyhow::bail;
 use bytemuck::Zeroable;
 use chunkboard::{Area, ChunkPos};
-use chunkboard_formats::anvil::{self, AnvilWorld};
+use chunkboard_formats::anvil::{self, AnvilWorld, Dimension, Found, LeftOut};
 use chunkboard_formats::map::{MapTile, Painter};
 use serde_json::json;
 
+use crate::output::{print, say};
 use crate::recipe::Summary;
-use crate::report::{Progress, Totals, print};
-use crate::{BadInput, interrupted};
+use crate::report::{Progress, Totals};
+use crate::{BadInput, args, interrupted};
 
-/// Adds the finished chunks that are `wanted` to `totals`, on every core, and returns their places.
+/// The most damage that is listed.
+const MAX_SHOWN: usize = 10;
+
+#[derive(Default)]
+pub struct Scan {
+    /// Of the finished chunks, and of the old ones, which are terrain too.
+    pub places: Vec<ChunkPos>,
+    pub left_out: BTreeMap<LeftOut, u64>,
+    pub damage: BTreeSet<String>,
+}
+
+/// Adds the finished chunks that are `wanted` to `totals`, on every core.
 pub fn scan(
     world: &AnvilWorld,
     wanted: impl Fn(ChunkPos) -> bool + Sync,
+    has_roof: bool,
     totals: &mut Totals,
-) -> Result<Vec<ChunkPos>, anvil::Error> {
+) -> Result<Scan, anvil::Error> {
     let (regions, draws) = (world.regions()?, totals.draws());
     let mut progress = Progress::new(1024 * regions.len() as u64);
     let rows = regions.iter().flat_map(|it| {
         (it.min().z..=it.max().z).map(|z| Area::between((it.min().x, z), (it.max().x, z)))
     });
     let rows = Mutex::new(rows);
-    let read = |row: Area, painter: &mut Painter| {
-        let mut found = Vec::new();
-        for pos in row.positions().filter(|&pos| wanted(pos)) {
-            found.extend(world.read(pos)?.map(|chunk| {
-                let tile = if draws { painter.tile(chunk.column()) } else { MapTile::zeroed() };
-                (pos, Summary { digest: chunk.digest(), tile })
-            }));
-        }
-        Ok::<_, anvil::Error>(found)
+    let read = |row: Area, painter: &mut Painter| -> Vec<_> {
+        let summary = |pos| match world.find(pos) {
+            Ok(Found::Chunk(chunk)) => {
+                let paint = if has_roof { Painter::tile_under_roof } else { Painter::tile };
+                let tile = if draws { paint(painter, chunk.column()) } else { MapTile::zeroed() };
+                (pos, Ok(Summary { digest: chunk.digest(), tile }))
+            }
+            other => (pos, Err(other)),
+        };
+        row.positions().filter(|&pos| wanted(pos)).map(summary).collect()
     };
     std::thread::scope(|scope| {
         let (send, results) = sync_channel(64);
@@ -48,48 +64,102 @@ pub fn scan(
             });
         }
         drop(send);
-        let mut places = Vec::new();
+        let mut scan = Scan::default();
         for row in results {
-            for (pos, summary) in row? {
-                totals.add(pos, &summary);
-                places.push(pos);
+            for (pos, found) in row {
+                if matches!(found, Ok(_) | Err(Ok(Found::LeftOut(LeftOut::Old)))) {
+                    scan.places.push(pos);
+                }
+                match found {
+                    Ok(summary) => totals.add(pos, &summary),
+                    Err(Ok(Found::LeftOut(why))) => *scan.left_out.entry(why).or_default() += 1,
+                    Err(Ok(_)) => {}
+                    Err(Err(damage)) => _ = scan.damage.insert(damage.to_string()),
+                }
             }
             progress.advance(32);
         }
-        Ok(places)
+        Ok(scan)
     })
 }
 
 /// The box around the chunks that the region files list.
 fn extent(world: &AnvilWorld) -> Result<Option<Area>, anvil::Error> {
-    let mut extent: Option<Area> = None;
-    for pos in world.regions()?.into_iter().flat_map(Area::positions) {
-        if world.lists(pos)? {
-            let (min, max) = extent.map_or((pos, pos), |it| (it.min(), it.max()));
-            extent = Some(Area::between(
-                (min.x.min(pos.x), min.z.min(pos.z)),
-                (max.x.max(pos.x), max.z.max(pos.z)),
-            ));
-        }
+    let places = world.regions()?.into_iter().flat_map(Area::positions);
+    let both = |a: Area, b: Area| {
+        Area::between(
+            (a.min().x.min(b.min().x), a.min().z.min(b.min().z)),
+            (a.max().x.max(b.max().x), a.max().z.max(b.max().z)),
+        )
+    };
+    Ok(places.filter(|&it| world.lists(it).unwrap_or(true)).map(Area::from).reduce(both))
+}
+
+/// Names files that look like regions, and that the game would not read either.
+fn mention_strays(world: &AnvilWorld) -> Result<(), anvil::Error> {
+    let names: BTreeSet<_> = world
+        .regions()?
+        .iter()
+        .map(|it| format!("r.{}.{}.mca", it.min().x >> 5, it.min().z >> 5))
+        .collect();
+    let files = std::fs::read_dir(world.region_folder()).into_iter().flatten().flatten();
+    let strays = files.filter(|it| {
+        it.file_name().to_str().is_some_and(|it| it.contains(".mca") && !names.contains(it))
+    });
+    for file in strays.take(MAX_SHOWN) {
+        say!("Left out {}: the game reads no region file of such a name.", file.path().display());
     }
-    Ok(extent)
+    Ok(())
 }
 
 /// `digest`, and with a picture, `map`.
-pub fn inspect(folder: &Path, map: Option<&Path>, json: bool) -> anyhow::Result<()> {
-    let world = AnvilWorld::open(folder)?;
+pub fn inspect(options: &args::Saved, map: Option<&Path>, json: bool) -> anyhow::Result<()> {
+    let world = AnvilWorld::open_dimension(&options.world, options.dimension)?;
+    let part = options
+        .part
+        .is_given()
+        .then(|| options.part.area(Area::square((0, 0), 1 << 26)))
+        .transpose()?;
     let mut totals = Totals::default();
     if map.is_some() {
-        let empty = || BadInput(format!("{}: this world has no chunk to draw", folder.display()));
-        totals = Totals::new(map, extent(&world)?.ok_or_else(empty)?)?;
+        let empty =
+            || BadInput(format!("{}: this world has no chunk to draw", options.world.display()));
+        totals = Totals::new(
+            map,
+            if part.is_some() { part } else { extent(&world)? }.ok_or_else(empty)?,
+        )?;
     }
-    scan(&world, |_| true, &mut totals)?;
-    if !interrupted() {
-        totals.write_map()?;
-        match json {
-            true => print(&json!({ "digest": totals.digest.to_string(), "chunks": totals.chunks })),
-            false => print(&format_args!("{} chunks, digest {}", totals.chunks, totals.digest)),
-        }
+    mention_strays(&world)?;
+    let has_roof = options.dimension == Dimension::TheNether;
+    let Scan { left_out, damage, .. } =
+        scan(&world, |pos| part.is_none_or(|it| it.contains(pos)), has_roof, &mut totals)?;
+    if interrupted() {
+        return Ok(());
     }
-    Ok(())
+    left_out.iter().for_each(|(why, count)| say!("Left out {count} of the chunks: {why}."));
+    if totals.chunks == 0 && left_out.contains_key(&LeftOut::Old) {
+        bail!(
+            "{}: it has no chunk that can be read; the game's Optimize World converts old ones",
+            options.world.display()
+        );
+    }
+    totals.write_map()?;
+    if !damage.is_empty() {
+        let shown: Vec<_> = damage.iter().take(MAX_SHOWN).cloned().collect();
+        bail!(
+            "{}\n{} chunks were read, and damage was found in {} places",
+            shown.join("\n"),
+            totals.chunks,
+            damage.len()
+        );
+    }
+    let mut result = json!({ "digest": totals.digest.to_string(), "chunks": totals.chunks });
+    for (why, count) in left_out {
+        result["left_out"][format!("{why:?}").to_lowercase()] = count.into();
+    }
+    if json {
+        print(&result)
+    } else {
+        print(&format_args!("{} chunks, digest {}", totals.chunks, totals.digest))
+    }
 }

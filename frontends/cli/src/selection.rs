@@ -60,11 +60,13 @@ impl Selection {
             if self.includes(ChunkPos::new(*xs.start(), z)) {
                 let saved =
                     self.saved.get(&[region, z >> 5]).map_or(0, |rows| rows[z as usize & 31]);
-                for x in xs.filter(|x| saved >> (x & 31) & 1 == 0) {
-                    match runs.last_mut() {
-                        Some(run) if run.1 + 1 == x => run.1 = x,
-                        _ => runs.push((x, x)),
-                    }
+                let mut add = |from, to| match runs.last_mut() {
+                    Some(run) if run.1 + 1 == from => run.1 = to,
+                    _ => runs.push((from, to)),
+                };
+                match saved {
+                    0 => add(*xs.start(), *xs.end()),
+                    _ => xs.filter(|x| saved >> (x & 31) & 1 == 0).for_each(|x| add(x, x)),
                 }
             }
         }
@@ -76,6 +78,11 @@ impl Selection {
         self.pieces().map(|piece| piece.count()).sum()
     }
 
+    /// About how many are this run's, at once however many that is.
+    pub fn share(&self) -> u64 {
+        self.area.count() / self.shard.map_or(1, |it| it.count.into())
+    }
+
     /// Those chunks, as few large areas.
     pub fn pieces(&self) -> Box<dyn Iterator<Item = Area> + '_> {
         if self.shard.is_none() && self.saved.is_empty() {
@@ -83,7 +90,9 @@ impl Selection {
         }
         // Each stretch of the last row, and the row in which it began.
         let mut open = HashMap::new();
-        Box::new((self.area.min().z..=self.area.max().z + 1).flat_map(move |z| {
+        let rows =
+            (self.area.min().z..=self.area.max().z + 1).take_while(|_| !crate::interrupted());
+        Box::new(rows.flat_map(move |z| {
             let going_on =
                 self.runs(z).into_iter().map(|run| (run, open.remove(&run).unwrap_or(z))).collect();
             let mut ended: Vec<((i32, i32), i32)> =

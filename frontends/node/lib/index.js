@@ -25,9 +25,14 @@ export { STEPS } from './task.js';
 /** @typedef {import('./world.js').Viewer} Viewer */
 /** @typedef {import('./world.js').World} World */
 
-/** The id, in Java 1.21.1, of a state such as `stone` or `oak_log[axis=x]`. @param {string} name */
-export function blockId(name) {
-  return native(() => addon.blockId(name));
+/**
+ * The id of a state such as `stone` or `oak_log[axis=x]`: that of Java 1.21.1, which newer states follow. With a `release`
+ * such as '26.3', that release's own, for packets that you write.
+ * @param {string} name @param {string} [release]
+ */
+export function blockId(name, release) {
+  // As a callback of `map`, it is given an index.
+  return native(() => (typeof release === 'string' ? addon.blockIdIn(addon.blockId(name), release) : addon.blockId(name)));
 }
 
 /** The name and properties of a state. @param {number} id */

@@ -66,6 +66,8 @@ export interface NativePool {
 export interface Options {
   config?: string;
   gameVersion?: string;
+  folder?: string;
+  clients?: string[];
   workers?: number;
   memory?: number;
   grouping?: string;
@@ -100,6 +102,7 @@ export interface Addon {
   taskDraw(number: number, what: number): number;
   biomeName(id: number): string;
   blockId(name: string): number;
+  blockIdIn(id: number, release: string): number;
   blockName(id: number): string;
   sumDigests(bytes: Buffer): string;
 }

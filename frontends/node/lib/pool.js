@@ -18,7 +18,9 @@ import { World } from './world.js';
  * @property {number} [deadlineMs] the CPU time after which a worker is stopped and its task retried; default: 30 s
  * @property {'auto' | 'each' | 'all'} [grouping] how many steps one claim runs; each gives the same bytes
  * @property {string} [config] the built-in generator's settings file, in TOML
- * @property {'1.21.1' | '1.21.11'} [gameVersion] of saved worlds
+ * @property {'1.21.1' | '1.21.11' | '26.1' | '26.2' | '26.3'} [gameVersion] of saved worlds
+ * @property {string} [folder] a saved world, whose record supplies `config` and `gameVersion` where they are left out
+ * @property {string[]} [clients] releases such as '26.3'; each gets the payloads `java_26.3` and `java_compressed_26.3`
  * @property {number} [workers] default: the cores that this process may use
  * @property {number} [memory] the budget in bytes; default: 256 MiB
  * @property {'processes' | 'threads'} [transport] with processes, the default, a kill costs one task
@@ -87,7 +89,7 @@ export class Pool {
   /** @param {PoolOptions} [options] @returns {Promise<Pool>} */
   static async start(options = {}) {
     const { module: url, settings, heap, transport = 'processes', autoDrain = true, ...others } = options;
-    const { config, gameVersion, workers, memory, grouping, deadlineMs, ...rest } = others;
+    const { config, gameVersion, folder, clients, workers, memory, grouping, deadlineMs, ...rest } = others;
     noOthers(url === undefined ? { ...rest, ...(settings === undefined ? {} : { settings }) } : rest);
     if (workers !== undefined) integer(workers, 'workers', 1);
     if (memory !== undefined) integer(memory, 'memory', 0, 2 ** 40);
@@ -100,7 +102,7 @@ export class Pool {
     let started;
     const wake = (/** @type {number} */ number) => (number === ERRANDS ? commons.errands.run(started) : commons.pump.wake(number));
     try {
-      started = await addon.startPool({ config, gameVersion, workers, memory, grouping, deadlineMs, command, ...module?.options }, wake);
+      started = await addon.startPool({ config, gameVersion, folder, clients, workers, memory, grouping, deadlineMs, command, ...module?.options }, wake);
     } catch (error) {
       commons.pump.stop();
       rethrow(error);

@@ -10,7 +10,7 @@ import { ChunkboardError, native } from './errors.js';
  * - `biomes`, `heightmap`, `collision`, `mesh`: see the README
  * - or the name of a module's stage
  * @typedef {'blocks' | 'light_levels' | 'digest' | 'java' | 'java_compressed' | 'bedrock' | 'anvil'
- *   | 'biomes' | 'heightmap' | 'collision' | 'mesh' | (string & {})} Payload
+ *   | 'biomes' | 'heightmap' | 'collision' | 'mesh' | 'bedrock_hashed' | 'bedrock_sub_chunks' | (string & {})} Payload
  */
 /** @typedef {'immediate' | 'soon' | 'idle'} Band */
 /**

@@ -48,6 +48,13 @@ pub fn block_id(name: String) -> napi::Result<u16> {
     name.parse().map(Block::id).map_err(throw)
 }
 
+/// The id of a block state in one release.
+#[napi(catch_unwind)]
+pub fn block_id_in(id: u16, release: String) -> napi::Result<u16> {
+    let release: chunkboard_voxel::Release = release.parse().map_err(throw)?;
+    release.state_id(block_of(id)?).map_err(throw)
+}
+
 /// The name and properties of a block state.
 #[napi(catch_unwind)]
 pub fn block_name(id: u16) -> napi::Result<String> {
@@ -63,6 +70,6 @@ pub fn sum_digests(bytes: Buffer) -> napi::Result<String> {
 }
 
 fn block_of(id: u16) -> napi::Result<Block> {
-    Block::from_id(id)
+    Block::from_any_id(id)
         .ok_or_else(|| throw(Error::invalid(format_args!("{id} is not a block state"))))
 }

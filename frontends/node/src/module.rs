@@ -18,6 +18,8 @@ const LOADERS: usize = 16;
 pub struct Options {
     pub config: Option<String>,
     pub game_version: Option<String>,
+    pub folder: Option<String>,
+    pub clients: Option<Vec<String>>,
     pub workers: Option<u32>,
     pub memory: Option<f64>,
     pub grouping: Option<String>,
@@ -69,8 +71,9 @@ pub fn build(
 
 impl Options {
     pub fn pipeline(&self) -> Result<(Pipeline, Option<Builtin>), Error> {
-        let recipe =
-            Recipe::read(self.config.as_deref().map(Path::new), self.game_version.as_deref())?;
+        let [config, folder] = [&self.config, &self.folder].map(|it| it.as_deref().map(Path::new));
+        let recipe = Recipe::load(config, self.game_version.as_deref(), folder)?;
+        let recipe = recipe.with_clients(&self.clients.as_deref().unwrap_or_default().join(","))?;
         let Some(declared) = &self.declared else {
             return recipe.pipeline().map(|it| (it.0, Some(it.1)));
         };

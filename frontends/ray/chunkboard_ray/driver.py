@@ -69,7 +69,8 @@ def _regions(job: Job) -> list[folder.Region]:
 
 def _prepare(job: Job, regions: list[folder.Region]) -> None:
     """A shard with no region creates the world, or checks it, and generates nothing."""
-    missing = sum(not (job.out / f"region/r.{x}.{z}.mca").exists() for x, z in regions)
+    files = folder.regions(job.out)
+    missing = sum(not (files / f"r.{x}.{z}.mca").exists() for x, z in regions)
     nearest = next(path for path in [job.out, *job.out.absolute().parents] if path.exists())
     # Those at the edge, and the corners of a circle, may be nearly empty.
     needed, free = missing * REGION_BYTES // 2, shutil.disk_usage(nearest).free
@@ -125,7 +126,7 @@ def generate(job: Job, progress: Callable[[int, int], None] | None = None) -> Re
     _prepare(job, regions)
     with folder.locked(job.out):
         for result in _results(job, regions, report):
-            folder.write_region(job.out, result.files)
+            folder.write_region(folder.regions(job.out), result.files)
             report.digest = f"{(int(report.digest, 16) + result.digest) % 2**128:032x}"
             report.chunks += result.chunks
             report.generated += result.generated

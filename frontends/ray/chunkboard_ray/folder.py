@@ -9,13 +9,20 @@ from pathlib import Path
 from .command import BAD_INPUT, ChunkboardError
 
 MANIFEST = "chunkboard.json"
+MOVED = "dimensions/minecraft/overworld/region"
 Region = tuple[int, int]
 Files = dict[str, bytes]
 
 
+def regions(world: Path) -> Path:
+    """The folder of the overworld's regions, which the game moves from 26.1 on."""
+    moved = world / MOVED
+    return moved if moved.is_dir() else world / "region"
+
+
 def read_region(world: Path, region: Region) -> Files:
     """A region's file, if there is one, after those of its oversized chunks."""
-    folder = world / "region"
+    folder = regions(world)
     oversized = [
         path
         for path in folder.glob("c.*.*.mcc")
@@ -25,10 +32,9 @@ def read_region(world: Path, region: Region) -> Files:
     return {path.name: path.read_bytes() for path in paths if path.exists()}
 
 
-def write_region(world: Path, files: Files) -> None:
+def write_region(folder: Path, files: Files) -> None:
     """Replaces each file so that it is there in full or as it was."""
-    folder = world / "region"
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     for name, contents in files.items():
         draft = folder / f"{name}.chunkboard-draft"
         try:

@@ -24,7 +24,8 @@ def run(
     with tempfile.TemporaryDirectory(prefix="chunkboard-shard-") as name:
         world = Path(name)
         (world / folder.MANIFEST).write_bytes(manifest)
-        folder.write_region(world, files)
+        # The command reads this layout for a world of any version.
+        folder.write_region(world / folder.MOVED, files)
         where = ["--config", str(world / folder.MANIFEST), "--out", name]
         try:
             report = command.run(program, "generate", *flags, *where, "--workers=1")

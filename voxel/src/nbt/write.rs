@@ -70,6 +70,11 @@ impl Writer {
         self.entry(Tag::Long, name).raw(&value.to_be_bytes())
     }
 
+    /// A double entry.
+    pub fn double(&mut self, name: &str, value: f64) -> &mut Self {
+        self.entry(Tag::Double, name).raw(&value.to_be_bytes())
+    }
+
     /// A string entry.
     pub fn string(&mut self, name: &str, value: &str) -> &mut Self {
         self.entry(Tag::String, name).text(value)

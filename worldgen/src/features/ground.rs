@@ -1,5 +1,7 @@
 //! What features ask of the ground before they build on it.
 
+use std::cell::Cell;
+
 use chunkboard_stepper::Step;
 
 use crate::Decorator;
@@ -8,23 +10,28 @@ use crate::placement::{Sites, chunk_rect};
 use crate::rules::Rect;
 
 /// The columns of a chunk where the ground is no longer as the terrain left it.
+#[derive(Clone, Copy, PartialEq)]
 pub struct Taken([u16; 16]);
 
 impl Taken {
     /// Those near a building, and those whose surface an earlier step of this chunk has written to.
     pub fn new(d: &Decorator<'_, '_, '_>, margin: i32) -> Self {
-        let (mut taken, origin) = (Self([0; 16]), d.origin());
-        let mut sites = d.task.scratch(Sites::default);
+        let (taken, origin) = (Cell::new(Self([0; 16])), d.origin());
+        let with = |[low, high]: Rect| {
+            let corner = |at: [i32; 2], by| [at[0] - origin[0] + by, at[1] - origin[1] + by];
+            let mut more = taken.get();
+            more.add([corner(low, -margin), corner(high, margin)]);
+            more
+        };
         d.tables.starts(
             d.seed(),
             Step::SurfaceStructures,
             chunk_rect(origin, margin),
-            &mut sites,
-            |_, start| {
-                let corner = |at: [i32; 3], by| [at[0] - origin[0] + by, at[2] - origin[1] + by];
-                taken.add([corner(start.min, -margin), corner(start.max, margin)]);
-            },
+            &mut d.task.scratch(Sites::default),
+            |rule, at, transform| with(rule.footprint(at, transform)) != taken.get(),
+            |_, start| taken.set(with([start.min, start.max].map(|[x, _, z]| [x, z]))),
         );
+        let mut taken = taken.get();
         let heights = &d.terrain[4].ground().heights;
         for write in d.list.earlier().iter().filter(|it| (it.x | it.z) & !15 == 0) {
             let on_top = write.y >= heights[write.z as usize][write.x as usize];

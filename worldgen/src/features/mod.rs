@@ -13,6 +13,7 @@ use chunkboard_stepper::{FeatureIndex, Step};
 use crate::decorator::{Action, Done};
 use crate::ores::Veins;
 use crate::placement::{Sites, chunk_rect};
+use crate::rules::Rule;
 use crate::template::stamp::number;
 use crate::{Decorator, Settings, When};
 
@@ -69,7 +70,11 @@ pub(crate) fn built_in(settings: &Settings) -> Vec<Feature> {
 /// The merge does the writing, so a template of any size takes one write.
 fn stamps(d: &mut Decorator<'_, '_, '_>, step: Step) -> Done {
     let (origin, mut sites, mut done) = (d.origin(), d.task.scratch(Sites::default), Ok(()));
-    d.tables.starts(d.seed(), step, chunk_rect(origin, 0), &mut sites, |rule, start| {
+    let rect = chunk_rect(origin, 0);
+    let writes = |rule: &Rule, [x, z]: [i32; 2], transform| {
+        rule.stamp.touches(transform, rect.map(|it| [it[0] - x, it[1] - z]))
+    };
+    d.tables.starts(d.seed(), step, rect, &mut sites, writes, |rule, start| {
         let ([x, y, z], transform) = (start.position, number(start.transform));
         let stamp = Action::Stamp { rule, origin: [x - origin[0], z - origin[1]], transform };
         done = done.clone().and(d.push([0, y, 0], stamp));

@@ -20,6 +20,8 @@ pub(crate) struct Palette {
     pub lichen: Block,
     /// By species, log and leaves.
     pub trees: [[Block; 2]; 3],
+    /// By species and by the steps from a log.
+    pub decaying: [[Block; 7]; 3],
     pub grass: [Block; 2],
     pub flowers: [Block; 4],
     pub cactus: Block,
@@ -62,6 +64,11 @@ impl Palette {
             dripstone: ["down", "up"].map(spike),
             lichen: block("glow_lichen[up=true]"),
             trees: ["oak", "birch", "spruce"].map(tree),
+            decaying: ["oak", "birch", "spruce"].map(|wood| {
+                std::array::from_fn(|steps| {
+                    block(&format!("{wood}_leaves[distance={}]", steps.max(1)))
+                })
+            }),
             grass: ["short_grass", "fern"].map(block),
             flowers: ["dandelion", "poppy", "cornflower", "oxeye_daisy"].map(block),
             cactus: block("cactus"),

@@ -36,6 +36,8 @@ pub fn trees(d: &mut Decorator<'_, '_, '_>, tries: u32) -> Done {
 
 fn tree(d: &mut Decorator<'_, '_, '_>, [x, y, z]: [i32; 3], species: Species, trunk: i32) -> Done {
     let [log, leaves] = d.tables.palette.trees[species as usize];
+    let decays = d.tables.settings.trees.as_ref().is_some_and(|it| it.leaves_decay);
+    let decaying = decays.then(|| d.tables.palette.decaying[species as usize]);
     d.place([x, y, z], Block::DIRT, When::Over(Block::GRASS_BLOCK))?;
     (1..=trunk).try_for_each(|up| d.place([x, y + up, z], log, When::Soft))?;
     // The radius of each layer, from one above the trunk down.
@@ -47,6 +49,12 @@ fn tree(d: &mut Decorator<'_, '_, '_>, [x, y, z]: [i32; 3], species: Species, tr
         for [dx, dz] in square(radius) {
             let corner = radius > 0 && dx.abs().min(dz.abs()) == radius;
             if !corner || species != Species::Spruce && down > 0 && d.rng.next_bool() {
+                let leaves = match decaying {
+                    Some(by_distance) => {
+                        by_distance[(dx.abs() + dz.abs() + i32::from(down == 0)) as usize]
+                    }
+                    None => leaves,
+                };
                 d.place([x + dx, y + trunk + 1 - down, z + dz], leaves, When::Air)?;
             }
         }

@@ -226,6 +226,9 @@ table! {
         density: f32 = 4.0,
         /// Chosen among at random; if empty, the biome's.
         species: Vec<Species> = Vec::new(),
+/// Whether leaves decay once their tree is felled, as the game's own do.
+#[serde(skip_serializing_if = "std::ops::Not::not")]
+leaves_decay: bool = false,
     }
 }
 
@@ -361,6 +364,16 @@ impl Settings {
     /// The default world, with every feature on.
     pub fn default_preset() -> Self {
         Self::from_toml(DEFAULT_PRESET).expect("the preset is valid")
+    }
+
+    /// Has its templates placed as a saved world's record says. A world that was begun before they were
+    /// [made to work in the game](Template::for_game) then goes on with the same blocks.
+    pub fn follow(&mut self, recorded: &Settings) {
+        for (name, template) in &mut self.templates {
+            if recorded.templates.get(name).is_some_and(|it| it.for_game.is_none()) {
+                template.for_game = None;
+            }
+        }
     }
 
     /// Bedrock, two layers of dirt, and grass.

@@ -85,6 +85,8 @@ type Recipes = BTreeMap<String, Vec<Spanned<Part>>>;
 
 /// How deep templates may be added to one another.
 const MAX_NESTING: usize = 32;
+/// The most blocks in all templates of one file. One that is added to another counts again.
+const MAX_TOTAL: usize = 1 << 24;
 
 struct Builder<'a> {
     recipes: &'a Recipes,
@@ -92,11 +94,12 @@ struct Builder<'a> {
     built: BTreeMap<String, Template>,
     /// The templates being built, outermost first.
     open: Vec<&'a str>,
+    total: usize,
 }
 
 pub(super) fn build(recipes: Recipes, folder: &Path) -> Result<BTreeMap<String, Template>, Fault> {
     let mut builder =
-        Builder { recipes: &recipes, folder, built: BTreeMap::new(), open: Vec::new() };
+        Builder { recipes: &recipes, folder, built: BTreeMap::new(), open: Vec::new(), total: 0 };
     recipes.keys().try_for_each(|name| builder.build(name))?;
     Ok(builder.built)
 }
@@ -107,7 +110,7 @@ impl<'a> Builder<'a> {
             return Ok(());
         }
         self.open.push(name);
-        let mut template = Template::new();
+        let mut template = Template::new().for_game();
         for part in &self.recipes[name] {
             let fault = |message| (Some(part.span()), format!("template \"{name}\" {message}"));
             if let Part::Add { template: inner, .. } = part.get_ref()
@@ -120,7 +123,18 @@ impl<'a> Builder<'a> {
                 }
                 self.build(inner)?;
             }
+            let before = template.len();
             template = self.apply(template, part.get_ref()).map_err(fault)?;
+            let added = match part.get_ref() {
+                Part::Add { template: inner, .. } => self.built.get(inner).map(Template::len),
+                _ => None,
+            };
+            self.total += added.unwrap_or(template.len().saturating_sub(before));
+            if self.total > MAX_TOTAL {
+                return Err(fault(
+                    "takes the file's templates over the limit of 16,777,216 blocks in all".into(),
+                ));
+            }
             template.problem().map_or(Ok(()), |problem| Err(fault(problem.into())))?;
         }
         self.open.pop();

@@ -1,14 +1,18 @@
 //! Templates: blocks at positions, ready to be placed.
 
+mod for_game;
 mod presets;
 pub(crate) mod stamp;
 mod structure_file;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chunkboard_voxel::Block;
 use chunkboard_voxel::nbt::{Tag, Value, Writer};
 use serde::{Deserialize, Serialize};
+
+use self::for_game::ForGame;
 
 type At = [i32; 3];
 type Problem = &'static str;
@@ -35,8 +39,10 @@ impl Entity {
 #[serde(from = "Stored", into = "Stored")]
 #[must_use]
 pub struct Template {
-    blocks: BTreeMap<At, Block>,
+    /// Shared, since settings are copied often.
+    blocks: Arc<BTreeMap<At, Block>>,
     entities: BTreeMap<At, Entity>,
+    pub(crate) for_game: Option<ForGame>,
     problem: Option<Problem>,
 }
 
@@ -44,21 +50,25 @@ pub struct Template {
 struct Stored {
     blocks: Vec<(At, u16)>,
     entities: Vec<(At, Entity)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    for_game: Option<Vec<(At, i32)>>,
 }
 
 impl From<Template> for Stored {
     fn from(template: Template) -> Self {
-        let blocks = template.blocks.into_iter().map(|(at, block)| (at, block.id())).collect();
-        Self { blocks, entities: template.entities.into_iter().collect() }
+        let blocks = template.blocks().map(|(at, block)| (at, block.id())).collect();
+        let for_game = template.for_game.map(|it| it.versions.into_iter().collect());
+        Self { blocks, entities: template.entities.into_iter().collect(), for_game }
     }
 }
 
 impl From<Stored> for Template {
     fn from(stored: Stored) -> Self {
         let set =
-            |template: Self, (at, id)| template.set(at, Block::from_id(id).unwrap_or_default());
+            |template: Self, (at, id)| template.set(at, Block::from_any_id(id).unwrap_or_default());
         Self {
             entities: stored.entities.into_iter().collect(),
+            for_game: stored.for_game.map(|it| ForGame { versions: it.into_iter().collect() }),
             ..stored.blocks.into_iter().fold(Self::new(), set)
         }
     }
@@ -83,7 +93,8 @@ impl Template {
             return self.refused(Self::TOO_FAR);
         }
         self.entities.remove(&at);
-        self.blocks.insert(at, block);
+        self.for_game.as_mut().map(|it| it.versions.remove(&at));
+        Arc::make_mut(&mut self.blocks).insert(at, block);
         if self.blocks.len() > Self::MAX_BLOCKS { self.refused(Self::TOO_MANY) } else { self }
     }
 
@@ -166,6 +177,10 @@ impl Template {
 
     /// Adds another template, with its origin at `at`.
     pub fn add(mut self, other: &Template, at: [i32; 3]) -> Self {
+        if self.blocks.is_empty() && self.problem.is_none() && at == [0; 3] {
+            let for_game = other.for_game.clone().or(self.for_game);
+            return Self { for_game, ..other.clone() };
+        }
         self.problem = self.problem.or(other.problem);
         self = other
             .blocks
@@ -174,12 +189,21 @@ impl Template {
         self.entities.extend(
             other.entities.iter().map(|(&place, entity)| (moved(place, at), entity.clone())),
         );
+        if let Some(other) = &other.for_game {
+            let versions =
+                other.versions.iter().map(|(&place, &version)| (moved(place, at), version));
+            self.for_game.get_or_insert_default().versions.extend(versions);
+        }
         self
     }
 
     /// Its blocks, by x, then y, then z.
     pub fn blocks(&self) -> impl Iterator<Item = ([i32; 3], Block)> {
         self.blocks.iter().map(|(&at, &block)| (at, block))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.blocks.len()
     }
 
     pub(crate) fn problem(&self) -> Option<&'static str> {

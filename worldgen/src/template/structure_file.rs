@@ -1,10 +1,11 @@
 //! The `.nbt` files that the game's structure blocks save.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
-use chunkboard_voxel::Block;
 use chunkboard_voxel::nbt::Value;
+use chunkboard_voxel::{Block, Release};
 
 use super::Template;
 use crate::SettingsError;
@@ -15,18 +16,35 @@ const MAX_UNPACKED: u64 = 128 << 20;
 
 impl Template {
     /// Reads a structure file of up to 16 MiB, and 128 MiB unpacked. Structure void is left out.
-    /// Of several palettes the first is used; mobs and items are ignored.
+    /// Of several palettes the first is used; mobs and items are ignored. Files of 1.13 and later are
+    /// converted, and what is not is logged as a warning.
     ///
     /// # Errors
-    /// If it cannot be read, passes a limit, or has a block that Java Edition 1.21.1 lacks.
+    /// If it cannot be read, passes a limit, or has a block that no release of Java Edition has.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, SettingsError> {
         let read =
             read_limited(path.as_ref(), MAX_FILE).and_then(unpack).and_then(|bytes| parse(&bytes));
-        read.map_err(|why| SettingsError {
+        read.inspect(|it| warn(it, path.as_ref())).map_err(|why| SettingsError {
             file: Some(path.as_ref().into()),
             ..SettingsError::new(why)
         })
     }
+}
+
+fn warn(template: &Template, path: &Path) {
+    let versions = template.for_game.iter().flat_map(|it| &it.versions);
+    let converted = versions
+        .filter_map(|(at, &version)| template.entities.get(at)?.converted(version).unconverted);
+    let mut left: BTreeSet<_> = converted
+        .map(|tag| {
+            format!("the tag \"{tag}\" is kept as its version wrote it, and others may ignore it")
+        })
+        .collect();
+    let unknown = template.entities.values().filter_map(|it| it.final_state()?.err());
+    left.extend(unknown.map(|state| {
+        format!("a jigsaw block's final state, {state:.80}, is unknown and becomes air")
+    }));
+    left.iter().take(8).for_each(|what| tracing::warn!("{}: {what}", path.display()));
 }
 
 fn unpack(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
@@ -44,21 +62,18 @@ fn unpack(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
 
 fn parse(bytes: &[u8]) -> Result<Template, String> {
     let root = Value::root(bytes).map_err(|error| format!("is not a structure file: {error}"))?;
-    let [palette, palettes, blocks] = root.get_all(["palette", "palettes", "blocks"]);
+    let [palette, palettes, blocks, version] =
+        root.get_all(["palette", "palettes", "blocks", "DataVersion"]);
+    let usual = Release::default().data_version();
+    let version = version.and_then(|it| it.int()?.try_into().ok()).unwrap_or(usual);
     let lacks = |what| format!("is not a structure file: it lacks {what}");
     let palette = palette.or_else(|| palettes?.items().next()).ok_or_else(|| lacks("a palette"))?;
     let state = |entry: Value<'_>| {
-        let name =
-            entry.get("Name").and_then(Value::text).ok_or_else(|| lacks("a block's name"))?;
-        let pair = |(key, value): (&[u8], Value<'_>)| {
-            format!("{}={},", key.escape_ascii(), value.text().unwrap_or_default())
-        };
-        let properties: String =
-            entry.get("Properties").into_iter().flat_map(Value::entries).map(pair).collect();
-        format!("{name}[{properties}]").parse().map_err(|error| format!("has an {error}"))
+        let found = Block::from_palette(entry, version).ok_or_else(|| lacks("a block's name"))?;
+        found.or_else(|state| state.parse().map_err(|error| format!("has an {error}")))
     };
     let palette: Vec<Block> = palette.items().map(state).collect::<Result<_, _>>()?;
-    let (mut template, void) = (Template::new(), Block::named("structure_void"));
+    let (mut template, void) = (Template::new().for_game(), Block::named("structure_void"));
     for entry in blocks.ok_or_else(|| lacks("blocks"))?.items() {
         let [pos, state, data] = entry.get_all(["pos", "state", "nbt"]);
         let at: Vec<i32> = pos
@@ -72,7 +87,14 @@ fn parse(bytes: &[u8]) -> Result<Template, String> {
         template = match data.and_then(|data| Some((data.get("id")?.text()?, data))) {
             _ if Some(block) == void => template,
             Some((id, data)) => {
-                template.entity(at, block, &id, &data.without(&["id", "x", "y", "z"]))
+                let mut template =
+                    template.entity(at, block, &id, &data.without(&["id", "x", "y", "z"]));
+                template
+                    .for_game
+                    .as_mut()
+                    .filter(|_| version != usual)
+                    .map(|it| it.versions.insert(at, version));
+                template
             }
             None => template.set(at, block),
         };

@@ -3,6 +3,7 @@
 mod common;
 mod determinism;
 mod features;
+mod for_game;
 mod meshes;
 mod settings;
 mod templates;

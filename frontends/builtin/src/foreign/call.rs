@@ -154,7 +154,7 @@ impl<'a> Call<'a> {
     /// `when` counts from 0: always, air, soft, solid, and over, on or under `other`.
     pub fn place(&mut self, at: [i32; 3], [block, other]: [u16; 2], when: u32) -> Outcome<()> {
         let state = |id| {
-            Block::from_id(id)
+            Block::from_any_id(id)
                 .ok_or_else(|| StageError::new(format_args!("{id} is not a block state")))
         };
         let (block, other) = (state(block)?, state(other)?);
