@@ -73,7 +73,10 @@ function readBedrock(release) {
   const registry = registryOf('bedrock_1.21.0');
   const { getHash } = require('prismarine-block')(registry);
   const byHash = new Map(current.blockStates.map((it, id) => [getHash(it.name, it.states), id]));
-  registry.blocksByRuntimeId = new Proxy({}, { get: (_, hash) => ({ ...current.blockStates[byHash.get(Number(hash))], stateId: byHash.get(Number(hash)) }) });
+  // It looks numbers up as runtime ids, and drops the sign of a palette's only one.
+  const stateOf = (hash) => current.blockStates[byHash.get(hash) ?? byHash.get(~hash) ?? byHash.get(hash ^ (1 << 31))];
+  registry.blockStates = new Proxy({}, { get: (_, hash) => stateOf(Number(hash)) });
+  registry.blocksByRuntimeId = new Proxy({}, { get: (_, hash) => ({ stateId: Number(hash) }) });
   const column = new (chunkOf(registry))({ x: -2, z: 3 });
   column.networkDecodeNoCache(packet.payload, packet.sub_chunk_count);
   const sections = column.sections.filter(Boolean);
@@ -84,7 +87,7 @@ function readBedrock(release) {
   let wrong = 0;
   for (let at = 0; at < 17 * 4096; at++) {
     const [name, properties] = split(states[expected.readUInt16LE(4 * at)]);
-    const theirs = current.blockStates[sections[at >> 12].getBlockStateId(0, at & 15, (at >> 8) & 15, (at >> 4) & 15)];
+    const theirs = stateOf(sections[at >> 12].getBlockStateId(0, at & 15, (at >> 8) & 15, (at >> 4) & 15));
     const [wanted, values] = known.get(text(name === 'chain' ? 'iron_chain' : name, properties)) ?? [theirs.name, {}];
     wrong += theirs.name !== wanted || Object.entries(values).some(([key, value]) => bit(theirs.states[key].value) !== bit(value));
   }
