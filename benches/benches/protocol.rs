@@ -48,7 +48,7 @@ fn protocol(criterion: &mut Criterion) {
         order: 1,
         fan_bits: 5,
     });
-    let board = Board::create(Mapping::private(layout.mapping_bytes()).unwrap(), layout, 0);
+    let board = Board::create(Mapping::private(&layout).unwrap(), layout, 0);
     for (name, finish) in [("claim", false), ("claim and finish, 9 dependents", true)] {
         criterion.bench_function(name, |bencher| {
             bencher.iter_custom(|iterations| {

@@ -12,8 +12,6 @@ use crate::{Lane, SlotId, WorkerId};
 pub const LAYOUT_VERSION: u64 = 4;
 const MAGIC: u64 = u64::from_le_bytes(*b"chunkbrd");
 
-/// The unit of extents.
-pub const PAGE: usize = 4096;
 /// Words that different cores write lie this far apart: x86 fetches cache lines in pairs.
 const LINE: usize = 128;
 
@@ -141,7 +139,7 @@ impl Layout {
             workers: place(shape.workers * worker_bytes, LINE),
             slots: place(shape.slots * slot_bytes, LINE),
             faults: place(shape.slots * FAULT_BYTES, LINE),
-            extents: place(shape.extent_bytes, PAGE),
+            extents: place(shape.extent_bytes, crate::page_size()),
             shape,
             lane_bytes,
             levels,
@@ -154,7 +152,7 @@ impl Layout {
 
     /// The size of the mapping.
     pub fn mapping_bytes(&self) -> usize {
-        (self.extents + self.shape.extent_bytes).next_multiple_of(PAGE)
+        (self.extents + self.shape.extent_bytes).next_multiple_of(crate::page_size())
     }
 
     /// What it was computed from.

@@ -17,7 +17,7 @@ mod bell;
 mod claim;
 mod claimer;
 mod counter;
-mod futex;
+
 mod journal;
 mod keeper;
 mod lane;
@@ -31,6 +31,7 @@ pub mod planted;
 mod queue;
 mod slot;
 mod status;
+mod sys;
 
 pub use activity::{Activity, Phase};
 pub use bell::{Wait, Waiting};
@@ -38,12 +39,13 @@ pub use claim::Claim;
 pub use claimer::{Claimer, Gather};
 pub use keeper::Cancel;
 pub use lane::{Band, Lane};
-pub use layout::{LAYOUT_VERSION, Layout, PAGE, Shape, StageShape};
+pub use layout::{LAYOUT_VERSION, Layout, Shape, StageShape};
 pub use mapping::Mapping;
 pub use memory::Memory;
 pub use park::Role;
 pub use slot::{Fault, SlotId, TaskRecord};
 pub use status::{State, Status, WorkerId};
+pub use sys::{Key, page_size};
 
 /// The protocol, over some [`Memory`] that starts out zeroed.
 pub struct Board<M> {

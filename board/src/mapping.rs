@@ -1,27 +1,24 @@
-//! Mapped memory: anonymous for threads, a sealed memfd for processes. Or the heap.
+//! The board's memory: the system's, for threads or for processes, or the heap's.
 #![allow(unsafe_code)]
 
 use std::io;
 use std::ops::Range;
-#[cfg(target_os = "linux")]
-use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
 use std::time::Duration;
 
-use memmap2::{MmapOptions, MmapRaw};
-
-use crate::{Memory, futex};
+use crate::sys::{Region, Waits};
+use crate::{Key, Layout, Memory, page_size};
 
 /// Zeroed memory whose pages cost nothing until touched.
 pub struct Mapping {
     start: *mut u8,
     len: usize,
     backing: Backing,
-    shared: bool,
+    waits: Waits,
 }
 
 enum Backing {
-    Mapped(MmapRaw),
+    Mapped(Region),
     Heap(#[expect(dead_code, reason = "it owns what `start` points into")] Vec<u64>),
 }
 
@@ -31,50 +28,56 @@ unsafe impl Send for Mapping {}
 unsafe impl Sync for Mapping {}
 
 impl Mapping {
-    /// Memory for this process alone.
-    pub fn private(len: usize) -> io::Result<Self> {
-        let map: MmapRaw =
-            MmapOptions::new().len(len.next_multiple_of(8)).no_reserve_swap().map_anon()?.into();
-        // Extents are sparse: huge pages would make their untouched parts resident.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::NoHugePage);
-        Ok(Self::mapped(map, false))
+    /// Whether pages of the system's memory cost nothing before they are touched, and again after
+    /// [`discard`](Self::discard).
+    pub fn is_lazy(is_shared: bool) -> bool {
+        Region::is_lazy(is_shared)
+    }
+
+    /// Memory for this process alone. Here and below, an error of the kind `QuotaExceeded` names a
+    /// limit that the user can lift.
+    pub fn private(layout: &Layout) -> io::Result<Self> {
+        Self::mapped(Region::private(layout.mapping_bytes())?, layout)
+    }
+
+    /// Memory that children can map with the key.
+    pub fn shared(layout: &Layout) -> io::Result<(Self, Key)> {
+        let (region, key) = Region::shared(layout.mapping_bytes())?;
+        Ok((Self::mapped(region, layout)?, key))
+    }
+
+    /// Maps what another process has [`shared`](Self::shared).
+    pub fn attach(key: &Key, layout: &Layout) -> io::Result<Self> {
+        Self::mapped(Region::attach(key, layout.mapping_bytes())?, layout)
     }
 
     /// Memory from the global allocator, for hosts that have no other.
     pub fn heap(len: usize) -> Self {
-        let mut words = vec![0u64; (len + crate::PAGE).div_ceil(8)];
+        let mut words = vec![0u64; (len + page_size()).div_ceil(8)];
         let start = words.as_mut_ptr().cast::<u8>();
-        let start = start.wrapping_add(start.addr().wrapping_neg() % crate::PAGE);
-        Self { start, len: len.next_multiple_of(8), backing: Backing::Heap(words), shared: false }
+        let start = start.wrapping_add(start.addr().wrapping_neg() % page_size());
+        Self {
+            start,
+            len: len.next_multiple_of(8),
+            backing: Backing::Heap(words),
+            waits: Waits::default(),
+        }
     }
 
-    fn mapped(map: MmapRaw, shared: bool) -> Self {
-        // A core dump would read every hole, and so make the whole mapping resident.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::DontDump);
-        Self { start: map.as_mut_ptr(), len: map.len(), backing: Backing::Mapped(map), shared }
+    fn mapped(region: Region, layout: &Layout) -> io::Result<Self> {
+        region.commit(layout.extents())?;
+        let (start, waits) = (region.start(), region.waits());
+        Ok(Self { start, len: layout.mapping_bytes(), backing: Backing::Mapped(region), waits })
     }
 
-    /// Memory that children can map through the returned descriptor. It has no name in any file
-    /// system, so nothing outlives the last process, and `/dev/shm`'s size does not limit it.
-    #[cfg(target_os = "linux")]
-    pub fn shared(len: usize) -> io::Result<(Self, OwnedFd)> {
-        use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, ftruncate, memfd_create};
-        use std::os::fd::AsFd;
-        let fd = memfd_create("chunkboard", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
-        ftruncate(&fd, len.next_multiple_of(8) as u64)?;
-        // Nobody can shrink it under the others, which would raise SIGBUS in them.
-        fcntl_add_seals(&fd, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
-        Ok((Self::attach(fd.as_fd())?, fd))
-    }
-
-    /// Maps the whole of a [`shared`](Self::shared) mapping's descriptor.
-    #[cfg(target_os = "linux")]
-    pub fn attach(fd: BorrowedFd<'_>) -> io::Result<Self> {
-        let map = MmapOptions::new().map_raw(&fd)?;
-        let _ = map.advise(memmap2::Advice::NoHugePage);
-        Ok(Self::mapped(map, true))
+    /// Has the system set memory aside up to `end`, where it does not overcommit. Payload bytes do this
+    /// by themselves, but panic if it fails.
+    #[inline(always)]
+    pub fn commit(&self, end: usize) -> io::Result<()> {
+        match &self.backing {
+            Backing::Mapped(region) => region.commit(end),
+            Backing::Heap(_) => Ok(()),
+        }
     }
 
     /// The 64-bit word at `at`.
@@ -131,6 +134,7 @@ impl Mapping {
     #[inline]
     fn span(&self, range: Range<usize>) -> *mut [u8] {
         assert!(range.start <= range.end && range.end <= self.len, "bytes outside the board");
+        self.commit(range.end).expect("the keeper has committed it");
         let start = self.start.wrapping_add(range.start);
         std::ptr::slice_from_raw_parts_mut(start, range.len())
     }
@@ -161,36 +165,12 @@ impl Mapping {
     /// # Safety
     /// Nobody may be using them.
     pub unsafe fn discard(&self, range: Range<usize>) {
-        let Backing::Mapped(map) = &self.backing else { return };
-        #[cfg(unix)]
-        {
-            use memmap2::UncheckedAdvice as Advice;
-            // On a memfd, `DontNeed` would only unmap the pages here, and free nothing.
-            #[cfg(target_os = "linux")]
-            let advice = if self.shared { Advice::Remove } else { Advice::DontNeed };
-            #[cfg(not(target_os = "linux"))]
-            let advice = Advice::DontNeed;
-            // The system's pages may be larger than the layout's: spare the neighbours.
-            let page = system_page();
-            let (start, end) = (range.start.next_multiple_of(page), range.end / page * page);
-            if start < end {
-                // SAFETY: the caller vouches that nobody uses these bytes.
-                let _ = unsafe { map.unchecked_advise_range(advice, start, end - start) };
-            }
+        assert!(range.end <= self.len, "bytes outside the board");
+        if let Backing::Mapped(region) = &self.backing {
+            // SAFETY: the caller's promise.
+            unsafe { region.discard(range) };
         }
-        #[cfg(not(unix))]
-        let _ = (map, range);
     }
-}
-
-#[cfg(target_os = "linux")]
-fn system_page() -> usize {
-    rustix::param::page_size()
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-fn system_page() -> usize {
-    1 << 14
 }
 
 impl Memory for Mapping {
@@ -291,10 +271,10 @@ impl Memory for Mapping {
     }
 
     fn wait(&self, at: usize, expected: u32, timeout: Option<Duration>) {
-        futex::wait(self.half(at), expected, timeout, self.shared);
+        self.waits.wait(self.half(at), at, expected, timeout);
     }
 
     fn wake(&self, at: usize) {
-        futex::wake(self.half(at), self.shared);
+        self.waits.wake(self.half(at), at);
     }
 }

@@ -17,9 +17,10 @@ function build() {
 
 const from = process.argv[2] ?? build();
 const to = join(here, 'native', `${process.platform}-${process.arch}`);
-const library = `libchunkboard_node.${process.platform === 'darwin' ? 'dylib' : 'so'}`;
+const library = process.platform === 'win32' ? 'chunkboard_node.dll' : `libchunkboard_node.${process.platform === 'darwin' ? 'dylib' : 'so'}`;
+const exe = process.platform === 'win32' ? '.exe' : '';
 // A running program may have the old files mapped, so they are not written over.
 rmSync(to, { recursive: true, force: true });
 mkdirSync(to, { recursive: true });
 copyFileSync(join(from, library), join(to, 'chunkboard.node'));
-copyFileSync(join(from, 'chunkboard-builtin-worker'), join(to, 'chunkboard-worker'));
+copyFileSync(join(from, `chunkboard-builtin-worker${exe}`), join(to, `chunkboard-worker${exe}`));

@@ -82,6 +82,10 @@ struct Options {
 }
 
 fn main() -> ExitCode {
+    if std::env::var_os(chunkboard_stress::recipe::IS_OFFSPRING).is_some() {
+        std::thread::sleep(std::time::Duration::from_secs(120));
+        return ExitCode::SUCCESS;
+    }
     chunkboard::worker_main(Recipe::from_settings);
     let options = Options::parse();
     let mut outcome = Outcome::new(options.seed);

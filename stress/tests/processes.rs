@@ -1,10 +1,11 @@
 //! The process transport, with this package's program as the worker.
-#![cfg(target_os = "linux")]
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use chunkboard::*;
+#[cfg(windows)]
+use chunkboard_stress::chaos::windows::{is_alive, is_lowered};
 use chunkboard_stress::chaos::{Signal, pids, signal};
 use chunkboard_stress::recipe::{RISKY_BYTES, Recipe};
 
@@ -39,7 +40,18 @@ fn holder(gate: &Path, other: u32) -> u32 {
     until(|| std::fs::read_to_string(gate).ok()?.parse().ok().filter(|&pid| pid != other))
 }
 
+#[cfg(unix)]
+fn is_alive(pid: u32) -> bool {
+    stat(pid, 0).is_some_and(|it| it != "Z")
+}
+
+#[cfg(unix)]
+fn is_lowered(pid: u32) -> bool {
+    stat(pid, 16).is_some_and(|it| it == "19")
+}
+
 /// A field of a process's `stat`, counted from its state.
+#[cfg(unix)]
 fn stat(process: impl std::fmt::Display, field: usize) -> Option<String> {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     Some(stat.rsplit_once(") ")?.1.split(' ').nth(field)?.into())
@@ -53,7 +65,7 @@ fn healthy_row(world: &World, after: Stage<u64>, z: i32) {
 #[test]
 fn a_task_that_faults_three_times_fails_with_its_cause_while_the_rest_goes_on() {
     for (x, cause, words, deaths, [cpu, wall]) in [
-        (1, Cause::Crash, "SIGABRT", 3, [30_000; 2]),
+        (1, Cause::Crash, if cfg!(unix) { "SIGABRT" } else { "crashed" }, 3, [30_000; 2]),
         (2, Cause::Overrun, "CPU time", 3, [100, 30_000]),
         (3, Cause::Overrun, "stuck", 3, [30_000, 400]),
         (4, Cause::Panic, "no ore at this depth", 0, [30_000; 2]),
@@ -96,6 +108,7 @@ fn kills_from_outside_do_not_count_against_a_task() {
     assert_eq!(pool.stats().reruns, 10);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_worker_that_is_stopped_for_good_blocks_only_its_own_claim() {
     let folder = tempfile::tempdir().unwrap();
@@ -112,6 +125,7 @@ fn a_worker_that_is_stopped_for_good_blocks_only_its_own_claim() {
     assert!(matches!(blocked.wait_timeout(Duration::ZERO), Err(Error::TimedOut)));
 }
 
+#[cfg(unix)]
 #[test]
 fn killing_all_at_once_at_start_up_and_while_waking_recovers() {
     let (pool, after) = faulty(Path::new(""));
@@ -156,12 +170,12 @@ fn workers_are_lowered_ignore_interrupts_and_are_gone_with_the_pool() {
     let pool = faulty(Path::new("")).0.start().unwrap();
     let workers = pids(&pool);
     for pid in &workers {
-        until(|| stat(pid, 16).filter(|nice| nice == "19"));
-        let ignored: u64 = stat(pid, 30).unwrap().parse().unwrap();
-        assert_eq!(ignored & 2, 2, "SIGINT is not ignored");
+        until(|| is_lowered(*pid).then_some(()));
+        #[cfg(unix)]
+        assert_eq!(stat(pid, 30).unwrap().parse::<u64>().unwrap() & 2, 2, "SIGINT is not ignored");
     }
     drop(pool);
-    assert_eq!(workers.iter().filter_map(|pid| stat(pid, 0)).count(), 0);
+    assert_eq!(workers.iter().map(|&pid| is_alive(pid)).collect::<Vec<_>>(), [false; 2]);
 }
 
 #[test]
@@ -183,6 +197,7 @@ fn a_worker_of_another_pipeline_or_no_worker_at_all_is_refused_by_name() {
     assert!(refusal("stress", "", " \"Ordered\"", WORKER).contains("has settings"));
     assert!(refusal("stress", "", "\"Ordered\"", WORKER).contains("has stages"));
     assert!(refusal("stress", "", "nonsense", WORKER).contains("could not build"));
+    #[cfg(unix)]
     assert!(refusal("stress", "", "", "true").contains("worker_main"));
 }
 
@@ -198,6 +213,7 @@ fn where_no_child_starts_half_as_many_threads_step_in() {
 }
 
 /// Only workers have mapped the outputs' pages, so touching one here would be a page fault.
+#[cfg(unix)]
 #[test]
 fn draining_touches_no_payload_byte() {
     let pool = faulty(Path::new("")).0.start().unwrap();
@@ -215,4 +231,84 @@ fn draining_touches_no_payload_byte() {
     };
     assert!(faults_in_200(drop) < 20);
     assert!(faults_in_200(|chunk| assert!(chunk.bytes().unwrap()[RISKY_BYTES / 2] > 0)) >= 100);
+}
+
+#[test]
+fn a_workers_own_children_are_dead_before_its_task_runs_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let gate = folder.path().join("gate");
+    let (pool, after) = faulty(&gate);
+    let pool = pool.start().unwrap();
+    assert_eq!(*pool.world(0).get(after, (7, 0)).unwrap(), 0);
+    assert_eq!((pool.stats().reruns, is_alive(holder(&gate, 0))), (1, false));
+}
+
+/// The parent is this test, started again.
+#[test]
+fn killing_the_parent_leaves_no_worker() {
+    if let Some(gate) = std::env::var_os("GATE") {
+        let (pool, after) = faulty(gate.as_ref());
+        let _ = pool.start().unwrap().world(0).get(after, (6, 0));
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let (gate, mut parent) =
+        (folder.path().join("gate"), std::process::Command::new(std::env::current_exe().unwrap()));
+    let mut parent = parent
+        .arg("killing_the_parent")
+        .env("GATE", &gate)
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    let worker = holder(&gate, 0);
+    assert!(is_alive(worker));
+    parent.kill().and_then(|()| parent.wait()).unwrap();
+    until(|| (!is_alive(worker)).then_some(()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_crash_stays_small_and_a_worker_has_nothing_of_its_host() {
+    use std::os::unix::fs::MetadataExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let secret = std::fs::File::create(folder.path().join("secret")).unwrap();
+    rustix::io::fcntl_setfd(&secret, rustix::io::FdFlags::empty()).unwrap();
+    let script = format!("cd {:?}; ulimit -c $(ulimit -Hc); exec {WORKER:?} \"$0\"", folder.path());
+    let (pool, after) = faulty(Path::new(""));
+    let pool = pool
+        .memory(64 << 20)
+        .transport(Transport::Command("sh".into(), vec!["-c".into(), script.into()]))
+        .start()
+        .unwrap();
+    let world = pool.world(0);
+    healthy_row(&world, after, 1);
+
+    let worker = pids(&pool)[0];
+    until(|| is_lowered(worker).then_some(()));
+    assert_eq!(std::fs::read_to_string(format!("/proc/{worker}/oom_score_adj")).unwrap(), "1000\n");
+    let files = |of: &str| {
+        std::fs::read_dir(format!("/proc/{of}/fd")).unwrap().flatten().map(|it| it.path())
+    };
+    let has_secret =
+        |of: &str| files(of).any(|it| it.read_link().is_ok_and(|it| it.ends_with("secret")));
+    assert!(has_secret("self") && !has_secret(&worker.to_string()));
+
+    let maps = std::fs::read_to_string(format!("/proc/{worker}/maps")).unwrap();
+    let inode = maps
+        .lines()
+        .find(|it| it.contains("chunkboard") && it.contains("rw-s"))
+        .unwrap()
+        .split_whitespace()
+        .nth(4)
+        .unwrap();
+    let board = || {
+        files("self")
+            .filter_map(|it| it.metadata().ok())
+            .find(|it| it.ino().to_string() == inode && it.len() > 1 << 20)
+            .unwrap()
+    };
+    let before = board().blocks();
+    assert!(world.get(after, (1, 0)).is_err() && board().len() <= 8 * (64 << 20));
+    assert!(512 * (board().blocks() - before) < 1 << 20);
 }

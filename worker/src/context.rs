@@ -1,4 +1,4 @@
-//! The worlds' contexts, which lie after the extents so that every process can read them.
+//! The worlds' contexts, which lie before the extents so that every process can read them.
 //!
 //! Each is its length in 8 bytes, then its bytes. None is ever changed or removed, so a task may
 //! outlive its world; equal ones are stored once.
@@ -22,7 +22,12 @@ pub(crate) struct Contexts(Mutex<(HashMap<Box<[u8]>, u16>, usize)>);
 
 impl Site {
     fn context_start(&self, number: u16) -> usize {
-        self.board.layout().extents() + self.setup.extent_bytes + UNIT * usize::from(number)
+        self.board.layout().extents() + UNIT * usize::from(number)
+    }
+
+    /// Where the extents start.
+    pub fn extents(&self) -> usize {
+        self.board.layout().extents() + AREA
     }
 
     /// Puts a context on the board, and returns its number. Only the pool's own process may.
@@ -42,6 +47,7 @@ impl Site {
         }
         let number = std::mem::replace(units, end) as u16 + 1;
         let (memory, start) = (self.board.memory(), self.context_start(number));
+        memory.commit(start + 8 + len).map_err(|error| error.to_string())?;
         // SAFETY: no task has this number yet, and the lock keeps other writers out.
         unsafe { memory.bytes_mut(start + 8..start + 8 + len) }.copy_from_slice(bytes);
         // Relaxed: it reaches the keeper under the inbox's lock, and workers with a task's status.
@@ -57,6 +63,7 @@ impl Site {
             return &[];
         }
         let (memory, start) = (self.board.memory(), self.context_start(number));
+        memory.commit(start + 8).expect("its writer has committed it");
         let len = (memory.word(start).load(Relaxed) as usize).min(LONGEST);
         // SAFETY: it was written before any task named it, and is never written again.
         unsafe { memory.bytes(start + 8..start + 8 + len) }

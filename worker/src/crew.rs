@@ -93,7 +93,7 @@ pub struct Overdue {
 }
 
 /// What a worker process's watcher reports.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
 pub(crate) enum News {
     Joined,
     Refused(String),
@@ -146,18 +146,23 @@ impl Crew {
         options: CrewOptions,
     ) -> Result<Self, StartError> {
         let layout = setup.layout(pipeline.graph());
-        let len = layout.mapping_bytes();
+
         let shared = match &options.launch {
             Launch::Processes(program, args) => {
-                Some(Spawner::new(program.clone(), args.clone(), len))
+                Some(Spawner::new(program.clone(), args.clone(), &layout))
             }
             Launch::Threads | Launch::Guests | Launch::Nobody => None,
         };
         let (mapping, spawner, fallback) = match shared {
             Some(Ok((mapping, spawner))) => (mapping, Some(spawner), None),
-            Some(Err(error)) => (Mapping::private(len)?, None, Some(error.to_string())),
-            None if matches!(options.launch, Launch::Nobody) => (Mapping::heap(len), None, None),
-            None => (Mapping::private(len)?, None, None),
+            Some(Err(error)) if error.kind() == io::ErrorKind::QuotaExceeded => {
+                return Err(error.into());
+            }
+            Some(Err(error)) => (Mapping::private(&layout)?, None, Some(error.to_string())),
+            None if matches!(options.launch, Launch::Nobody) => {
+                (Mapping::heap(layout.mapping_bytes()), None, None)
+            }
+            None => (Mapping::private(&layout)?, None, None),
         };
         let board = Board::create(mapping, layout, Setup::fingerprint(pipeline.graph()));
         let member = |_| Member {

@@ -6,7 +6,7 @@ mod context;
 mod crew;
 mod guest;
 mod meter;
-#[cfg_attr(not(target_os = "linux"), path = "no_process.rs")]
+
 mod process;
 mod roster;
 mod setup;

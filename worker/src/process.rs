@@ -1,27 +1,22 @@
 //! Worker processes, from both sides.
 //!
-//! The parent starts `program [args] --chunkboard-worker` with a socket as standard input, and sends the
-//! board's descriptor and a [`Hello`]. The child answers with one line: empty, or why it refuses.
-//! The socket then stays open as a lifeline: when it closes, for whatever reason, the child exits.
-//! (`PR_SET_PDEATHSIG` would fire when the spawning *thread* ends.)
+//! The parent starts `program [args] --chunkboard-worker`, and sends it the board and a [`Hello`] on
+//! its standard input. The child answers with one line: empty, or why it refuses.
 
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use chunkboard_board::{Board, LAYOUT_VERSION, Mapping, WorkerId};
+use chunkboard_board::{Board, Key, LAYOUT_VERSION, Layout, Mapping, WorkerId};
 use chunkboard_stepper::Pipeline;
 use serde::{Deserialize, Serialize};
 
 use crate::crew::News;
-use crate::sys::{signal, socket};
+use crate::sys::child::Process;
+use crate::sys::parent;
 use crate::{Ending, Invitation, Roster, Setup, Site};
 
 const WORKER_FLAG: &str = "--chunkboard-worker";
@@ -55,24 +50,24 @@ struct Hello {
 pub(crate) struct Spawner {
     program: Option<PathBuf>,
     args: Vec<OsString>,
-    board: Arc<OwnedFd>,
+    board: Arc<Key>,
 }
 
 /// A running worker process.
 pub(crate) struct Child {
-    process: std::process::Child,
+    process: Arc<Process>,
     watcher: JoinHandle<()>,
-    _lifeline: Arc<UnixStream>,
 }
 
 impl Spawner {
     /// A mapping that children can share, and their spawner. `None` is this very executable.
     pub fn new(
         program: Option<PathBuf>,
-        args: Vec<OsString>,
-        len: usize,
+        mut args: Vec<OsString>,
+        layout: &Layout,
     ) -> io::Result<(Mapping, Self)> {
-        let (mapping, board) = Mapping::shared(len)?;
+        let (mapping, board) = Mapping::shared(layout)?;
+        args.push(WORKER_FLAG.into());
         Ok((mapping, Self { program, args, board: Arc::new(board) }))
     }
 
@@ -88,45 +83,36 @@ impl Spawner {
         id: WorkerId,
         tell: impl Fn(News) + Send + 'static,
     ) -> io::Result<Child> {
-        let (ours, theirs) = UnixStream::pair()?;
         // An upgrade may have replaced or removed the file; the link still leads to this build.
-        let replaced = self.program.is_none() && !self.program().exists();
+        let replaced =
+            cfg!(target_os = "linux") && self.program.is_none() && !self.program().exists();
         let program = if replaced { "/proc/self/exe".into() } else { self.program() };
-        // In its own group, a terminal's Ctrl+C cannot reach it before it has begun to ignore it.
-        let mut process = Command::new(program)
-            .args(&self.args)
-            .arg(WORKER_FLAG)
-            .stdin(OwnedFd::from(theirs))
-            .process_group(0)
-            .spawn()?;
-
+        let process = Arc::new(Process::spawn(&program, &self.args)?);
         let hello = Hello {
             worker: id.index(),
             setup: site.setup.clone(),
             settings: site.pipeline.settings().into(),
             identity: identity(&site.pipeline),
         };
-        let lifeline = Arc::new(ours);
-        let (pid, board, stream) = (process.id(), self.board.clone(), lifeline.clone());
+        let (board, watched) = (self.board.clone(), process.clone());
         let watch = move || {
             let hello = serde_json::to_string(&hello).unwrap_or_default();
             let greeting = format!("{}\n{hello}\n", build());
-            // A refusal can arrive before the greeting has all been sent: read it either way.
-            let _ = socket::send_with_fd(&stream, board.as_fd(), greeting.as_bytes());
-            match read_line(&mut BufReader::new(&*stream)) {
+            match read_line(&mut BufReader::new(watched.greet(&board, &greeting))) {
                 Ok(answer) if answer.is_empty() => tell(News::Joined),
                 Ok(answer) => tell(News::Refused(answer)),
                 Err(_) => {}
             }
-            signal::wait_for_exit(pid);
+            watched.wait();
             tell(News::Ended);
         };
         let builder = std::thread::Builder::new().name("chunkboard-watch".into());
         match builder.stack_size(128 << 10).spawn(watch) {
-            Ok(watcher) => Ok(Child { process, watcher, _lifeline: lifeline }),
+            Ok(watcher) => Ok(Child { process, watcher }),
             Err(error) => {
-                let _ = process.kill();
-                let _ = process.wait();
+                process.kill();
+                process.wait();
+                process.reap();
                 Err(error)
             }
         }
@@ -135,23 +121,17 @@ impl Spawner {
 
 impl Child {
     pub fn pid(&self) -> u32 {
-        self.process.id()
+        self.process.pid()
     }
 
     pub fn kill(&mut self) {
-        let _ = self.process.kill();
+        self.process.kill();
     }
 
     /// Waits for the end, after which the process can write nothing more.
-    pub fn reap(mut self) -> Ending {
+    pub fn reap(self) -> Ending {
         let _ = self.watcher.join();
-        // A program that ignores SIGCHLD has its children reaped for it, and learns no cause.
-        let Ok(status) = self.process.wait() else { return Ending::Killed };
-        match (status.signal().map(signal::fault_name), status.code()) {
-            (Some(Some(name)), _) => Ending::Crashed(format!("crashed with {name}")),
-            (None, Some(code)) => Ending::Crashed(format!("exited with code {code}")),
-            _ => Ending::Killed,
-        }
+        self.process.reap()
     }
 }
 
@@ -189,14 +169,13 @@ pub fn join_as_guest(build: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> I
 
 fn exit(code: i32) -> ! {
     let _ = io::stdout().flush();
-    signal::exit_now(code)
+    parent::exit_now(code)
 }
 
 fn join_or_exit(build: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> (Site, WorkerId) {
-    signal::ignore_interrupts();
     join(build).unwrap_or_else(|error| {
         // A parent that has gone needs no explanation; a person who typed the flag does.
-        if error.raw_os_error() == Some(libc::ENOTSOCK) {
+        if parent::is_missing(&error) {
             eprintln!("{WORKER_FLAG} is for processes that a chunkboard pool starts");
         }
         exit(2)
@@ -206,14 +185,7 @@ fn join_or_exit(build: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> (Site,
 fn join(
     build_pipeline: impl FnOnce(&[u8]) -> Result<Pipeline, String>,
 ) -> io::Result<(Site, WorkerId)> {
-    let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let board = socket::receive_fd(&stream)?;
-    let mut reader = BufReader::new(stream.try_clone()?);
-    let (parent_build, hello) = (read_line(&mut reader)?, read_line(&mut reader)?);
-    std::thread::Builder::new().name("chunkboard-lifeline".into()).spawn(move || {
-        let _ = io::copy(&mut reader, &mut io::sink());
-        signal::exit_now(0)
-    })?;
+    let (board, [parent_build, hello], mut answer) = parent::accept()?;
     let joined = agree("chunkboard build", &build(), &parent_build).and_then(|()| {
         let hello: Hello = serde_json::from_str(&hello).map_err(|error| error.to_string())?;
         let pipeline = build_pipeline(&hello.settings)
@@ -221,14 +193,14 @@ fn join(
         for ((what, ours), (_, theirs)) in identity(&pipeline).iter().zip(&hello.identity) {
             agree(what, ours, theirs)?;
         }
-        let mapping = Mapping::attach(board.as_fd()).map_err(|error| error.to_string())?;
         let layout = hello.setup.layout(pipeline.graph());
+        let mapping = Mapping::attach(&board, &layout).map_err(|error| error.to_string())?;
         let board = Board::open(mapping, layout, Setup::fingerprint(pipeline.graph()))
             .ok_or("the board's header is of another build")?;
         Ok((Site::new(pipeline, hello.setup, board), WorkerId::new(hello.worker)))
     });
     let refusal = joined.as_ref().err().map(|why| why.replace('\n', "; ")).unwrap_or_default();
-    (&stream).write_all((refusal + "\n").as_bytes())?;
+    answer.write_all((refusal + "\n").as_bytes())?;
     joined.map_err(io::Error::other)
 }
 

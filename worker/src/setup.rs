@@ -1,6 +1,6 @@
 //! The numbers from which every process of a pool derives the same layout.
 
-use chunkboard_board::{Layout, PAGE, Shape, StageShape};
+use chunkboard_board::{Layout, Shape, StageShape, page_size};
 use chunkboard_stepper::exec::{Graph, Kind, StageInfo};
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,7 @@ impl Setup {
         let inline = stage.max_len <= INLINE_LIMIT && stage.align <= Layout::INLINE_ALIGN;
         match stage.kind == Kind::Value || inline {
             true => 0,
-            false => stage.max_len.max(1).next_multiple_of(PAGE),
+            false => stage.max_len.max(1).next_multiple_of(page_size()),
         }
     }
 

@@ -536,7 +536,7 @@ chunkboard_status chunkboard_pool_limit_rate(const struct chunkboard_pool *pool,
 chunkboard_status chunkboard_pool_wait(const struct chunkboard_pool *pool, uint32_t timeout_ms);
 
 // A new descriptor that is readable while there may be something to drain, or -1. Only poll it,
-// and close it when done.
+// and close it when done. Not on Windows.
 int chunkboard_pool_ready_fd(const struct chunkboard_pool *pool);
 
 // Says how late this tick is. Late ticks cut background work.

@@ -227,7 +227,7 @@ pub extern "C" fn chunkboard_pool_wait(pool: Option<&Pool>, timeout_ms: u32) -> 
 }
 
 /// A new descriptor that is readable while there may be something to drain, or -1. Only poll it,
-/// and close it when done.
+/// and close it when done. Not on Windows.
 #[cfg(unix)]
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_pool_ready_fd(pool: Option<&Pool>) -> std::ffi::c_int {

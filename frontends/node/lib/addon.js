@@ -11,4 +11,4 @@ if (!existsSync(`${folder}chunkboard.node`)) {
 
 /** @type {import('./native.js').Addon} */
 export const addon = createRequire(import.meta.url)(`${folder}chunkboard.node`);
-export const workerProgram = `${folder}chunkboard-worker`;
+export const workerProgram = `${folder}chunkboard-worker${process.platform === 'win32' ? '.exe' : ''}`;

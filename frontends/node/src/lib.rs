@@ -1,7 +1,7 @@
 //! The native half of the npm package; `lib/native.d.ts` describes it, and `lib` is its only
 //! caller. Nothing here waits on the event loop's thread: what may block is a [`job::job`].
 // Its exports are registered only in the addon itself, whose tests are in JavaScript.
-#![cfg(all(unix, not(test)))]
+#![cfg(not(test))]
 
 mod errands;
 mod job;

@@ -1,6 +1,5 @@
 //! The pool.
 
-use std::cell::RefCell;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -8,7 +7,7 @@ use std::time::Duration;
 
 use chunkboard::{ChunkPos, DrainBudget, Event, Pool, Transport};
 use chunkboard_builtin::foreign::{ByteStore, WorldOptions};
-use chunkboard_builtin::{Builtin, Code, Error};
+use chunkboard_builtin::{Builtin, Error};
 use napi::Env;
 use napi::bindgen_prelude::{BufferSlice, Uint8ArraySlice};
 use napi_derive::napi;
@@ -16,7 +15,7 @@ use napi_derive::napi;
 use crate::errands::{Errand, Errands, Store, Target};
 use crate::job::{Job, job};
 use crate::module::Options;
-use crate::wake::{Callback, Watch, waker};
+use crate::wake::{Callback, waker};
 use crate::worker::invitations;
 use crate::world::NativeWorld;
 use crate::{reworded, throw};
@@ -53,8 +52,6 @@ pub struct NativePool {
     /// What its threads join it by.
     #[napi(readonly)]
     pub number: u32,
-    /// A pending job keeps `self` borrowed.
-    watch: RefCell<Option<Watch>>,
 }
 
 /// `callback` gets 0 for the drain, -1 for errands, or a request's number.
@@ -64,21 +61,12 @@ pub fn start_pool(env: &Env, options: Options, callback: Callback) -> Job<'_> {
     job(env, move || {
         let (pipeline, builtin) = options.pipeline()?;
         let (pool, callback) = (options.builder(pipeline)?.start()?, Arc::new(callback));
-        let watch = Watch::start(pool.ready_fd()?, waker(&callback, 0.0));
-        let watch = Some(watch.map_err(|error| Error::new(Code::System, error))?).into();
         // Relaxed: the numbers need only differ.
         let (errands, number) = (Errands::new(waker(&callback, -1.0)), POOLS.fetch_add(1, Relaxed));
         if options.transport() == Transport::Guests {
             invitations().insert(number, pool.invitations());
         }
-        Ok(NativePool {
-            pool: Arc::new(Some(pool).into()),
-            builtin,
-            callback,
-            errands,
-            number,
-            watch,
-        })
+        Ok(NativePool { pool: Arc::new(Some(pool).into()), builtin, callback, errands, number })
     })
 }
 
@@ -195,7 +183,7 @@ impl NativePool {
 
     #[napi(catch_unwind)]
     pub fn arm(&self) {
-        self.watch.borrow().iter().for_each(Watch::arm);
+        let _ = self.call(|pool| pool.wake_when_ready(waker(&self.callback, 0.0)));
     }
 
     #[napi(catch_unwind)]
@@ -221,7 +209,6 @@ impl NativePool {
 
     #[napi(catch_unwind)]
     pub fn close<'env>(&self, env: &'env Env) -> Job<'env> {
-        self.watch.take();
         let (pool, number) = (self.pool.clone(), self.number);
         job(env, move || stop(&pool, number))
     }
@@ -229,7 +216,6 @@ impl NativePool {
     /// For a process that is exiting, and has no loop left to block.
     #[napi(catch_unwind)]
     pub fn close_now(&self) -> napi::Result<()> {
-        self.watch.take();
         self.errands.close();
         stop(&self.pool, self.number).map_err(throw)
     }

@@ -195,6 +195,12 @@ impl Pool {
         self.shared.wait(&self.shared.outbox, self.shared.deadline(Some(timeout)))
     }
 
+    /// For event loops on any system: wakes `waker` once, when there may be something to drain, which
+    /// may be now. It takes the place of an earlier one, and runs on the pool's thread, so keep it short.
+    pub fn wake_when_ready(&self, waker: std::task::Waker) {
+        self.shared.outbox.listen(waker);
+    }
+
     /// A descriptor for event loops, readable while there may be something to drain. Only poll it:
     /// draining clears it, unless the pool has broken down.
     ///

@@ -105,6 +105,8 @@ struct State {
     closed: Option<Closed>,
     waiters: usize,
     waker: Option<Waker>,
+    /// An event loop, which unlike a waiter is not blocked meanwhile.
+    listener: Option<Waker>,
     /// For each epoch that has ended, where in each queue the first of its views' results was that
     /// no caller got. None after it was delivered either.
     discarded: Vec<(EpochId, Receipt)>,
@@ -229,13 +231,18 @@ impl Outbox {
         let mut state = lock(&self.state);
         state.update_signal(true);
         if state.has_news() {
-            let (waiters, waker) = (state.waiters, state.waker.take());
+            let (waiters, wakers) = (state.waiters, [state.waker.take(), state.listener.take()]);
             drop(state);
             if waiters > 0 {
                 self.filled.notify_all();
             }
-            waker.into_iter().for_each(Waker::wake);
+            wakers.into_iter().flatten().for_each(Waker::wake);
         }
+    }
+
+    pub fn listen(&self, listener: Waker) {
+        lock(&self.state).listener = Some(listener);
+        self.notify();
     }
 
     pub fn close(&self, why: Closed) {

@@ -86,11 +86,17 @@ impl Admission {
         owner: impl Fn(ChunkPos) -> Owner,
         admitted: impl FnMut(ChunkPos, TargetId),
     ) -> Result<Area, Refusal> {
-        let band = ask.lane.band();
+        let (band, mut is_cleared) = (ask.lane.band(), false);
         loop {
             let room = self.stores.survey(&mut self.table, &ask, since);
             if self.table.tasks.fits(room + spare, band) {
-                break;
+                if self.table.provide() {
+                    break;
+                } else if ask.area.count() == 1 && !std::mem::replace(&mut is_cleared, true) {
+                    // Its own cached inputs may be what splits the free addresses.
+                    self.table.tasks.clear_out();
+                    continue;
+                }
             }
             probe::reached("a batch does not fit");
             let half = first_half(ask.area).ok_or(Refusal::Full)?;

@@ -6,7 +6,9 @@
 //! | v2 | `cpu.max`: `max` or the quota, then the period | the same |
 //!
 //! The quota may be any ancestor's, and a group counts only the throttling that its own quota
-//! caused, so every level is read. A hybrid system has a v2 line with no cpu controller behind it.
+//! caused, so every level is read. A container cannot see its parents, but `cpu.stat.local` (Linux
+//! 6.6) has the time for which any of them froze it.
+//! A hybrid system has a v2 line with no cpu controller behind it.
 
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
@@ -62,6 +64,15 @@ impl Cgroup {
         };
         self.0.iter().filter_map(count).sum()
     }
+
+    /// How long this group has been frozen, by whichever level's quota, in the kernel's unit.
+    pub fn frozen_time(&self) -> u64 {
+        let stat = self.0.first().and_then(|it| read_to_string(it.join("cpu.stat.local")).ok());
+        stat.and_then(|it| {
+            it.lines().find(|it| it.starts_with("throttled_"))?.split(' ').nth(1)?.parse().ok()
+        })
+        .unwrap_or(0)
+    }
 }
 
 #[cfg(test)]
@@ -90,6 +101,21 @@ mod tests {
             format!("30 23 0:26 / {} rw shared:4 - cgroup2 cgroup2 rw", root.path().display());
         let group = Cgroup::locate("0::/pod/game\n", &mounts).unwrap();
         assert_eq!((group.quota(), group.throttled_periods()), (Some(1.5), 7));
+    }
+
+    #[test]
+    fn a_container_sees_that_a_hidden_parent_froze_it() {
+        let root = tree(&[
+            ("cpu.max", "max 100000\n"),
+            ("cpu.stat", "nr_throttled 0\n"),
+            ("cpu.stat.local", "throttled_usec 4200\n"),
+        ]);
+        let mounts = format!("30 23 0:26 / {} rw - cgroup2 cgroup2 rw", root.path().display());
+        let group = Cgroup::locate("0::/\n", &mounts).unwrap();
+        assert_eq!(
+            (group.quota(), group.throttled_periods(), group.frozen_time()),
+            (None, 0, 4200)
+        );
     }
 
     #[test]

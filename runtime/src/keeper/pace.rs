@@ -19,6 +19,7 @@ struct Governed {
     governor: Governor,
     cgroup: Cgroup,
     throttled: u64,
+    frozen: u64,
     read_at: Duration,
 }
 
@@ -89,8 +90,9 @@ impl Pace {
         if self.governed.is_none() && shared.lateness.load(Relaxed) > 0 {
             let cgroup = Cgroup::of_this_process();
             let governor = Governor::new(self.workers.len(), cgroup.quota());
-            let throttled = cgroup.throttled_periods();
-            self.governed = Some(Governed { governor, cgroup, throttled, read_at: Duration::ZERO });
+            let (throttled, frozen) = (cgroup.throttled_periods(), cgroup.frozen_time());
+            self.governed =
+                Some(Governed { governor, cgroup, throttled, frozen, read_at: Duration::ZERO });
         }
         let Some(governed) =
             self.governed.as_mut().filter(|it| now - it.read_at >= governor::PERIOD)
@@ -100,6 +102,9 @@ impl Pace {
         let late = u128::from(shared.lateness.swap(0, Relaxed)) > late_tick.as_nanos() + 1;
         let total = governed.cgroup.throttled_periods();
         let throttled = total.saturating_sub(std::mem::replace(&mut governed.throttled, total));
+        let frozen = governed.cgroup.frozen_time();
+        let throttled =
+            throttled.max((frozen > std::mem::replace(&mut governed.frozen, frozen)).into());
         // What happened while the keeper slept, or no background task ran, was not their doing.
         let awake = now - std::mem::replace(&mut governed.read_at, now) < 10 * governor::PERIOD;
         if awake && busy && !self.paused {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use chunkboard_board::{Phase, WorkerId};
+use chunkboard_board::{Mapping, Phase, WorkerId};
 use chunkboard_stepper::exec::Kind;
 use chunkboard_worker::{Crew, CrewOptions, Deadlines, Launch, Setup, StartError};
 
@@ -71,9 +71,9 @@ pub fn start(options: &PoolBuilder, is_simulated: bool) -> Result<(Keeper, Setti
         trace: options.trace.is_some(),
     };
     let graph = options.pipeline.graph();
-    // Windows commits whatever is mapped.
+    let is_lazy = Mapping::is_lazy(matches!(launch, Launch::Processes(..)));
     let sizing =
-        Sizing::new(graph, options.memory, !alone && !is_simulated && !cfg!(windows), &mut setup)?;
+        Sizing::new(graph, options.memory, !alone && !is_simulated && is_lazy, &mut setup)?;
     let trace = options.trace.as_ref().map(|path| {
         Trace::create(path, setup.workers)
             .map_err(Error::system(format!("create {}", path.display())))

@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use chunkboard_board::{PAGE, SlotId};
+use chunkboard_board::{SlotId, page_size};
 use chunkboard_stepper::exec::{Access, Graph, Kind, StageInfo};
 use chunkboard_stepper::{Area, ChunkPos, Radius, StageId};
 use chunkboard_worker::Setup;
@@ -12,8 +12,11 @@ use crate::types::error::Error;
 
 /// An allowance per slot for the keeper's own records: its node, target, index entry and delivery.
 const PRIVATE_BYTES: usize = 192;
-/// An extent is charged at least this fraction of its size, which bounds the address space needed.
-const OVERBOOKING: usize = 16;
+/// A pinned extent is charged at least this fraction of its size, which bounds the address space
+/// needed.
+const OVERBOOKING: usize = 5;
+/// The address space for extents is so many more budgets than that, for the gaps between them.
+const SPARE: usize = 2;
 
 /// Cones are counted exactly only if that means looking at fewer inputs than this.
 const MOST_COUNTED: u64 = 30_000_000;
@@ -88,7 +91,7 @@ impl Sizing {
         }
 
         // Enough slots to fill the budget with smallish outputs, and several cones of both.
-        let smallish = |stage| max_charge(stage).min(PAGE).max(max_charge(stage) / 8);
+        let smallish = |stage| max_charge(stage).min(page_size()).max(max_charge(stage) / 8);
         let per_task = slot_bytes + stages.iter().map(smallish).sum::<usize>() / stages.len();
         let several = (budget / needed).min(8);
         let slots = (budget / per_task)
@@ -106,19 +109,12 @@ impl Sizing {
             overbooking: if lazy { OVERBOOKING } else { 1 },
         };
         setup.slots = slots;
+        let widest = stages.iter().map(Setup::extent_stride).max().unwrap_or(0);
+        let most =
+            total.bytes.saturating_mul(sizing.overbooking + if lazy { SPARE } else { SPARE / 2 });
         setup.extent_bytes =
-            stages.iter().map(|it| sizing.extents(it) * Setup::extent_stride(it)).sum();
+            most.min(widest.saturating_mul(SPARE * slots)) / page_size() * page_size();
         Ok(sizing)
-    }
-
-    /// The most extents of one stage that can be in use at once.
-    pub fn extents(&self, stage: &StageInfo) -> usize {
-        match Setup::extent_stride(stage) {
-            0 => 0,
-            stride => {
-                (self.total.bytes / (stride / self.overbooking).max(PAGE)).min(self.total.slots)
-            }
-        }
     }
 
     /// How many chunks make an eighth of the board, if each takes `room`. At least one.

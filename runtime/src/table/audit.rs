@@ -77,7 +77,11 @@ pub fn audit(table: &mut Table, chunks_out: usize, trusts_board: bool) -> Result
         }
         lent += (pins - holds[index]) as usize;
         pinned = if pins > 0 { pinned + room } else { pinned };
-        used = if pins > 0 || node.is_indexed { used + room } else { used };
+        used = if pins > 0 || node.is_indexed {
+            used + Room { bytes: node.holding.resident(), ..room }
+        } else {
+            used
+        };
         unfinished[node.lane.band() as usize] += usize::from(node.is_unfinished());
     }
     ensure!(lent == chunks_out, "{lent} pins are for {chunks_out} chunks");

@@ -96,7 +96,12 @@ impl Table {
         self.survey.room
     }
 
-    /// Admits what has just been surveyed, which must fit. It gives each chunk to an `owner`, and
+    /// Finds addresses for what has just been surveyed.
+    pub fn provide(&mut self) -> bool {
+        self.tasks.provide(&self.survey.counts, &self.survey.found)
+    }
+
+    /// Admits what has just been surveyed, which must fit and be provided for. It gives each chunk to an `owner`, and
     /// tells `admitted` of its target. Follow with [`announce`](Self::announce).
     pub fn admit(
         &mut self,

@@ -1,14 +1,16 @@
 //! The one allocator: slots, extents and the bytes charged for them.
 //!
-//! Each stage has a pool of extents of its declared size. An unfinished task is charged all of
-//! that; a finished one, and a free extent, only the pages ever touched. Free extents stay mapped
-//! and are reused warmest first, because a fresh page costs twenty times a warm one.
+//! Each stage has extents of its declared size, which it takes from one range of addresses and
+//! gives back when another stage lacks some. An unfinished task is charged all of its extent; a
+//! finished one, and a free extent, only the pages ever touched. Free extents stay mapped and are
+//! reused warmest first, because a fresh page costs twenty times a warm one.
 
 use std::ops::Range;
 
-use chunkboard_board::{Layout, PAGE, SlotId};
+use chunkboard_board::{Layout, SlotId, page_size};
 use chunkboard_stepper::StageId;
 use chunkboard_worker::{Setup, Site};
+use range_alloc::RangeAllocator;
 
 use crate::policy::sizing::{Room, Sizing, max_charge};
 use crate::table::slot_set::SlotSet;
@@ -18,9 +20,11 @@ struct Class {
     stride: usize,
     min_charge: usize,
     max_charge: usize,
-    start: usize,
-    /// By extent, the bytes ever touched.
+    /// By extent, its offset and the bytes ever touched.
+    starts: Vec<usize>,
     touched: Vec<usize>,
+    /// The numbers of extents that have been given back.
+    unused: Vec<u32>,
     /// Free extents that hold pages, last freed last, and those that hold none.
     warm: Vec<u32>,
     cold: Vec<u32>,
@@ -32,7 +36,9 @@ struct Class {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Holding {
     extent: u32,
+    /// What it counts as while it is pinned, and the memory that it takes.
     charge: u32,
+    resident: u32,
 }
 
 impl Holding {
@@ -40,11 +46,20 @@ impl Holding {
     pub fn charge(self) -> usize {
         self.charge as usize
     }
+
+    #[inline]
+    pub fn resident(self) -> usize {
+        self.resident as usize
+    }
 }
 
 pub struct Space {
     total: Room,
     classes: Vec<Class>,
+    addresses: RangeAllocator<usize>,
+    /// The end of the highest extent that there has been.
+    pub end: usize,
+    page: usize,
     /// Slots below `touched_slots` that are free. They are handed out in address order, so that
     /// tasks admitted together lie together and workers meet them in that order.
     free: SlotSet,
@@ -59,17 +74,18 @@ pub struct Space {
 
 impl Space {
     pub fn new(site: &Site, sizing: &Sizing) -> Self {
-        let mut end = site.board.layout().extents();
+        let (end, page) = (site.extents(), page_size());
+        let addresses = RangeAllocator::new(end..end + site.setup.extent_bytes);
         let classes = site.pipeline.graph().stages().iter().map(|stage| {
-            let (stride, start) = (Setup::extent_stride(stage), end);
-            end += stride * sizing.extents(stage);
-            let (touched, warm, cold) = Default::default();
+            let stride = Setup::extent_stride(stage);
+            let (starts, touched, unused, warm, cold) = Default::default();
             Class {
                 stride,
-                min_charge: (stride / sizing.overbooking).max(PAGE),
+                min_charge: (stride / sizing.overbooking).max(page),
                 max_charge: max_charge(stage),
-                start,
+                starts,
                 touched,
+                unused,
                 warm,
                 cold,
                 typical: None,
@@ -79,6 +95,9 @@ impl Space {
         Self {
             total,
             classes,
+            addresses,
+            end,
+            page,
             free,
             cursor: 0,
             touched_slots: 0,
@@ -153,30 +172,74 @@ impl Space {
         self.classes[stage.index()].max_charge > 0
     }
 
-    /// Room for one output. Needs [`has_bytes`](Self::has_bytes).
+    /// Sees to it that `stage` has `count` free extents. Returns false if addresses have run out.
+    #[inline]
+    pub fn provide(&mut self, stage: StageId, count: usize) -> bool {
+        let class = &mut self.classes[stage.index()];
+        while class.stride > 0 && class.warm.len() + class.cold.len() < count {
+            let Ok(range) = self.addresses.allocate_range(class.stride) else { return false };
+            let extent = class.unused.pop().unwrap_or_else(|| {
+                class.starts.push(0);
+                class.touched.push(0);
+                class.starts.len() as u32 - 1
+            });
+            (class.starts[extent as usize], self.end) = (range.start, self.end.max(range.end));
+            class.cold.push(extent);
+        }
+        true
+    }
+
+    /// The addresses in free extents beyond those that each stage has to `keep`.
+    pub fn surplus(&self, keep: &[usize]) -> usize {
+        let surplus = |(class, &keep): (&Class, _)| {
+            (class.warm.len() + class.cold.len()).saturating_sub(keep) * class.stride
+        };
+        self.classes.iter().zip(keep).map(surplus).sum()
+    }
+
+    /// Gives their addresses back, and has `discard` give back their pages.
+    pub fn give_up_surplus(&mut self, keep: &[usize], mut discard: impl FnMut(Range<usize>)) {
+        for (class, &keep) in self.classes.iter_mut().zip(keep) {
+            while class.warm.len() + class.cold.len() > keep
+                && let Some(extent) = class.cold.pop().or_else(|| class.warm.pop())
+            {
+                let (start, touched) = (
+                    class.starts[extent as usize],
+                    std::mem::take(&mut class.touched[extent as usize]),
+                );
+                (self.resident, self.warm_bytes) =
+                    (self.resident - touched, self.warm_bytes - touched);
+                if touched > 0 {
+                    discard(start..start + class.stride);
+                }
+                self.addresses.free_range(start..start + class.stride);
+                class.unused.push(extent);
+            }
+        }
+    }
+
+    /// Room for one output. Needs [`has_bytes`](Self::has_bytes), and an extent that has been
+    /// [provided](Self::provide).
     #[inline]
     pub fn hold(&mut self, stage: StageId) -> Holding {
         let class = &mut self.classes[stage.index()];
         let charge = class.max_charge as u32;
         self.resident += class.max_charge;
         if class.stride == 0 {
-            return Holding { extent: 0, charge };
+            return Holding { extent: 0, charge, resident: charge };
         }
-        let extent = class.warm.pop().or_else(|| class.cold.pop()).unwrap_or_else(|| {
-            class.touched.push(0);
-            class.touched.len() as u32 - 1
-        });
+        let extent = class.warm.pop().or_else(|| class.cold.pop()).expect("it has been provided");
         self.resident -= class.touched[extent as usize];
         self.warm_bytes -= class.touched[extent as usize];
-        Holding { extent, charge }
+        Holding { extent, charge, resident: charge }
     }
 
     /// The offset of a task's output.
     #[inline]
     pub fn start(&self, layout: &Layout, slot: SlotId, stage: StageId, holding: Holding) -> usize {
-        match self.classes[stage.index()] {
+        match &self.classes[stage.index()] {
             Class { stride: 0, .. } => layout.inline(slot),
-            Class { stride, start, .. } => start + holding.extent as usize * stride,
+            Class { starts, .. } => starts[holding.extent as usize],
         }
     }
 
@@ -186,7 +249,7 @@ impl Space {
         let class = &mut self.classes[stage.index()];
         if class.stride > 0 {
             let touched = &mut class.touched[holding.extent as usize];
-            *touched = len.min(class.stride).next_multiple_of(PAGE).max(*touched);
+            *touched = len.min(class.stride).next_multiple_of(self.page).max(*touched);
         }
     }
 
@@ -198,13 +261,15 @@ impl Space {
         }
         self.touch(stage, *holding, len);
         let class = &mut self.classes[stage.index()];
-        let charge = match class.stride {
-            0 => len.min(class.max_charge),
-            _ => class.touched[holding.extent as usize].max(class.min_charge),
+        let (resident, least) = match class.stride {
+            0 => (len.min(class.max_charge), 0),
+            _ => (class.touched[holding.extent as usize], class.min_charge),
         };
-        class.typical = Some(class.typical.map_or(charge, |mean| (15 * mean + charge) / 16));
-        self.resident -= holding.charge() - charge;
-        holding.charge = charge as u32;
+        // The cache ends where its memory or its addresses do.
+        let takes = resident.max(least / 2);
+        class.typical = Some(class.typical.map_or(takes, |mean| (15 * mean + takes) / 16));
+        self.resident -= holding.resident() - resident;
+        (holding.resident, holding.charge) = (resident as u32, resident.max(least) as u32);
     }
 
     #[inline(always)]
@@ -216,7 +281,7 @@ impl Space {
     }
 
     fn release(&mut self, stage: StageId, holding: Holding) {
-        self.resident -= holding.charge();
+        self.resident -= holding.resident();
         let class = &mut self.classes[stage.index()];
         if class.stride > 0 {
             let touched = class.touched[holding.extent as usize];
@@ -235,7 +300,7 @@ impl Space {
         let touched = std::mem::take(&mut class.touched[extent as usize]);
         self.resident -= touched;
         self.warm_bytes -= touched;
-        let start = class.start + extent as usize * class.stride;
+        let start = class.starts[extent as usize];
         Some(start..start + class.stride)
     }
 }

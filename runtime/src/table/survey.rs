@@ -36,6 +36,8 @@ pub struct Survey {
     pub found: Vec<SlotId>,
     /// What pinning those and creating the others takes.
     pub room: Room,
+    /// By stage, how many are missing.
+    pub counts: Vec<usize>,
 }
 
 impl Survey {
@@ -56,6 +58,8 @@ impl Survey {
         self.missing.iter_mut().for_each(Vec::clear);
         self.found.clear();
         self.room = Room::default();
+        self.counts.clear();
+        self.counts.resize(tasks.graph().stages().len(), 0);
         for cell in chunks.map(|pos| self.frame.cell(pos)) {
             self.masks[cell / 64] |= 1 << (cell % 64);
         }
@@ -72,6 +76,7 @@ impl Survey {
                 );
             }
             let slots = self.missing[number].len();
+            self.counts[key.stage.index()] += slots;
             self.room =
                 self.room + Room { slots, bytes: slots * max_charge(&tasks.graph()[key.stage]) };
         }

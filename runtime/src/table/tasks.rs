@@ -147,6 +147,47 @@ impl Tasks {
         (self.pinned + more + lent).within(self.sizing.ceilings[band as usize])
     }
 
+    /// Finds addresses for so many new tasks of each stage, and spares the tasks that they `read`.
+    /// Returns false if the gaps between those and the pinned ones are too narrow.
+    pub fn provide(&mut self, counts: &[usize], read: &[SlotId]) -> bool {
+        let is_provided = |space: &mut Space| {
+            counts.iter().enumerate().all(|(stage, &it)| space.provide(StageId::new(stage), it))
+        };
+        if !is_provided(&mut self.space) {
+            probe::reached("addresses have run out");
+            read.iter().for_each(|&slot| _ = self.pin(slot));
+            let mut has_hope = true;
+            while has_hope && !is_provided(&mut self.space) {
+                let surplus = self.space.surplus(counts);
+                if surplus > self.site.setup.extent_bytes / 16 || !self.evict_one(true) {
+                    self.give_up_surplus(counts);
+                    has_hope = surplus > 0;
+                }
+            }
+            read.iter().for_each(|&slot| self.unpin(slot));
+            if !has_hope {
+                return false;
+            }
+        }
+        // Short of memory to commit, the pool cannot go on; that is reported like any breakdown.
+        self.board().memory().commit(self.space.end).unwrap_or_else(|error| panic!("{error}"));
+        true
+    }
+
+    /// Empties the cache and frees every address that it can, so that no gap is left but between
+    /// pinned tasks.
+    #[cold]
+    pub fn clear_out(&mut self) {
+        while self.evict_one(true) {}
+        self.give_up_surplus(&vec![0; self.graph().stages().len()]);
+    }
+
+    fn give_up_surplus(&mut self, keep: &[usize]) {
+        // SAFETY: the extents are free: their last tasks have ended, and had no pin left.
+        self.space
+            .give_up_surplus(keep, |pages| unsafe { self.site.board.memory().discard(pages) });
+    }
+
     /// Appends `count` free slots to `slots`. They must [fit](Self::fits).
     pub fn take_slots(&mut self, count: usize, slots: &mut Vec<SlotId>) {
         if self.space.spare_slots() < count {
@@ -364,7 +405,7 @@ impl Tasks {
         };
         let Some((slot, was_spared)) = cache.next(deserves_sparing) else { return false };
         let Node { key, holding, .. } = nodes[slot.index()];
-        departed.add(key, !was_spared, Some(self.sizing.slot_bytes + holding.charge()));
+        departed.add(key, !was_spared, Some(self.sizing.slot_bytes + holding.resident()));
         self.hide(slot);
         self.shared.tallies.evictions.add(1);
         true

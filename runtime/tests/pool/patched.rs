@@ -153,13 +153,15 @@ fn the_least_budget_is_that_of_the_largest_real_cone() {
     else {
         panic!("it started")
     };
-    let pool = Pool::builder(pipeline).memory(needed).start().unwrap();
-    let most = Area::square((0, 0), 2).positions().map(|pos| {
-        let before = pool.stats().tasks();
+    let runs = Area::square((0, 0), 2).positions().map(|pos| {
+        let pool = Pool::builder(pipeline.clone()).memory(needed).start().unwrap();
         pool.world(1).get(last, pos).unwrap();
-        pool.stats().tasks() - before
+        // A task is counted just after its result can be seen.
+        let stats = pool.shutdown().unwrap();
+        (stats.tasks(), stats.settings.slots as u64)
     });
-    assert_eq!(most.max(), Some(pool.stats().settings.slots as u64));
+    let (most, slots) = runs.max().unwrap();
+    assert_eq!(most, slots);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A monotonic clock that all of a pool's processes agree on.
 
 /// Nanoseconds since an arbitrary start.
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 #[inline]
 pub fn now() -> u64 {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
@@ -9,11 +9,14 @@ pub fn now() -> u64 {
 }
 
 /// Nanoseconds since an arbitrary start.
-#[cfg(not(target_os = "linux"))]
+#[cfg(windows)]
+#[allow(unsafe_code)]
 pub fn now() -> u64 {
-    static START: std::sync::LazyLock<std::time::Instant> =
-        std::sync::LazyLock::new(std::time::Instant::now);
-    START.elapsed().as_nanos() as u64
+    use windows_sys::Win32::System::Performance::*;
+    let (mut ticks, mut rate) = (0, 1);
+    // SAFETY: both are valid places for a result.
+    unsafe { (QueryPerformanceCounter(&mut ticks), QueryPerformanceFrequency(&mut rate)) };
+    (ticks as u128 * 1_000_000_000 / rate as u128) as u64
 }
 
 const STAMP_SHIFT: u32 = 10;

@@ -1,10 +1,16 @@
-//! System calls, one module per concern, each with a portable stand-in.
+//! System calls, one module for each concern and system.
 
+#[cfg_attr(unix, path = "child_unix.rs")]
+#[cfg_attr(windows, path = "child_windows.rs")]
+pub(crate) mod child;
 pub mod clock;
+#[cfg_attr(unix, path = "cpu_unix.rs")]
+#[cfg_attr(windows, path = "cpu_windows.rs")]
 pub mod cpu;
+#[cfg_attr(unix, path = "parent_unix.rs")]
+#[cfg_attr(windows, path = "parent_windows.rs")]
+pub(crate) mod parent;
 pub mod priority;
-#[cfg(target_os = "linux")]
-pub(crate) mod signal;
-#[cfg(target_os = "linux")]
-pub(crate) mod socket;
+#[cfg(unix)]
+mod socket;
 pub(crate) mod stopwatch;

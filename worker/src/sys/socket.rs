@@ -14,14 +14,21 @@ use rustix::net::{
     SendAncillaryMessage, SendFlags, recvmsg, send, sendmsg,
 };
 
+#[cfg(not(target_os = "macos"))]
+const QUIETLY: SendFlags = SendFlags::NOSIGNAL;
+#[cfg(target_os = "macos")]
+const QUIETLY: SendFlags = SendFlags::empty();
+
 /// Sends `fd` and then `bytes`. A dead peer is an error, never a SIGPIPE.
 pub fn send_with_fd(socket: &UnixStream, fd: BorrowedFd<'_>, mut bytes: &[u8]) -> io::Result<()> {
+    #[cfg(target_os = "macos")]
+    rustix::net::sockopt::set_socket_nosigpipe(socket, true)?;
     let (fds, mut space) = ([fd], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(&fds));
-    retry_on_intr(|| sendmsg(socket, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL))?;
+    retry_on_intr(|| sendmsg(socket, &[IoSlice::new(&[0])], &mut control, QUIETLY))?;
     while !bytes.is_empty() {
-        bytes = &bytes[retry_on_intr(|| send(socket, bytes, SendFlags::NOSIGNAL))?..];
+        bytes = &bytes[retry_on_intr(|| send(socket, bytes, QUIETLY))?..];
     }
     Ok(())
 }
@@ -30,11 +37,13 @@ pub fn send_with_fd(socket: &UnixStream, fd: BorrowedFd<'_>, mut bytes: &[u8]) -
 pub fn receive_fd(socket: &UnixStream) -> io::Result<OwnedFd> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
-    let flags = RecvFlags::CMSG_CLOEXEC;
+    let flags = RecvFlags::empty();
     retry_on_intr(|| recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut control, flags))?;
     let fd = control.drain().find_map(|message| match message {
         RecvAncillaryMessage::ScmRights(mut fds) => fds.next(),
         _ => None,
     });
-    fd.ok_or_else(|| io::Error::other("no board arrived"))
+    let fd = fd.ok_or_else(|| io::Error::other("no board arrived"))?;
+    rustix::io::fcntl_setfd(&fd, rustix::io::FdFlags::CLOEXEC)?;
+    Ok(fd)
 }

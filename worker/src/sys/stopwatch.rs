@@ -2,6 +2,7 @@
 //!
 //! On x86-64 the system's clock waits for all earlier instructions, and costs three times the
 //! processor's counter alone. So the counter fills in for a short while after each true reading.
+//! The `quanta` crate does the same, but first spends up to 200 ms of each process on calibrating.
 #![allow(unsafe_code)]
 
 use super::clock;

@@ -140,6 +140,18 @@ fn closed_streams_full_disks_and_few_descriptors() {
     };
     assert_eq!(sh("\"$0\" generate --radius 1 --out w --map m.png 2>/dev/full"), Some(0));
     assert_eq!(sh("\"$0\" digest w --json >/dev/full"), Some(1));
+    for (limit, flag) in [("-v 1500000", "-v"), ("-f 1000", "-f")] {
+        assert_eq!(
+            sh(&format!(
+                "ulimit {limit}; \"$0\" generate --radius 0 2>&1 | grep -q 'ulimit {flag}'"
+            )),
+            Some(0)
+        );
+    }
+    assert_eq!(
+        sh("ulimit -v 2700000; MALLOC_ARENA_MAX=1 \"$0\" generate --radius 2 --workers 2"),
+        Some(0)
+    );
     let picture = fs::read(shell.path("m.png")).unwrap();
     assert_eq!(sh("trap '' XFSZ; ulimit -f 1; \"$0\" map w --out m.png"), Some(1));
     assert_eq!(fs::read(shell.path("m.png")).unwrap(), picture);
