@@ -1,6 +1,7 @@
 //! Side-by-side benchmarks. Every suite measures its subjects in turn, in one run.
 
 mod cgroup;
+mod density;
 mod edits;
 mod engine;
 mod engine_bytes;
@@ -23,6 +24,7 @@ mod viewers;
 mod world;
 mod worldgen;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
@@ -45,6 +47,8 @@ enum Suite {
     Formats,
     /// An engine's own generator, beside its own scheduler
     Engine,
+    /// The game's overworld from its data pack, beside deepslate and the built-in world
+    Density,
     /// Walkers far apart, and a thousand in a crowd
     Viewers,
     /// One sample of the engine's
@@ -75,6 +79,12 @@ struct Options {
     /// Only the subjects with this name, for profiling
     #[arg(long)]
     subject: Option<String>,
+    /// For `density`: the game's jar, then any other packs
+    #[arg(long, required_if_eq("suite", "density"))]
+    pack: Vec<PathBuf>,
+    /// For `density`: the game's report of them
+    #[arg(long)]
+    biome_parameters: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
@@ -90,6 +100,9 @@ fn main() -> ExitCode {
         Suite::Latency => latency::run(&mut report),
         Suite::Worldgen => worldgen::run(&mut report).and_then(|()| noise::run(&mut report)),
         Suite::Formats => formats::run(&mut report),
+        Suite::Density => {
+            density::run(&mut report, &options.pack, options.biome_parameters.as_deref())
+        }
         Suite::Viewers => viewers::run(&mut report),
         Suite::Engine => engine::run(&mut report),
         Suite::EngineSample => match engine::sample(&options.case.unwrap_or_default()) {

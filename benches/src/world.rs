@@ -5,7 +5,7 @@ use std::time::Instant;
 use chunkboard::{Area, Band, DrainBudget, Pipeline, Pool, PoolBuilder, Priority, Ticket};
 use chunkboard_stress::recipe::Recipe;
 
-use crate::report::cpu_time;
+use crate::report::{Report, cpu_time};
 
 /// The default world, in a form that this program's worker processes can build too.
 pub fn pipeline() -> anyhow::Result<Pipeline> {
@@ -40,4 +40,22 @@ pub fn generate(
         area.count() as f64 / start.elapsed().as_secs_f64(),
         area.count() as f64 / (cpu_time() - cpu).as_secs_f64(),
     ))
+}
+
+/// Adds each stage's share of the pool's work so far, and its tasks' times.
+pub fn report_stages(report: &mut Report, case: &str, pool: &Pool) {
+    let stages = pool.stats().stages;
+    let runs = || {
+        stages
+            .iter()
+            .map(|it| (format!("stage-{}", it.name), it.all_bands().run))
+            .filter(|it| it.1.count() > 0)
+    };
+    let total: f64 = runs().map(|it| it.1.total().as_secs_f64()).sum();
+    for (subject, run) in runs() {
+        report.add(case, &subject, "share", [run.total().as_secs_f64() / total]);
+        for (metric, q) in [("task_p50_us", 0.5), ("task_p99_us", 0.99)] {
+            report.add(case, &subject, metric, [run.quantile(q).as_secs_f64() * 1e6]);
+        }
+    }
 }

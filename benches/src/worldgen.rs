@@ -5,7 +5,7 @@ use chunkboard_worldgen::{Generator, Settings, Simd};
 
 use crate::luanti;
 use crate::report::{Report, Subject};
-use crate::world::{batch_pool, generate, pipeline};
+use crate::world::{batch_pool, generate, pipeline, report_stages};
 
 fn pool_with(simd: Simd) -> anyhow::Result<Pool> {
     let mut pipeline = Pipeline::builder("world");
@@ -36,30 +36,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
             _ => {}
         }
         report.compare((case, "chunks_per_cpu_second"), rounds, subjects)?;
-        let stages: Vec<_> = pool
-            .stats()
-            .stages
-            .iter()
-            .map(|it| (it.name.clone(), it.all_bands().run))
-            .filter(|it| it.1.count() > 0)
-            .collect();
-        let total: f64 = stages.iter().map(|it| it.1.total().as_secs_f64()).sum();
-        for (name, run) in stages {
-            report.add(
-                case,
-                &format!("stage-{name}"),
-                "share",
-                [run.total().as_secs_f64() / total],
-            );
-            for (metric, q) in [("task_p50_us", 0.5), ("task_p99_us", 0.99)] {
-                report.add(
-                    case,
-                    &format!("stage-{name}"),
-                    metric,
-                    [run.quantile(q).as_secs_f64() * 1e6],
-                );
-            }
-        }
+        report_stages(report, case, &pool);
     }
     if report.wants("steps") {
         // One worker, so that no step's time includes another thread's. The slowest step's p99 is

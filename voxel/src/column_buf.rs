@@ -5,7 +5,7 @@ use bytemuck::allocation::TransparentWrapperAlloc;
 use rustc_hash::FxHashSet;
 
 use crate::column::{Entry, Header, Mixed, place};
-use crate::{Biome, Block, BlockEntity, Column, Height, Mask};
+use crate::{Biome, Block, BlockEntity, Column, Height, Mask, SectionView};
 
 /// A [`Column`] that can be changed. Reusing one allocates nothing. Methods take any x and z modulo
 /// 16, and ignore what lies above or below the world.
@@ -68,6 +68,18 @@ impl ColumnBuf {
             Entry { mixed: 0, uniform, .. } => uniform,
             _ => self.sections[layer / 16].blocks[place(x, layer, z)],
         })
+    }
+
+    /// A section's blocks, counted from the bottom. Those of a mixed one may happen to be all alike.
+    ///
+    /// # Panics
+    /// If there is no such section.
+    #[inline]
+    pub fn section(&self, index: usize) -> SectionView<'_> {
+        match self.entries[index] {
+            Entry { mixed: 0, uniform, .. } => SectionView::Uniform(uniform),
+            _ => SectionView::Mixed(&self.sections[index].blocks),
+        }
     }
 
     /// The y of the highest block at `x`, `z` that is not plain air.

@@ -16,9 +16,11 @@ const UNIT: usize = 64;
 pub(crate) const AREA: usize = UNIT << u16::BITS;
 const LONGEST: usize = 64 << 10;
 
+type Numbers = HashMap<Box<[u8]>, u16>;
+
 /// The contexts that this process has written, and the units that they take.
 #[derive(Default)]
-pub(crate) struct Contexts(Mutex<(HashMap<Box<[u8]>, u16>, usize)>);
+pub(crate) struct Contexts(Mutex<(Numbers, usize)>);
 
 impl Site {
     fn context_start(&self, number: u16) -> usize {

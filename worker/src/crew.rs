@@ -93,7 +93,6 @@ pub struct Overdue {
 }
 
 /// What a worker process's watcher reports.
-
 pub(crate) enum News {
     Joined,
     Refused(String),

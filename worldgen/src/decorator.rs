@@ -104,6 +104,8 @@ pub struct Decorator<'a, 'b, 'c> {
     pub(crate) tables: &'a Tables,
     pub(crate) task: &'a Task<'a>,
     pub(crate) terrain: &'a [&'a Terrain; 9],
+    /// Whether the terrain is the built-in one.
+    pub(crate) is_own: bool,
     pub(crate) list: &'a mut WriteList<'b, 'c>,
     pub(crate) rng: FeatureRng,
 }
@@ -146,6 +148,9 @@ impl<'a> Decorator<'a, '_, '_> {
 
     /// The biome of a column.
     pub fn biome(&self, x: i32, z: i32) -> Biome {
+        if !self.is_own {
+            return self.chunk(x, z).column().biome([x, self.height_at(x, z), z]);
+        }
         self.look(x, z).biome
     }
 

@@ -3,14 +3,14 @@
 use chunkboard_stepper::{
     DecorationSeed, PipelineBuilder, RngKind, Stage, StageError, Task, Write, merge_writes,
 };
-use chunkboard_voxel::{Column, ColumnBuf, Light, Lighter};
+use chunkboard_voxel::{Block, Column, ColumnBuf, Light, Lighter};
 
 use crate::lanes::{Kernel, Lanes};
 use crate::merge::Merge;
 use crate::settings::Rng;
 use crate::tables::origin;
-use crate::terrain::Build;
-use crate::{Decorator, Generator, Terrain};
+use crate::terrain::{Build, Ground};
+use crate::{Decorator, Generator, GeneratorBuilder, Terrain};
 
 /// The built-in stages, each under the name of its field.
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +72,44 @@ impl Generator {
             },
         );
 
+        self.add_after(pipeline, terrain, true)
+    }
+
+    /// The same on another generator's ground, which must have this one's height. `terrain` is then a
+    /// copy of `ground`, and only the [features](crate::GeneratorBuilder::feature) that you added run.
+    pub fn add_stages_over(&self, pipeline: &mut PipelineBuilder, ground: Stage<Column>) -> Stages {
+        let height = self.height();
+        pipeline.limit(Self::LIMIT);
+        let most = Terrain::max_words(height) + Column::max_words(height)
+            - Column::max_block_words(height);
+        let terrain = pipeline.stage("terrain").reads(ground, 0).wrapped_list::<Terrain, _>(
+            most,
+            move |task, out| {
+                let column = task.input(ground, (0, 0))?;
+                if column.height() != height {
+                    return Err(StageError::new(
+                        "the ground has another height than the generator's settings",
+                    ));
+                }
+                let heights = column.heightmap(Block::is_opaque).map(|row| row.map(|it| it - 1));
+                out.extend_from_slice(bytemuck::cast_slice(&[Ground {
+                    heights,
+                    looks: [[0; 16]; 16],
+                }]))?;
+                out.extend_from_slice(column.as_words())
+            },
+        );
+        self.add_after(pipeline, terrain, false)
+    }
+
+    fn add_after(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        terrain: Stage<Terrain>,
+        is_own: bool,
+    ) -> Stages {
+        let (height, first) =
+            (self.height(), if is_own { 0 } else { GeneratorBuilder::FIRST_INDEX });
         let (tables, features) = (self.tables.clone(), self.features.clone());
         let kind = match tables.settings.rng {
             Rng::Chacha8 => RngKind::ChaCha8,
@@ -83,10 +121,19 @@ impl Generator {
             let (own, seed) =
                 (task.input(terrain, (0, 0))?, DecorationSeed::new(kind, task.seed(), task.pos()));
             let terrain = &around(task, terrain)?.map(|it| it.unwrap_or(own));
-            features.iter().filter(|it| it.step == step).try_for_each(|feature| {
-                let rng = seed.feature_rng(step, feature.index);
-                (feature.run)(&mut Decorator { tables: &tables, task, terrain, list, rng })
-            })
+            features.iter().filter(|it| it.step == step && it.index.get() >= first).try_for_each(
+                |feature| {
+                    let rng = seed.feature_rng(step, feature.index);
+                    (feature.run)(&mut Decorator {
+                        tables: &tables,
+                        task,
+                        terrain,
+                        is_own,
+                        list,
+                        rng,
+                    })
+                },
+            )
         });
 
         let tables = self.tables.clone();

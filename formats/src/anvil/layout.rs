@@ -30,7 +30,7 @@ pub enum Dimension {
 }
 
 impl Dimension {
-    const ALL: [Self; 3] = [Self::Overworld, Self::TheNether, Self::TheEnd];
+    pub(super) const ALL: [Self; 3] = [Self::Overworld, Self::TheNether, Self::TheEnd];
 
     /// Its name, without `minecraft:`.
     pub fn name(self) -> &'static str {

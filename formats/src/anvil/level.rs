@@ -34,7 +34,12 @@ fn write_data(path: &Path, data_version: i32, fill: impl FnOnce(&mut Writer)) ->
 }
 
 /// Puts a square border around a centre, where the version that last saved the world reads it.
-pub(super) fn set_border(folder: &Path, [x, z]: [f64; 2], size: f64) -> Result<(), Error> {
+pub(super) fn set_border(
+    folder: &Path,
+    dimension: Dimension,
+    [x, z]: [f64; 2],
+    size: f64,
+) -> Result<(), Error> {
     let (path, mut nbt) = (folder.join(LEVEL_FILE), Vec::new());
     let file = std::fs::File::open(&path).map(flate2::read::GzDecoder::new);
     file.and_then(|it| it.take(MAX_CHUNK as u64).read_to_end(&mut nbt))
@@ -57,7 +62,7 @@ pub(super) fn set_border(folder: &Path, [x, z]: [f64; 2], size: f64) -> Result<(
     }
     let is_moved = version >= DIMENSION_FOLDERS;
     let file = if is_moved { "data/minecraft/world_border.dat" } else { "data/world_border.dat" };
-    write_data(&Dimension::Overworld.folder(folder, is_moved).join(file), version, |out| {
+    write_data(&dimension.folder(folder, is_moved).join(file), version, |out| {
         out.double("center_x", x).double("center_z", z).double("size", size);
         out.long("lerp_time", 0).double("lerp_target", size).int("warning_blocks", 5);
         out.double("damage_per_block", 0.2).double("safe_zone", 5.0).int("warning_time", 300);
@@ -140,24 +145,30 @@ fn void(out: &mut Writer, sea_level: i32) {
     out.byte("disable_mob_generation", 1).end().end().end();
 }
 
-/// The Nether and the End are the game's usual ones.
+/// The Nether and the End are the game's usual ones, and so is an overworld from data packs.
 fn generators<S>(out: &mut Writer, spec: &WorldSpec<S>) {
     out.long("seed", spec.seed).byte("bonus_chest", 0).compound("dimensions");
-    void(dimension(out, "minecraft:overworld"), spec.sea_level.unwrap_or(63));
-    dimension(out, "minecraft:the_nether")
-        .string("type", "minecraft:noise")
-        .string("settings", "minecraft:nether");
-    out.compound("biome_source")
-        .string("type", "minecraft:multi_noise")
-        .string("preset", "minecraft:nether")
-        .end()
-        .end()
-        .end();
+    if spec.packs.is_some() {
+        by_climate(out, "minecraft:overworld", "minecraft:overworld");
+    } else {
+        void(dimension(out, "minecraft:overworld"), spec.sea_level.unwrap_or(63));
+    }
+    by_climate(out, "minecraft:the_nether", "minecraft:nether");
     dimension(out, "minecraft:the_end")
         .string("type", "minecraft:noise")
         .string("settings", "minecraft:end");
     out.compound("biome_source").string("type", "minecraft:the_end").end().end().end();
     out.end();
+}
+
+fn by_climate(out: &mut Writer, name: &str, preset: &str) {
+    dimension(out, name).string("type", "minecraft:noise").string("settings", preset);
+    out.compound("biome_source")
+        .string("type", "minecraft:multi_noise")
+        .string("preset", preset)
+        .end()
+        .end()
+        .end();
 }
 
 /// Opens a dimension and its generator.

@@ -1,17 +1,17 @@
 //! `chunkboard.json`: what a world was made with.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chunkboard_voxel::Height;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Error, GameVersion, write_whole};
+use super::{Dimension, Error, GameVersion, write_whole};
 
 pub(super) const MANIFEST_FILE: &str = "chunkboard.json";
-/// The layout of this file and of the world around it.
-const FORMAT: u64 = 1;
+/// The layout of this file and of the world around it: 1, or this with `packs`.
+const FORMAT: u64 = 2;
 /// Settings under this key correct how others are carried out. A world from before them is the same
 /// world.
 const CORRECTIONS: &str = "for_game";
@@ -33,25 +33,51 @@ pub struct WorldSpec<S> {
     /// recorded.
     #[serde(skip)]
     pub sea_level: Option<i32>,
+    /// A hash of the data packs that it is made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) packs: Option<String>,
+    /// Each has a file of its own.
+    #[serde(skip)]
+    pub(super) dimension: Dimension,
+}
+
+impl Dimension {
+    fn record(self, folder: &Path) -> PathBuf {
+        folder.join(if self == Self::Overworld {
+            MANIFEST_FILE.into()
+        } else {
+            format!("chunkboard-{self}.json")
+        })
+    }
 }
 
 impl<S> WorldSpec<S> {
     /// A world for the default version of the game.
     pub fn new(seed: i64, height: Height, settings: S) -> Self {
         Self {
-            format: FORMAT,
+            format: 1,
             game_version: GameVersion::default(),
             seed,
             min_y: height.min_y(),
             max_y: height.max_y(),
             settings,
             sea_level: None,
+            packs: None,
+            dimension: Dimension::Overworld,
         }
     }
 
-    /// Its height, if the game's overworld can hold it.
+    /// The same for one dimension that is made from data packs with this hash. It may have any height,
+    /// and the game goes on past its edge with terrain of its own.
+    pub fn with_packs(self, dimension: Dimension, hash: u128) -> Self {
+        Self { format: FORMAT, packs: Some(format!("{hash:032x}")), dimension, ..self }
+    }
+
+    /// Its height, if the game's overworld or its packs' dimension can hold it.
     pub(super) fn height(&self) -> Option<Height> {
-        Height::OVERWORLD.layer(self.min_y).and(Height::OVERWORLD.layer(self.max_y))?;
+        if self.packs.is_none() {
+            Height::OVERWORLD.layer(self.min_y).and(Height::OVERWORLD.layer(self.max_y))?;
+        }
         Height::new(self.min_y, self.max_y - self.min_y + 1)
     }
 }
@@ -62,7 +88,25 @@ impl<S: DeserializeOwned> WorldSpec<S> {
     /// # Errors
     /// If the record is damaged, or of a later release.
     pub fn read(folder: impl AsRef<Path>) -> Result<Option<Self>, Error> {
-        let path = folder.as_ref().join(MANIFEST_FILE);
+        Self::read_dimension(folder.as_ref(), Dimension::Overworld)
+    }
+
+    /// The same for whichever dimension this crate made. They all have one seed and one version.
+    ///
+    /// # Errors
+    /// Likewise.
+    pub fn read_any(folder: impl AsRef<Path>) -> Result<Option<Self>, Error> {
+        Dimension::ALL
+            .into_iter()
+            .find_map(|it| Self::read_dimension(folder.as_ref(), it).transpose())
+            .transpose()
+    }
+
+    pub(super) fn read_dimension(
+        folder: &Path,
+        dimension: Dimension,
+    ) -> Result<Option<Self>, Error> {
+        let path = dimension.record(folder);
         let bytes = match std::fs::read(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             bytes => bytes.map_err(Error::io(&path))?,
@@ -80,7 +124,10 @@ impl<S: DeserializeOwned> WorldSpec<S> {
                 ),
             ));
         }
-        serde_json::from_value(value).map(Some).map_err(damaged)
+        let has_packs = value["packs"].is_string();
+        let spec = serde_json::from_value(value)
+            .map_err(|error| if has_packs { needs_packs(folder) } else { damaged(error) })?;
+        Ok(Some(Self { dimension, ..spec }))
     }
 }
 
@@ -92,7 +139,33 @@ impl<S: Serialize> WorldSpec<S> {
     }
 
     pub(super) fn write(&self, folder: &Path) -> Result<(), Error> {
-        write_whole(&folder.join(MANIFEST_FILE), format!("{}\n", self.to_value(folder)?).as_bytes())
+        write_whole(
+            &self.dimension.record(folder),
+            format!("{}\n", self.to_value(folder)?).as_bytes(),
+        )
+    }
+
+    /// Whether the world has its dimension, and whether it has any. Its packs, seed and version must be
+    /// those that it has.
+    pub(super) fn fits(&self, folder: &Path) -> Result<[bool; 2], Error> {
+        let Some(any) = WorldSpec::<IgnoredAny>::read_any(folder)? else { return Ok([false; 2]) };
+        let own = WorldSpec::<IgnoredAny>::read_dimension(folder, self.dimension)?;
+        let why = match (own.map(|it| it.packs), &self.packs) {
+            (Some(Some(_)), None) => return Err(needs_packs(folder)),
+            (Some(None), Some(_)) => "the built-in generator, not from data packs".into(),
+            (Some(Some(was)), Some(is)) if was != *is => {
+                format!("other data packs or biome parameters, whose hash is {was}, not {is}")
+            }
+            (Some(_), _) => return Ok([true; 2]),
+            (None, _) if (any.seed, any.game_version) == (self.seed, self.game_version) => {
+                return Ok([false, true]);
+            }
+            (None, _) => format!("the seed {} for version {}", any.seed, any.game_version),
+        };
+        Err(Error::refused(
+            folder,
+            format!("this world was made with {why}; use the same, or another folder"),
+        ))
     }
 
     /// `stored` was read as an `S`, so settings added since it was written have their defaults.
@@ -108,6 +181,10 @@ impl<S: Serialize> WorldSpec<S> {
             )),
         }
     }
+}
+
+fn needs_packs(folder: &Path) -> Error {
+    Error::refused(folder, "this world was made from data packs; give the same packs again")
 }
 
 /// The path to the first value that differs, and both values.

@@ -36,6 +36,7 @@ pub enum Access {
 /// Limits: 16 MiB for one chunk, packed or unpacked, and 512 levels of nesting.
 pub struct AnvilWorld {
     folder: PathBuf,
+    dimension: Dimension,
     height: Option<Height>,
     pub(super) regions: OpenRegions,
     /// Held by a writer.
@@ -58,9 +59,9 @@ impl AnvilWorld {
     pub fn open_dimension(folder: impl Into<PathBuf>, dimension: Dimension) -> Result<Self, Error> {
         let folder = folder.into();
         let region_folder = dimension.readable_regions(&folder)?;
-        let height = WorldSpec::<IgnoredAny>::read(&folder)?.and_then(|spec| spec.height());
-        let height = height.filter(|_| dimension == Dimension::Overworld);
-        Ok(Self { folder, height, regions: OpenRegions::new(region_folder), lock: None })
+        let height = WorldSpec::<IgnoredAny>::read_dimension(&folder, dimension)?
+            .and_then(|spec| spec.height());
+        Ok(Self { folder, dimension, height, regions: OpenRegions::new(region_folder), lock: None })
     }
 
     /// Whether [`create`](Self::create) would refuse, as far as can be told without a lock. Returns
@@ -91,9 +92,22 @@ impl AnvilWorld {
             .flatten()
             .flatten()
             .any(|it| !is_ours(&it.path()));
-        match WorldSpec::read(folder)? {
+        let [has_own, has_any] = spec.fits(folder)?;
+        // The game may have made this dimension of a world that we began with another.
+        let has_regions = || {
+            spec.dimension.region_folder(folder).and_then(|it| it.read_dir().ok()?.next()).is_some()
+        };
+        let is_foreign = has_any && !has_own && has_regions();
+        match WorldSpec::read_dimension(folder, spec.dimension)? {
             Some(stored) => spec.must_equal(&stored, folder).map(|()| true),
-            None if occupied => Err(Error::refused(
+            None if is_foreign => Err(Error::refused(
+                folder,
+                format!(
+                    "chunkboard did not create this world's {} and will not write into it",
+                    spec.dimension
+                ),
+            )),
+            None if occupied && !has_any => Err(Error::refused(
                 folder,
                 format!(
                     "chunkboard did not create this folder (it has no {MANIFEST_FILE}) and will not write into it; name a new or empty one"
@@ -129,10 +143,16 @@ impl AnvilWorld {
         }
         let moved = Dimension::Overworld.folder(&folder, true);
         let is_moved = spec.game_version.data_version() >= DIMENSION_FOLDERS || moved.is_dir();
-        let region_folder = Dimension::Overworld.folder(&folder, is_moved).join("region");
+        let region_folder = spec.dimension.folder(&folder, is_moved).join("region");
         std::fs::create_dir_all(&region_folder).map_err(Error::io(&region_folder))?;
-        Dimension::Overworld.readable_regions(&folder)?;
-        Ok(Self { folder, height: spec.height(), regions: OpenRegions::new(region_folder), lock })
+        spec.dimension.readable_regions(&folder)?;
+        Ok(Self {
+            folder,
+            dimension: spec.dimension,
+            height: spec.height(),
+            regions: OpenRegions::new(region_folder),
+            lock,
+        })
     }
 
     /// The folder of its region files.
@@ -153,7 +173,7 @@ impl AnvilWorld {
         let inset =
             (0..side / 2).find(|it| area.contains(min.offset((*it, *it)))).unwrap_or(side / 2);
         let center = [min.x + max.x, min.z + max.z].map(|it| 8.0 * f64::from(it + 1));
-        level::set_border(&self.folder, center, 16.0 * f64::from(side - 2 * inset))
+        level::set_border(&self.folder, self.dimension, center, 16.0 * f64::from(side - 2 * inset))
     }
 
     /// The chunks that each of its region files covers, sorted.

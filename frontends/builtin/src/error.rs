@@ -93,3 +93,9 @@ impl From<chunkboard_voxel::NameError> for Error {
         Self::invalid(error)
     }
 }
+
+impl From<chunkboard_density::PackError> for Error {
+    fn from(error: chunkboard_density::PackError) -> Self {
+        Self::invalid(error)
+    }
+}

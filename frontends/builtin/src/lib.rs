@@ -15,6 +15,7 @@
 mod error;
 #[doc(hidden)]
 pub mod foreign;
+mod packs;
 mod payloads;
 
 use std::path::Path;
@@ -26,10 +27,11 @@ use chunkboard_formats::java::Framing;
 use chunkboard_formats::{bedrock, java};
 use chunkboard_voxel::{Block, Release};
 use chunkboard_worldgen::{BlockEdits, Generator, GeneratorBuilder, Settings, Stages};
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 pub use error::{Code, Error};
+pub use packs::PackTerrain;
 
 /// A world that was dropped with edits unsaved lets go of its folder once it has saved them.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -47,13 +49,16 @@ pub struct Recipe {
     /// The releases whose clients get packets of their own.
     #[serde(default)]
     pub clients: Vec<Release>,
+    /// What takes the place of the built-in terrain and features.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub packs: Option<PackTerrain>,
 }
 
 /// The built-in stages in one pipeline.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Builtin {
-    /// What makes the blocks.
+    /// What makes the blocks. With packs it only adds features and light, and knows nothing of the ground.
     pub generator: Generator,
     /// Its stages.
     pub stages: Stages,
@@ -62,12 +67,13 @@ pub struct Builtin {
     records: Stage<[u8]>,
     game_version: GameVersion,
     seed: Option<i64>,
+    packs: Option<PackTerrain>,
 }
 
 impl Recipe {
     /// These settings, saved for the default version of the game.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, game_version: GameVersion::default(), clients: Vec::new() }
+        Self { settings, game_version: GameVersion::default(), clients: Vec::new(), packs: None }
     }
 
     /// From a settings file and a version's name; each has its default. A saved world's
@@ -109,6 +115,33 @@ impl Recipe {
         Ok(recipe)
     }
 
+    /// The same with terrain from `packs`, if there are any. Their worlds are saved for 26.2 by default.
+    pub fn load_with(
+        packs: Option<PackTerrain>,
+        config: Option<&Path>,
+        game_version: Option<&str>,
+        folder: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let Some(packs) = packs else { return Self::load(config, game_version, folder) };
+        if config.is_some() {
+            return Err(Error::invalid(
+                "a settings file is for the built-in terrain, and cannot go with data packs",
+            ));
+        }
+        let recorded = folder
+            .filter(|it| it.is_dir())
+            .map(WorldSpec::<IgnoredAny>::read_any)
+            .transpose()?
+            .flatten();
+        let mut settings = packs.settings()?;
+        settings.seed = recorded.as_ref().map(|it| it.seed);
+        let game_version = match (game_version, recorded) {
+            (None, Some(recorded)) => recorded.game_version,
+            (name, _) => name.unwrap_or("26.2").parse().map_err(Error::invalid)?,
+        };
+        Ok(Self { game_version, packs: Some(packs), ..Self::new(settings) })
+    }
+
     fn recorded(folder: &Path) -> Result<Option<Self>, Error> {
         Ok(WorldSpec::<Settings>::read(folder)?.map(
             |WorldSpec { mut settings, seed, game_version, .. }| {
@@ -146,7 +179,15 @@ impl Recipe {
             .chain([&game_version.release()])
             .try_for_each(|&it| plain.check_for(it))?;
         let generator = add_features(Generator::builder(settings)).build()?;
-        let (stages, height) = (generator.add_stages(pipeline), generator.height());
+        let stages = match self.packs.as_ref().map(PackTerrain::generator).transpose()? {
+            None => generator.add_stages(pipeline),
+            Some(terrain) => {
+                self.clients.iter().try_for_each(|&it| terrain.check_for(it))?;
+                let ground = terrain.add_stages(pipeline).carvers;
+                generator.add_stages_over(pipeline, ground)
+            }
+        };
+        let height = generator.height();
         payloads::add_stages(pipeline, stages, height);
         for framing in [Framing::Plain, Framing::Compressed] {
             java::add_stage(pipeline, stages.merge, stages.light, height, framing);
@@ -156,7 +197,15 @@ impl Recipe {
         }
         bedrock::add_stage(pipeline, stages.merge);
         let records = anvil::add_stage(pipeline, stages.merge, stages.light, game_version);
-        Ok(Builtin { generator, plain, stages, records, game_version, seed })
+        Ok(Builtin {
+            generator,
+            plain,
+            stages,
+            records,
+            game_version,
+            seed,
+            packs: self.packs.clone(),
+        })
     }
 
     /// A pipeline of these stages alone, which `chunkboard-builtin-worker` can run.
@@ -216,24 +265,41 @@ impl Builtin {
         let Some(folder) = folder else {
             return Ok(pool.world_builder(seed.or(self.seed).unwrap_or(0)));
         };
-        let stored = || WorldSpec::<IgnoredAny>::read(folder).ok().flatten().map(|it| it.seed);
+        let stored = || WorldSpec::<IgnoredAny>::read_any(folder).ok().flatten().map(|it| it.seed);
         let seed = seed.or_else(stored).or(self.seed).unwrap_or(0);
-        let mut spec =
-            WorldSpec::new(seed, self.generator.height(), self.generator.settings().clone());
-        (spec.game_version, spec.sea_level) = (self.game_version, self.generator.sea_level());
-        let exists = AnvilWorld::check(folder, &spec)?;
-        let spawn = if exists { [0; 3] } else { self.spawn_point(seed)? };
-        let start = Instant::now();
-        let files = loop {
-            match AnvilWorld::create(folder, &spec, Access::Exclusive, || spawn) {
-                Err(anvil::Error::Refused { .. }) if start.elapsed() < LOCK_PATIENCE => {
-                    std::thread::sleep(LOCK_PATIENCE / 100);
-                }
-                opened => break opened?,
+        let files = match &self.packs {
+            Some(packs) => self.open_files(folder, &packs.spec(seed, self.game_version)?)?,
+            None => {
+                let mut spec = WorldSpec::new(
+                    seed,
+                    self.generator.height(),
+                    self.generator.settings().clone(),
+                );
+                (spec.game_version, spec.sea_level) =
+                    (self.game_version, self.generator.sea_level());
+                self.open_files(folder, &spec)?
             }
         };
         let store = AnvilStore::new(files, self.stages.merge, self.stages.light);
         Ok(pool.world_builder(seed).store(store.saving(self.records)))
+    }
+
+    fn open_files<S: Serialize + DeserializeOwned>(
+        &self,
+        folder: &Path,
+        spec: &WorldSpec<S>,
+    ) -> Result<AnvilWorld, Error> {
+        let exists = AnvilWorld::check(folder, spec)?;
+        let spawn = if exists { [0; 3] } else { self.spawn_point(spec.seed)? };
+        let start = Instant::now();
+        loop {
+            match AnvilWorld::create(folder, spec, Access::Exclusive, || spawn) {
+                Err(anvil::Error::Refused { .. }) if start.elapsed() < LOCK_PATIENCE => {
+                    std::thread::sleep(LOCK_PATIENCE / 100);
+                }
+                opened => return Ok(opened?),
+            }
+        }
     }
 
     /// Where a player can stand, near the origin. It generates up to 16 chunks on this thread.
@@ -241,6 +307,9 @@ impl Builtin {
     /// # Errors
     /// If one of them fails.
     pub fn spawn_point(&self, seed: i64) -> Result<[i32; 3], Error> {
+        if let Some(packs) = &self.packs {
+            return packs.spawn_point(seed, [0, 0], SPAWN_SEARCH);
+        }
         let found = self.plain.spawn_point(seed, [0, 0], SPAWN_SEARCH);
         found.map_err(|error| Error::new(Code::Failed, error))
     }

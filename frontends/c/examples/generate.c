@@ -1,4 +1,4 @@
-// Generates the built-in world and prints its digest. Usage: generate SEED RADIUS [threads]
+// Generates the built-in world and prints its digest. Usage: generate SEED RADIUS [threads [PACK...]]
 #include <chunkboard.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static void add(const chunkboard_event *event, void *user) {
 int main(int argc, char **argv) {
     chunkboard_worker_main(NULL);
     if (argc < 3) {
-        fprintf(stderr, "usage: generate SEED RADIUS [threads]\n");
+        fprintf(stderr, "usage: generate SEED RADIUS [threads [PACK...]]\n");
         return 2;
     }
     chunkboard_options options = {
@@ -30,6 +30,7 @@ int main(int argc, char **argv) {
         .builtin = true,
         .priority = CHUNKBOARD_LOW_PRIORITY,
         .transport = argc > 3 ? CHUNKBOARD_THREADS : CHUNKBOARD_PROCESSES,
+        .packs = argc > 4 ? (const char *const *)argv + 4 : NULL,
     };
     int radius = atoi(argv[2]);
     chunkboard_pos from = {-radius, 0, -radius}, to = {radius, 0, radius};

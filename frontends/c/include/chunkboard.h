@@ -246,6 +246,13 @@ typedef struct chunkboard_options {
   const char *folder;
   // Releases such as "1.21.4,26.3". Each gets the stages "java_26.3" and "java_compressed_26.3".
   const char *clients;
+  // Data packs whose terrain takes the place of the built-in world's: the game's jar, then any
+  // folders or zips, then NULL.
+  const char *const *packs;
+  // Of the packs. Default: "overworld".
+  const char *dimension;
+  // For the packs: the game's report of them.
+  const char *biome_parameters;
 } chunkboard_options;
 
 // One conditional write. What `value` and `condition` mean is the generator's business.

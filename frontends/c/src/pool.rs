@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use chunkboard::{Area, Grouping, Impurity, Priority, PurityCheck, Transport};
-use chunkboard_builtin::{Builtin, Code, Error, Recipe};
+use chunkboard_builtin::{Builtin, Code, Error, PackTerrain, Recipe};
 
 use crate::ffi::{self, Pos, Status, given};
 use crate::pipeline::{self, Declare};
@@ -64,6 +64,13 @@ pub struct Options {
     pub folder: *const c_char,
     /// Releases such as "1.21.4,26.3". Each gets the stages "java_26.3" and "java_compressed_26.3".
     pub clients: *const c_char,
+    /// Data packs whose terrain takes the place of the built-in world's: the game's jar, then any
+    /// folders or zips, then NULL.
+    pub packs: *const *const c_char,
+    /// Of the packs. Default: "overworld".
+    pub dimension: *const c_char,
+    /// For the packs: the game's report of them.
+    pub biome_parameters: *const c_char,
 }
 
 /// Workers that run one pipeline for any number of worlds.
@@ -103,7 +110,22 @@ unsafe fn build(options: &Options) -> Result<(chunkboard::Pipeline, Option<Built
     }
     let (folder, clients) =
         (text(options.folder, "folder")?.map(Path::new), text(options.clients, "clients")?);
-    let load = || Recipe::load(config, version, folder)?.with_clients(clients.unwrap_or_default());
+    let mut paths = Vec::new();
+    // SAFETY: the crate's contract, by which the list ends with NULL.
+    let nth = |nth| unsafe { options.packs.add(nth).read() };
+    while let Some(path) =
+        if options.packs.is_null() { None } else { text(nth(paths.len()), "pack")? }
+    {
+        paths.push(path);
+    }
+    if !options.builtin && !paths.is_empty() {
+        return Err(Error::invalid("packs are the built-in world's: set builtin"));
+    }
+    let parameters = text(options.biome_parameters, "biome parameters")?.map(Path::new);
+    let packs = PackTerrain::open(&paths, text(options.dimension, "dimension")?, parameters)?;
+    let load = || {
+        Recipe::load_with(packs, config, version, folder)?.with_clients(clients.unwrap_or_default())
+    };
     let recipe = options.builtin.then(load).transpose()?;
     let settings = text(options.settings, "settings")?.unwrap_or_default();
     pipeline::build(recipe.as_ref(), settings, options.declare)

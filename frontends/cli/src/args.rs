@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use chunkboard::{Area, Pipeline, PoolBuilder};
-use chunkboard_builtin::Recipe;
+use chunkboard_builtin::{PackTerrain, Recipe};
 use chunkboard_formats::anvil::{Dimension, GameVersion};
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::BadInput;
+use crate::output::say;
 use crate::selection::Shard;
 
 /// Generates Minecraft worlds and maps on every core.
@@ -95,6 +96,15 @@ pub struct World {
     /// World settings in TOML; see `chunkboard init`. Or a saved world's chunkboard.json
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Make the terrain of Minecraft 26.2's data packs, without their trees, small ores or structures: first the game's jar, then any folders or zips
+    #[arg(long, value_name = "PATH", conflicts_with = "config")]
+    pub pack: Vec<PathBuf>,
+    /// Of the packs: overworld, the_nether or the_end [default: overworld]
+    #[arg(long, value_name = "NAME", requires = "pack")]
+    pub dimension: Option<String>,
+    /// For the packs: the folder that the game's --reports wrote, or a file of its biome parameters
+    #[arg(long, value_name = "PATH", requires = "pack")]
+    pub biome_parameters: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -143,7 +153,7 @@ pub struct Generate {
     /// Save a Java Edition world there, or resume or extend it
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Of the saved world: 1.21.1, 1.21.11, 26.1, 26.2 or 26.3 [default: its own, or 1.21.1]
+    /// Of the saved world: 1.21.1, 1.21.11, 26.1, 26.2 or 26.3 [default: its own, or 1.21.1, or with packs 26.2]
     #[arg(long, value_name = "VERSION")]
     pub game_version: Option<GameVersion>,
     /// Set the game's world border to the largest square within the area
@@ -239,7 +249,17 @@ impl Part {
 impl World {
     /// The seed, and the rest without it. What is left out comes from the world in `folder`.
     pub fn resolve(&self, folder: Option<&Path>) -> anyhow::Result<(i64, Recipe)> {
-        let mut recipe = Recipe::load(self.config.as_deref(), None, folder)?;
+        let packs = PackTerrain::open(
+            &self.pack,
+            self.dimension.as_deref(),
+            self.biome_parameters.as_deref(),
+        )?;
+        if packs.is_some() {
+            say!(
+                "Terrain only: the packs' features and structures, such as trees, ores and villages, are not made."
+            );
+        }
+        let mut recipe = Recipe::load_with(packs, self.config.as_deref(), None, folder)?;
         Ok((self.seed.or(recipe.settings.seed.take()).unwrap_or(0), recipe))
     }
 }

@@ -7,9 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use chunkboard::{Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Stage, Ticket};
+use chunkboard_builtin::PackTerrain;
 use chunkboard_formats::anvil::{self, Access, AnvilWorld, GameVersion, WorldSpec};
 use chunkboard_worldgen::{Generator, Simd};
 use indicatif::{HumanBytes, HumanCount};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::args::{self, Generate};
@@ -29,6 +32,7 @@ struct Job<'a> {
     version: GameVersion,
     expected_bytes: Option<u64>,
     generator: Generator,
+    packs: Option<PackTerrain>,
     pipeline: Pipeline,
     encode: Stage<[u8]>,
     selection: Selection,
@@ -119,6 +123,7 @@ impl<'a> Job<'a> {
         let save = options.out.is_some().then_some(version);
         let (generator, pipeline, encode) = Recipe {
             settings,
+            packs: given.packs.clone(),
             simd,
             product: Product::Records { map: options.map.is_some(), save },
         }
@@ -134,6 +139,7 @@ impl<'a> Job<'a> {
             version,
             expected_bytes: None,
             generator,
+            packs: given.packs,
             pipeline,
             encode,
             selection,
@@ -154,10 +160,21 @@ impl<'a> Job<'a> {
 
     /// Opens or creates the world, finds what it already has, and checks that the rest will fit.
     fn open_world(&mut self, folder: &Path) -> anyhow::Result<AnvilWorld> {
+        if let Some(packs) = &self.packs {
+            return self.open_as(folder, &packs.spec(self.seed, self.version)?);
+        }
         let mut spec =
             WorldSpec::new(self.seed, self.generator.height(), self.generator.settings().clone());
         (spec.game_version, spec.sea_level) = (self.version, self.generator.sea_level());
-        let exists = AnvilWorld::check(folder, &spec)?;
+        self.open_as(folder, &spec)
+    }
+
+    fn open_as<S: Serialize + DeserializeOwned>(
+        &mut self,
+        folder: &Path,
+        spec: &WorldSpec<S>,
+    ) -> anyhow::Result<AnvilWorld> {
+        let exists = AnvilWorld::check(folder, spec)?;
         if !exists {
             self.check_space(folder)?;
         }
@@ -166,12 +183,21 @@ impl<'a> Job<'a> {
             [8 * (min.x + max.x + 1), 8 * (min.z + max.z + 1)],
             (max.x - min.x).min(max.z - min.z) as u32 / 3,
         );
-        let spawn = self.generator.spawn_point(self.seed, middle, within)?;
+        let (spawn, has_roof) = match &self.packs {
+            Some(packs) => {
+                (packs.spawn_point(self.seed, middle, within)?, packs.generator()?.has_ceiling())
+            }
+            None => (self.generator.spawn_point(self.seed, middle, within)?, false),
+        };
         let access = if self.options.shard.is_some() { Access::Shared } else { Access::Exclusive };
-        let world = AnvilWorld::create(folder, &spec, access, || spawn)?;
+        let world = AnvilWorld::create(folder, spec, access, || spawn)?;
         if exists {
-            let mut scan =
-                saved::scan(&world, |pos| self.selection.includes(pos), false, &mut self.totals)?;
+            let mut scan = saved::scan(
+                &world,
+                |pos| self.selection.includes(pos),
+                has_roof,
+                &mut self.totals,
+            )?;
             scan.damage.pop_first().map_or(Ok(()), |it| {
                 Err(anyhow!("{it}; move that file away to have it generated again"))
             })?;
@@ -187,7 +213,10 @@ impl<'a> Job<'a> {
 
     /// Before anything is done whose time grows with the area.
     fn refuse_the_impossible(&self, folder: &Path) -> anyhow::Result<()> {
-        let regions = AnvilWorld::open(folder).and_then(|it| it.regions()).map_or(0, |it| it.len());
+        let dimension = self.options.world.dimension.as_ref().and_then(|it| it.parse().ok());
+        let regions = AnvilWorld::open_dimension(folder, dimension.unwrap_or_default())
+            .and_then(|it| it.regions())
+            .map_or(0, |it| it.len());
         let chunks = self.selection.share().saturating_sub(1024 * regions as u64);
         Ok(space::require(folder, chunks, chunks * space::SECTOR).map(drop)?)
     }

@@ -20,9 +20,9 @@ const MAX_CHUNKS: u64 = 1 << 20;
 
 pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     let (start, path) = (Instant::now(), &options.out);
-    let (seed, chunkboard_builtin::Recipe { settings, .. }) = options.world.resolve(None)?;
+    let (seed, chunkboard_builtin::Recipe { settings, packs, .. }) = options.world.resolve(None)?;
     let (_, pipeline, pieces) =
-        Recipe { settings, simd: Simd::Auto, product: Product::Meshes }.build()?;
+        Recipe { settings, packs, simd: Simd::Auto, product: Product::Meshes }.build()?;
     let area = options.world.part.area(pipeline.limit())?;
     let chunks = area.count();
     if chunks > MAX_CHUNKS {

@@ -17,15 +17,21 @@ use crate::{args, interrupted};
 
 /// The most pixels on a side, in tiles of 16.
 const MAX_TILES: u32 = 80;
+/// A sample of their terrain costs more.
+const MAX_TILES_OF_PACKS: u32 = 40;
 
 pub fn run(options: &args::Preview, json: bool) -> anyhow::Result<()> {
     let start = Instant::now();
     let (seed, recipe) = options.world.resolve(None)?;
     let generator = Generator::new(recipe.settings)?;
+    let packs = recipe.packs.as_ref().map(|it| it.generator()).transpose()?;
     let area = options.world.part.area(Area::square((0, 0), Generator::LIMIT))?;
     let (min, max) = (area.min(), area.max());
     let side = max.x.abs_diff(min.x).max(max.z.abs_diff(min.z)) + 1;
-    let level = side.div_ceil(MAX_TILES).next_power_of_two().ilog2();
+    let level = side
+        .div_ceil(if packs.is_some() { MAX_TILES_OF_PACKS } else { MAX_TILES })
+        .next_power_of_two()
+        .ilog2();
     let [from, to] = [min, max].map(|it| ChunkPos::new(it.x >> level, it.z >> level));
     let tiles = Area::between(from, to);
 
@@ -35,7 +41,11 @@ pub fn run(options: &args::Preview, json: bool) -> anyhow::Result<()> {
         let mut painter = Painter::default();
         while !interrupted() {
             let pos = left.lock().ok()?.next()?;
-            let tile = painter.sampled_tile(&generator.survey(seed, level, pos), 1 << level);
+            let samples = packs.map_or_else(
+                || generator.survey(seed, level, pos),
+                |it| it.survey(seed, level, pos),
+            );
+            let tile = painter.sampled_tile(&samples, 1 << level);
             totals.lock().ok()?.add(pos, &Summary { digest: Digest::default(), tile });
         }
         Some(())

@@ -2,19 +2,21 @@
 
 use bytemuck::{Pod, Zeroable};
 use chunkboard::{ChunkPos, Pipeline, PipelineBuilder, Stage};
+use chunkboard_builtin::PackTerrain;
 use chunkboard_formats::anvil::{Encoder, GameVersion};
 use chunkboard_formats::gltf;
 use chunkboard_formats::map::{MapTile, Painter};
-use chunkboard_voxel::Digest;
-use chunkboard_worldgen::{Generator, Settings, Simd, Stages};
+use chunkboard_voxel::{Column, Digest, Height, Light};
+use chunkboard_worldgen::{Generator, Settings, Simd};
 use serde::{Deserialize, Serialize};
 
-/// Room for a chunk's record, compressed.
+/// Room for a chunk's record, compressed, for each 384 blocks of height.
 const MAX_RECORD: usize = 512 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub struct Recipe {
     pub settings: Settings,
+    pub packs: Option<PackTerrain>,
     pub simd: Simd,
     pub product: Product,
 }
@@ -52,10 +54,35 @@ impl Recipe {
         let generator = Generator::builder(self.settings.clone()).simd(self.simd).build()?;
         let mut pipeline = Pipeline::builder("chunkboard");
         pipeline.version(env!("CARGO_PKG_VERSION")).settings(serde_json::to_vec(self)?);
-        let stages = generator.add_stages(&mut pipeline);
-        let encode = match self.product {
-            Product::Records { map, save } => add_records(&mut pipeline, stages, map, save),
-            Product::Meshes => {
+        let terrain = self.packs.as_ref().map(PackTerrain::generator).transpose()?.cloned();
+        let terrain = terrain.map(|it| if self.simd == Simd::Off { it.without_simd() } else { it });
+        let ground = terrain.as_ref().map(|it| it.add_stages(&mut pipeline).carvers);
+        let encode = match (self.product, terrain.zip(ground)) {
+            (Product::Records { map, save }, None) => {
+                let stages = generator.add_stages(&mut pipeline);
+                add_records(
+                    &mut pipeline,
+                    (stages.merge, stages.light, generator.height()),
+                    map.then_some(Painter::tile),
+                    save,
+                )
+            }
+            (Product::Records { map, save }, Some((terrain, ground))) => {
+                let light = terrain.add_light(&mut pipeline, ground);
+                let paint =
+                    if terrain.has_ceiling() { Painter::tile_under_roof } else { Painter::tile };
+                add_records(
+                    &mut pipeline,
+                    (ground, light, terrain.height()),
+                    map.then_some(paint),
+                    save,
+                )
+            }
+            (Product::Meshes, _) => {
+                let stages = match ground {
+                    Some(ground) => generator.add_stages_over(&mut pipeline, ground),
+                    None => generator.add_stages(&mut pipeline),
+                };
                 let meshes = generator.add_mesh_stages(&mut pipeline, stages);
                 gltf::add_stage(&mut pipeline, meshes.levels[0])
             }
@@ -66,17 +93,18 @@ impl Recipe {
 
 fn add_records(
     pipeline: &mut PipelineBuilder,
-    stages: Stages,
-    map: bool,
+    (blocks, light, height): (Stage<Column>, Stage<Light>, Height),
+    paint: Option<fn(&mut Painter, &Column) -> MapTile>,
     save: Option<GameVersion>,
 ) -> Stage<[u8]> {
-    let encode = pipeline.stage("encode").reads(stages.merge, 0).reads(stages.light, 0);
-    encode.bytes(size_of::<Summary>() + save.map_or(0, |_| MAX_RECORD), move |task, out| {
-        let (column, light) =
-            (task.input(stages.merge, (0, 0))?, task.input(stages.light, (0, 0))?);
+    let record =
+        save.map_or(0, |_| MAX_RECORD * height.sections().div_ceil(Height::OVERWORLD.sections()));
+    let encode = pipeline.stage("encode").reads(blocks, 0).reads(light, 0);
+    encode.bytes(size_of::<Summary>() + record, move |task, out| {
+        let (column, light) = (task.input(blocks, (0, 0))?, task.input(light, (0, 0))?);
         let pos @ ChunkPos { x, z, .. } = task.pos();
-        let tile =
-            if map { task.scratch(Painter::default).tile(column) } else { MapTile::zeroed() };
+        let tile = paint
+            .map_or(MapTile::zeroed(), |paint| paint(&mut task.scratch(Painter::default), column));
         out.extend_from_slice(bytemuck::bytes_of(&Summary {
             digest: Digest::of([x, z], column, light),
             tile,

@@ -65,6 +65,9 @@ export interface NativePool {
 
 export interface Options {
   config?: string;
+  packs?: string[];
+  dimension?: string;
+  biomeParameters?: string;
   gameVersion?: string;
   folder?: string;
   clients?: string[];

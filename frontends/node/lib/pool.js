@@ -18,6 +18,9 @@ import { World } from './world.js';
  * @property {number} [deadlineMs] the CPU time after which a worker is stopped and its task retried; default: 30 s
  * @property {'auto' | 'each' | 'all'} [grouping] how many steps one claim runs; each gives the same bytes
  * @property {string} [config] the built-in generator's settings file, in TOML
+ * @property {string[]} [packs] data packs whose terrain takes the built-in one's place: the game's jar, then any folders or zips
+ * @property {string} [dimension] of the packs; by default `overworld`
+ * @property {string} [biomeParameters] for the packs: the game's report of them
  * @property {'1.21.1' | '1.21.11' | '26.1' | '26.2' | '26.3'} [gameVersion] of saved worlds
  * @property {string} [folder] a saved world, whose record supplies `config` and `gameVersion` where they are left out
  * @property {string[]} [clients] releases such as '26.3'; each gets the payloads `java_26.3` and `java_compressed_26.3`
@@ -89,7 +92,7 @@ export class Pool {
   /** @param {PoolOptions} [options] @returns {Promise<Pool>} */
   static async start(options = {}) {
     const { module: url, settings, heap, transport = 'processes', autoDrain = true, ...others } = options;
-    const { config, gameVersion, folder, clients, workers, memory, grouping, deadlineMs, ...rest } = others;
+    const { config, packs, dimension, biomeParameters, gameVersion, folder, clients, workers, memory, grouping, deadlineMs, ...rest } = others;
     noOthers(url === undefined ? { ...rest, ...(settings === undefined ? {} : { settings }) } : rest);
     if (workers !== undefined) integer(workers, 'workers', 1);
     if (memory !== undefined) integer(memory, 'memory', 0, 2 ** 40);
@@ -102,7 +105,7 @@ export class Pool {
     let started;
     const wake = (/** @type {number} */ number) => (number === ERRANDS ? commons.errands.run(started) : commons.pump.wake(number));
     try {
-      started = await addon.startPool({ config, gameVersion, folder, clients, workers, memory, grouping, deadlineMs, command, ...module?.options }, wake);
+      started = await addon.startPool({ config, packs, dimension, biomeParameters, gameVersion, folder, clients, workers, memory, grouping, deadlineMs, command, ...module?.options }, wake);
     } catch (error) {
       commons.pump.stop();
       rethrow(error);

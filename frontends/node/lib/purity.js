@@ -8,12 +8,13 @@ import { runner } from './task.js';
  * For tests: runs a module's stages over the chunks within `radius` of the origin, in shuffled orders on 1 to 16
  * worker processes, then again on the same inputs. It rejects with the first stage and position that differ. It
  * blocks the event loop meanwhile.
- * @param {{ module: string | URL, settings?: unknown, config?: string, memory?: number, seed?: bigint | number | string,
+ * @param {{ module: string | URL, settings?: unknown, config?: string, packs?: string[], dimension?: string,
+ *   biomeParameters?: string, memory?: number, seed?: bigint | number | string,
  *   context?: unknown, radius?: number }} options
  */
-export async function checkPurity({ module, settings, config, memory, seed, context, radius = 2, ...rest }) {
+export async function checkPurity({ module, settings, config, packs, dimension, biomeParameters, memory, seed, context, radius = 2, ...rest }) {
   noOthers(rest);
   const { command, declared, options } = await Module.load(module, settings);
   const world = /** @type {const} */ ([seedText(seed) ?? '0', JSON.stringify(context) ?? '', integer(radius, 'radius', 0)]);
-  native(() => addon.checkPurity({ ...options, command, config, memory }, ...world, runner(declared)));
+  native(() => addon.checkPurity({ ...options, command, config, packs, dimension, biomeParameters, memory }, ...world, runner(declared)));
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use chunkboard::{Grouping, Pipeline, Pool, PoolBuilder, Step, Transport};
 use chunkboard_builtin::foreign::{Blueprint, Code, Declaration};
-use chunkboard_builtin::{Builtin, Error, Recipe};
+use chunkboard_builtin::{Builtin, Error, PackTerrain, Recipe};
 use napi_derive::napi;
 use serde::Deserialize;
 
@@ -22,6 +22,9 @@ pub struct Options {
     pub clients: Option<Vec<String>>,
     pub workers: Option<u32>,
     pub memory: Option<f64>,
+    pub packs: Option<Vec<String>>,
+    pub dimension: Option<String>,
+    pub biome_parameters: Option<String>,
     pub grouping: Option<String>,
     pub deadline_ms: Option<f64>,
     /// The worker program and its arguments. Without one, the workers are threads.
@@ -72,15 +75,20 @@ pub fn build(
 impl Options {
     pub fn pipeline(&self) -> Result<(Pipeline, Option<Builtin>), Error> {
         let [config, folder] = [&self.config, &self.folder].map(|it| it.as_deref().map(Path::new));
-        let recipe = Recipe::load(config, self.game_version.as_deref(), folder)?;
+        let (paths, parameters) =
+            (self.packs.as_deref().unwrap_or_default(), self.biome_parameters.as_deref());
+        let packs = PackTerrain::open(paths, self.dimension.as_deref(), parameters.map(Path::new))?;
+        let recipe = Recipe::load_with(packs, config, self.game_version.as_deref(), folder)?;
         let recipe = recipe.with_clients(&self.clients.as_deref().unwrap_or_default().join(","))?;
         let Some(declared) = &self.declared else {
             return recipe.pipeline().map(|it| (it.0, Some(it.1)));
         };
         let built = build(declared, &(Some(recipe), self.settings.clone().unwrap_or_default()))?;
-        if built.1.is_none() && (self.config.is_some() || self.game_version.is_some()) {
+        if built.1.is_none()
+            && (self.config.is_some() || self.game_version.is_some() || !paths.is_empty())
+        {
             return Err(Error::invalid(
-                "config and gameVersion are the built-in world's: call pipeline.builtin()",
+                "config, packs and gameVersion are the built-in world's: call pipeline.builtin()",
             ));
         }
         Ok(built)

@@ -167,3 +167,17 @@ test('a viewed chunk that cannot be loaded is an error event', async (t) => {
   const [error] = await once(world, 'error').finally(() => clearInterval(alive));
   assert.match(`${error.code} ${error.message}`, /^Failed .*r\.0\.0\.mca/);
 });
+
+test("packs give the command's digest, and their world keeps its edits", async (t) => {
+  const [packs, folder] = [[resolve(here, '../../../density/example-pack')], folderFor(t)];
+  const [pool, world] = await open(t, { packs }, { seed: 7, folder });
+  const digests = [];
+  for await (const { data } of world.area(-1, -1, 1, 1, { payload: 'digest' })) digests.push(data);
+  assert.equal(sumDigests(digests), generate('--pack', packs[0], '--seed', '7', '--radius', '1').digest);
+  await world.setBlock(1, 200, 1, 'gold_block');
+  await pool.close();
+  const [, again] = await open(t, { packs, folder }, { folder });
+  assert.equal(blockAt(await again.chunk(0, 0), 1, 200, 1), 'gold_block');
+  await assert.rejects(Pool.start({ packs, dimension: 'the_moon' }), { code: 'Invalid', message: /the_moon/ });
+  await assert.rejects((await open(t, {}))[0].world({ folder }), { code: 'Refused', message: /data packs/ });
+});

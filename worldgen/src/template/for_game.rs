@@ -3,18 +3,10 @@
 //! A template holds its blocks as they were given, and is corrected only when it is placed. So a
 //! world that was begun without the corrections records the same template, and goes on without.
 
-use std::collections::BTreeMap;
-
 use chunkboard_voxel::nbt::Value;
 use chunkboard_voxel::{Block, BlockEntity, Converted, Release};
 
 use super::{At, Entity, Template};
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ForGame {
-    /// The `DataVersion` of each block entity that is not of 1.21.1.
-    pub versions: BTreeMap<At, i32>,
-}
 
 impl Entity {
     pub(super) fn converted(&self, from: i32) -> Converted {

@@ -12,10 +12,14 @@ use chunkboard_voxel::Block;
 use chunkboard_voxel::nbt::{Tag, Value, Writer};
 use serde::{Deserialize, Serialize};
 
-use self::for_game::ForGame;
-
 type At = [i32; 3];
 type Problem = &'static str;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ForGame {
+    /// The `DataVersion` of each block entity that is not of 1.21.1.
+    pub versions: BTreeMap<At, i32>,
+}
 
 /// A block entity's id and data.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

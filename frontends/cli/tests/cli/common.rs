@@ -59,3 +59,17 @@ impl Shell {
         files.filter_map(|file| Some((file.path(), std::fs::read(file.path()).ok()?))).collect()
     }
 }
+
+/// A shell in which `isles` is the example pack.
+pub fn with_pack() -> Shell {
+    let (shell, example) =
+        (Shell::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../density/example-pack"));
+    for file in
+        walkdir::WalkDir::new(example).into_iter().flatten().filter(|it| it.file_type().is_file())
+    {
+        let to = shell.path("isles").join(file.path().strip_prefix(example).unwrap());
+        std::fs::create_dir_all(to.parent().unwrap()).unwrap();
+        std::fs::copy(file.path(), to).unwrap();
+    }
+    shell
+}

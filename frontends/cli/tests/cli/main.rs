@@ -3,6 +3,7 @@
 mod common;
 mod generate;
 mod mesh;
+mod packs;
 mod real_worlds;
 mod saving;
 #[cfg(target_os = "linux")]

@@ -33,11 +33,12 @@ fn is_gone(pid: u32) -> bool {
 
 #[test]
 fn killing_workers_changes_only_the_deaths_and_reruns() {
-    let shell = Shell::new();
-    let (calm, mut run) = (
-        shell.run("generate --radius 14"),
-        command(shell.0.path(), "generate --radius 14").spawn().unwrap(),
-    );
+    killing_workers(&Shell::new(), "generate --radius 14");
+    killing_workers(&with_pack(), "generate --radius 10 --pack isles");
+}
+
+fn killing_workers(shell: &Shell, args: &str) {
+    let (calm, mut run) = (shell.run(args), command(shell.0.path(), args).spawn().unwrap());
     while run.try_wait().unwrap().is_none() {
         workers(&run).first().inspect(|&&pid| signal(pid, Signal::KILL));
         std::thread::sleep(Duration::from_millis(80));

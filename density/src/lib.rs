@@ -1,0 +1,42 @@
+//! Minecraft's own terrain, from the data packs of Java Edition 26.2, as stages of a pipeline: biomes,
+//! noise with aquifers and ore veins, surface rules and carvers. The packs' features and structures
+//! are not made. This crate has none of the game's data; bring its jar and its biome parameters.
+//!
+//! ```no_run
+//! use chunkboard::{Pipeline, Pool};
+//! use chunkboard_density::{Generator, Packs};
+//!
+//! let packs = Packs::open(["server.jar"])?.biome_parameters("generated/reports")?;
+//! let generator = Generator::new(&packs, "overworld")?;
+//! let mut pipeline = Pipeline::builder("overworld");
+//! let stages = generator.add_stages(&mut pipeline);
+//! let pool = Pool::new(pipeline.build()?)?;
+//!
+//! let chunk = pool.world(13579).get(stages.carvers, (0, 0))?;
+//! assert_eq!(chunk.block([0, -64, 0]).name(), "bedrock");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bands;
+#[cfg(test)]
+mod checks;
+mod compile;
+mod error;
+mod generator;
+mod interpreter;
+mod math;
+mod model;
+mod noise;
+mod pack;
+mod random;
+mod seeded;
+mod stages;
+mod terrain;
+mod tuning;
+
+pub use error::PackError;
+pub use generator::Generator;
+pub use pack::Packs;
+pub use stages::Stages;
+#[doc(hidden)]
+pub use tuning::Optimisation;

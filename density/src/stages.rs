@@ -1,0 +1,212 @@
+//! The generator as stages of a pipeline.
+
+use std::cell::LazyCell;
+
+use chunkboard_stepper::{ListWriter, PipelineBuilder, Pod, Stage, StageError, Task};
+use chunkboard_voxel::{Biome, Column, ColumnBuf, Light, Lighter};
+
+use crate::Generator;
+use crate::compile::machine::Machine;
+use crate::terrain::aquifer::{self, Aquifers};
+use crate::terrain::carve::{self, Topsoil};
+use crate::terrain::site::{Levels, Site};
+use crate::terrain::zoom::Zoom;
+use crate::terrain::{biomes, fill, surface};
+use crate::tuning::vectorised;
+
+/// The stages of a dimension, each under the name of its field. Two more serve them: `levels`, the
+/// rough height of the ground, and `aquifers`, which reads that at radius 4.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Stages {
+    /// For each cube of 4×4×4 blocks, its biome's place in [`Generator::biomes`]: y slowest, from the
+    /// bottom up, then z, then x.
+    pub climate: Stage<[u16]>,
+    /// Stone, seas, aquifers, the caves that the density has, and veins of ore.
+    pub noise: Stage<Column>,
+    /// The same with biomes, and after the surface rules. Reads `climate` at radius 1.
+    pub surface: Stage<Column>,
+    /// The same after the carvers: the finished terrain, without features or structures.
+    pub carvers: Stage<Column>,
+}
+
+/// The outputs of `stage` in the 3×3 chunks around, `z` slowest.
+fn around<'a, T: ?Sized>(
+    task: &Task<'a>,
+    stage: Stage<T>,
+) -> Result<[Option<&'a T>; 9], StageError> {
+    let mut all = [None; 9];
+    for (at, output) in (0..).zip(&mut all) {
+        *output = task.try_input(stage, (at % 3 - 1, at / 3 - 1))?;
+    }
+    Ok(all)
+}
+
+/// What the stages read of others. Past a pipeline's bounds there are no chunks, so those values are
+/// computed on the spot, and bounds change no block.
+#[derive(Clone, Copy)]
+struct Inputs {
+    levels: Stage<Levels>,
+    climate: Stage<[u16]>,
+}
+
+impl Inputs {
+    fn beside<'a>(site: &Site<'a>, [dx, dz]: [i32; 2]) -> Site<'a> {
+        Site { origin: [site.origin[0] + 16 * dx, site.origin[1] + 16 * dz], ..*site }
+    }
+
+    fn levels(self, task: &Task<'_>, site: &Site<'_>, offset @ [dx, dz]: [i32; 2]) -> Levels {
+        let found = task.try_input(self.levels, (dx, dz)).ok().flatten().copied();
+        found.unwrap_or_else(|| {
+            Self::beside(site, offset).levels(&mut task.scratch(Machine::default))
+        })
+    }
+
+    fn corners(self, task: &Task<'_>, site: &Site<'_>) -> [i32; 4] {
+        [[0, 0], [1, 0], [0, 1], [1, 1]].map(|it| self.levels(task, site, it)[0])
+    }
+
+    fn zoom(self, task: &Task<'_>, site: &Site<'_>) -> Zoom {
+        let biomes: [_; 9] = std::array::from_fn(|at| {
+            let offset @ [dx, dz] = [at as i32 % 3 - 1, at as i32 / 3 - 1];
+            let found =
+                task.try_input(self.climate, (dx, dz)).ok().flatten().map(std::borrow::Cow::from);
+            found.unwrap_or_else(|| {
+                biomes::biomes(&Self::beside(site, offset), &mut task.scratch(Machine::default))
+                    .into()
+            })
+        });
+        Zoom::new(
+            site.seeded.zoom,
+            site.origin,
+            site.model.height,
+            biomes.each_ref().map(|it| &**it),
+        )
+    }
+}
+
+impl Generator {
+    /// A stage's function, which is handed the task's site.
+    fn at_site<T: Pod>(
+        &self,
+        run: impl Fn(&Task<'_>, &Site<'_>, &mut ListWriter<'_, T>) -> Result<(), StageError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> impl Fn(&Task<'_>, &mut ListWriter<'_, T>) -> Result<(), StageError> + Send + Sync + 'static
+    {
+        let generator = self.clone();
+        move |task, out| run(task, &generator.site(&generator.seeded(task.seed()), task.pos()), out)
+    }
+
+    /// Declares the stages, and limits the pipeline to [`LIMIT`](Self::LIMIT). Add stages of your own
+    /// that read them, and then [light](Self::add_light).
+    pub fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stages {
+        let (model, generator) = (self.model(), self.clone());
+        let (height, words) = (model.height, Column::max_block_words(model.height));
+        pipeline.limit(Self::LIMIT);
+        let levels = pipeline.stage("levels").plain(move |task, out: &mut Levels| {
+            let seeded = generator.seeded(task.seed());
+            *out = generator.site(&seeded, task.pos()).levels(&mut task.scratch(Machine::default));
+            Ok(())
+        });
+        let run = self.at_site(|task, site, out| {
+            out.extend_from_slice(&biomes::biomes(site, &mut task.scratch(Machine::default)))
+        });
+        let climate = pipeline.stage("climate").list(64 * height.sections(), run);
+        let inputs = Inputs { levels, climate };
+
+        let run = self.at_site(move |task, site, out| match site.model.has_aquifers {
+            true => out.extend_from_slice(&aquifer::sources(
+                site,
+                &mut task.scratch(Machine::default),
+                |it| inputs.levels(task, site, it),
+            )),
+            false => Ok(()),
+        });
+        let reach = if model.has_aquifers { aquifer::REACH } else { 0 };
+        let aquifers =
+            pipeline.stage("aquifers").reads(levels, reach).list(model.most_sources(), run);
+
+        let run = self.at_site(move |task, site, out| {
+            let (aquifers, chunk) = (
+                Aquifers::new(site, task.input(aquifers, (0, 0))?),
+                &mut *task.scratch(|| ColumnBuf::new(height)),
+            );
+            chunk.reset(height);
+            fill::fill(site, &mut task.scratch(fill::Memory::default), &aquifers, chunk);
+            chunk.pack(|words| out.extend_from_slice(words))
+        });
+        let noise =
+            pipeline.stage("noise").reads(aquifers, 0).wrapped_list::<Column, _>(words, run);
+
+        let run = self.at_site(move |task, site, out| {
+            let chunk = &mut *task.scratch(|| ColumnBuf::new(height));
+            chunk.copy_from(task.input(noise, (0, 0))?);
+            let known = |id: u16| site.model.biomes[usize::from(id)].known.unwrap_or(Biome::PLAINS);
+            for (section, biomes) in
+                task.input(climate, (0, 0))?.as_chunks::<64>().0.iter().enumerate()
+            {
+                chunk.set_biomes(section, &biomes.map(known));
+            }
+            let (corners, zoom) = (inputs.corners(task, site), inputs.zoom(task, site));
+            surface::dress(
+                site,
+                &mut task.scratch(surface::Memory::default),
+                corners,
+                &zoom,
+                chunk,
+            );
+            chunk.pack(|words| out.extend_from_slice(words))
+        });
+        let surface = pipeline.stage("surface").reads(noise, 0).reads(levels, 1).reads(climate, 1);
+        let surface = surface.wrapped_list::<Column, _>(words, run);
+
+        let number = self.number();
+        let run = self.at_site(move |task, site, out| {
+            let (aquifers, chunk) = (
+                Aquifers::new(site, task.input(aquifers, (0, 0))?),
+                &mut *task.scratch(|| ColumnBuf::new(height)),
+            );
+            chunk.copy_from(task.input(surface, (0, 0))?);
+            let zoom = LazyCell::new(|| inputs.zoom(task, site));
+            let topsoil =
+                Topsoil { corners: inputs.corners(task, site), biome: &|at| zoom.biome(at) };
+            carve::carve(
+                site,
+                &mut task.scratch(carve::Memory::default),
+                number,
+                &aquifers,
+                &topsoil,
+                chunk,
+            );
+            chunk.pack(|words| out.extend_from_slice(words))
+        });
+        let carvers = pipeline
+            .stage("carvers")
+            .reads(surface, 0)
+            .reads(aquifers, 0)
+            .reads(levels, 1)
+            .reads(climate, 1);
+        // With room for the block entities that edits may add.
+        Stages {
+            climate,
+            noise,
+            surface,
+            carvers: carvers.wrapped_list(Column::max_words(height), run),
+        }
+    }
+
+    /// Declares `light`: the sky and block light of `blocks`, which it reads at radius 1.
+    pub fn add_light(&self, pipeline: &mut PipelineBuilder, blocks: Stage<Column>) -> Stage<Light> {
+        let (arch, has_sky) = (self.tuning.arch(), self.has_sky());
+        pipeline.stage("light").reads(blocks, 1).wrapped_list(
+            Light::max_words(self.height()),
+            move |task, out| {
+                let (around, lighter) =
+                    (around(task, blocks)?, &mut *task.scratch(Lighter::default));
+                vectorised!(arch, out.extend_from_slice(lighter.light(&around, has_sky).as_words()))
+            },
+        )
+    }
+}

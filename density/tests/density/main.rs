@@ -1,0 +1,6 @@
+//! Terrain from packs.
+
+mod common;
+mod game;
+mod packs;
+mod stages;
