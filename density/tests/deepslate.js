@@ -1,6 +1,7 @@
 // Usage: node deepslate.js time|answer FILE
 // Runs deepslate, an independent implementation, on the overworld of some packs. FILE has those as
 // `Packs` serializes them; for `answer` it has a list of { packs, seed, points, chunk }.
+import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import * as deepslate from 'deepslate';
 
@@ -16,12 +17,12 @@ DensityFunction.IntervalSelect.prototype.mapChildren = function (visitor) {
 };
 
 // It skips operands by their ranges, and those of its splines are too narrow.
-DensityFunction.Spline.prototype.range = () => deepslate.Interval.INFINITE;
+if (process.argv[2] !== 'time') DensityFunction.Spline.prototype.range = () => deepslate.Interval.INFINITE;
 
 /** It drops an interval_select's last function unless that has a threshold, and misnames a key of y_above. */
 function asItReads(key, value) {
   if (key === 'thresholds') return [...value, Infinity];
-  return value?.anchor ? { ...value, add_surface_depth: value.add_stone_depth } : value;
+  return value?.type?.endsWith?.('y_above') ? { ...value, add_surface_depth: value.add_stone_depth } : value;
 }
 
 function load({ files }, seed) {
@@ -72,7 +73,9 @@ function answer({ packs, seed, points, chunk: at }) {
 
 function time(packs) {
   const [world, chunks] = [load(packs, 42), 8];
-  generate(world, [-1, 0]);
+  const { chunk } = generate(world, [-1, 0]);
+  const [bottom, top] = [chunk.minY, chunk.maxY - 1].map((y) => chunk.getBlockState([0, y, 0]));
+  assert.ok(!bottom.equals(top), 'it has made no terrain');
   const start = process.cpuUsage();
   for (let x = 0; x < chunks; x++) generate(world, [x, 0]);
   const { user, system } = process.cpuUsage(start);

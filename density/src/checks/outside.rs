@@ -91,8 +91,11 @@ fn deepslate_agrees() {
     };
     assert!(wrong.iter().all(is_slight) && 20 * wrong.len() <= all.len(), "{wrong:?}");
     // The control: another seed.
-    let control = differences(&all[0], 1, &answers[0]);
-    assert!(control[0] > 0 && control[2] > 0, "{control:?}");
+    let controls: Vec<_> = (0..)
+        .zip(all.iter().zip(&answers))
+        .map(|(seed, it)| differences(it.0, seed + 2, it.1))
+        .collect();
+    assert!((0..3).all(|kind| controls.iter().any(|it| it[kind] > 20)));
 }
 
 /// Each line is a key and a value's bits.
