@@ -275,7 +275,7 @@ pub fn add_stage_for(
     framing: Framing,
 ) -> Stage<[u8]> {
     let name = if framing == Framing::Plain { "java" } else { "java_compressed" };
-    let stage = pipeline.stage(&format!("{name}_{client}")).reads(blocks, 0).reads(light, 0);
+    let stage = pipeline.stage(format!("{name}_{client}")).reads(blocks, 0).reads(light, 0);
     stage.bytes(crate::max_encoded(height), move |task, out| {
         let (column, light) = (task.input(blocks, (0, 0))?, task.input(light, (0, 0))?);
         let mut encoder = task.scratch(Encoder::default);

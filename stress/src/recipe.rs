@@ -96,14 +96,12 @@ fn faulty(pipeline: &mut PipelineBuilder, gate: PathBuf) -> Stage<u64> {
             (3, 0) => std::thread::sleep(Duration::MAX),
             (4, 0) => panic!("no ore at this depth"),
             (5, 0) => std::process::exit(3),
-            (7, 0) => {
-                // The first run leaves a child behind, and says which.
-                if !gate.exists() {
-                    let mut child = std::process::Command::new(std::env::current_exe()?);
-                    let child = child.env(IS_OFFSPRING, "1").spawn()?.id();
-                    std::fs::write(&gate, child.to_string())?;
-                    std::process::exit(3);
-                }
+            // The first run leaves a child behind, and says which.
+            (7, 0) if !gate.exists() => {
+                let mut child = std::process::Command::new(std::env::current_exe()?);
+                let child = child.env(IS_OFFSPRING, "1").spawn()?.id();
+                std::fs::write(&gate, child.to_string())?;
+                std::process::exit(3);
             }
             (6, 0) => {
                 std::fs::write(&gate, std::process::id().to_string())?;

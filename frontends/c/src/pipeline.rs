@@ -291,8 +291,8 @@ pub unsafe extern "C" fn chunkboard_pipeline_version(
     pipeline: Option<&mut Pipeline>,
     version: *const c_char,
 ) -> Status {
-    // SAFETY: the crate's contract.
     declaring(pipeline, |pipeline| {
+        // SAFETY: the crate's contract.
         unsafe { ffi::text(version, "version") }.map(|it| pipeline.blueprint.version = it.into())
     })
 }

@@ -113,10 +113,9 @@ impl ByteStore for Callbacks {
     fn load(&self, pos: ChunkPos) -> Result<Option<Vec<u8>>, StageError> {
         let mut loaded = Loaded(None);
         // SAFETY: likewise, and the result is valid for the call.
-        checked(
-            "load",
-            self.0.load.map(|load| unsafe { load(pos.into(), &mut loaded, self.1.0.get()) }),
-        )?;
+        let status =
+            self.0.load.map(|load| unsafe { load(pos.into(), &mut loaded, self.1.0.get()) });
+        checked("load", status)?;
         Ok(loaded.0)
     }
 
