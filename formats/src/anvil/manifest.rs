@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::{Dimension, Error, GameVersion, write_whole};
 
 pub(super) const MANIFEST_FILE: &str = "chunkboard.json";
-/// The layout of this file and of the world around it: 1, or this with `packs`.
-const FORMAT: u64 = 2;
+/// The layout of this file and of the world around it.
+const FORMAT: u64 = 1;
 /// Settings under this key correct how others are carried out. A world from before them is the same
 /// world.
 const CORRECTIONS: &str = "for_game";
@@ -55,7 +55,7 @@ impl<S> WorldSpec<S> {
     /// A world for the default version of the game.
     pub fn new(seed: i64, height: Height, settings: S) -> Self {
         Self {
-            format: 1,
+            format: FORMAT,
             game_version: GameVersion::default(),
             seed,
             min_y: height.min_y(),
@@ -70,7 +70,7 @@ impl<S> WorldSpec<S> {
     /// The same for one dimension that is made from data packs with this hash. It may have any height,
     /// and the game goes on past its edge with terrain of its own.
     pub fn with_packs(self, dimension: Dimension, hash: u128) -> Self {
-        Self { format: FORMAT, packs: Some(format!("{hash:032x}")), dimension, ..self }
+        Self { packs: Some(format!("{hash:032x}")), dimension, ..self }
     }
 
     /// Its height, if the game's overworld or its packs' dimension can hold it.
