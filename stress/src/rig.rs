@@ -225,10 +225,16 @@ impl Rig {
     /// Kills and pauses workers at random moments. Most victims have had time to start working.
     fn chaos(&self, mut rng: Rng, over: &AtomicBool, pauses: &AtomicU64) {
         let nap = |rng: &mut Rng, most| std::thread::sleep(Duration::from_micros(rng.u64(..most)));
-        let mut first_seen = HashMap::new();
+        let (mut first_seen, mut leisure, mut last) =
+            (HashMap::new(), self.leisure, (Instant::now(), 0));
         while !over.load(Relaxed) {
-            nap(&mut rng, 3000 * self.leisure);
+            nap(&mut rng, 3000 * leisure);
             let stats = self.pool.stats();
+            // Under an emulator, every worker would be killed within its first tasks.
+            if last.0.elapsed() > Duration::from_secs(1) {
+                leisure = (leisure << u32::from(stats.tasks() < last.1 + 20)).min(512);
+                last = (Instant::now(), stats.tasks());
+            }
             let Some(worker) = rng.choice(&stats.workers).filter(|it| it.pid.is_some()) else {
                 continue;
             };

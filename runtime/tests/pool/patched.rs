@@ -154,7 +154,12 @@ fn the_least_budget_is_that_of_the_largest_real_cone() {
         panic!("it started")
     };
     let runs = Area::square((0, 0), 2).positions().map(|pos| {
-        let pool = Pool::builder(pipeline.clone()).memory(needed).start().unwrap();
+        // With no express worker, which would run a starved task again.
+        let pool = Pool::builder(pipeline.clone())
+            .memory(needed)
+            .priority(chunkboard::Priority::Normal)
+            .start()
+            .unwrap();
         pool.world(1).get(last, pos).unwrap();
         // A task is counted just after its result can be seen.
         let stats = pool.shutdown().unwrap();
