@@ -140,7 +140,7 @@ fn closed_streams_full_disks_and_few_descriptors() {
     };
     assert_eq!(sh("\"$0\" generate --radius 1 --out w --map m.png 2>/dev/full"), Some(0));
     assert_eq!(sh("\"$0\" digest w --json >/dev/full"), Some(1));
-    for (limit, flag) in [("-v 1500000", "-v"), ("-f 1000", "-f")] {
+    for (limit, flag) in [("-v 500000", "-v"), ("-f 1000", "-f")] {
         assert_eq!(
             sh(&format!(
                 "ulimit {limit}; \"$0\" generate --radius 0 2>&1 | grep -q 'ulimit {flag}'"
