@@ -40,7 +40,6 @@ for (const transport of ['processes', 'threads']) {
       assert.equal(pool.stats().settings.transport, transport);
       assert.equal(await first(world, 4, 9), 36);
       assert.equal(await first(await pool.world({ context: { offset: 100 } }), 4, 9), 936);
-      // So that every worker has kept an array.
       for await (const chunk of world.area(0, 10, 60, 40, { payload: 'base', band: 'immediate' })) assert.equal(chunk.array[length - 1], chunk.x);
       const mistakes = {
         1: /RangeError: no ore at this depth at dig \(stages\.js:\d+:\d+\) at /,
@@ -52,7 +51,11 @@ for (const transport of ['processes', 'threads']) {
         11: /it read base, which is not an array stage among its reads/,
       };
       if (length === 2) mistakes[9] = /gave its output's buffer away/;
-      for (const [x, message] of Object.entries(mistakes)) await assert.rejects(first(world, Number(x), 0, 'base'), { code: 'Failed', message });
+      // A worker's first task has nothing to misuse yet, and there are three workers.
+      const make = async (x) => {
+        for (let seed = 0; seed < 4; seed++) await first(await pool.world({ seed }), x, 0, 'base');
+      };
+      for (const [x, message] of Object.entries(mistakes)) await assert.rejects(make(Number(x)), { code: 'Failed', message });
       assert.equal(pool.stats().worker_deaths, 0);
     });
   }

@@ -46,7 +46,8 @@ export default function (pipeline, { length = 2, impure, tame, builtin, broken, 
     return;
   }
   const base = pipeline.stage('base', { type: Int32Array, length }, (task) => {
-    if (task.z === 0 && task.x > 0 && !tame) return MISTAKES[task.x](task);
+    const lacksWhatItKeeps = !kept && (task.x === 6 || task.x === 7);
+    if (task.z === 0 && task.x > 0 && !tame && !lacksWhatItKeeps) return MISTAKES[task.x](task);
     kept = task.output().fill(task.x + (task.context?.offset ?? 0) + (impure ? counter++ : 0));
     keptTask = task;
   });
