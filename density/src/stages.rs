@@ -30,18 +30,6 @@ pub struct Stages {
     pub carvers: Stage<Column>,
 }
 
-/// The outputs of `stage` in the 3×3 chunks around, `z` slowest.
-fn around<'a, T: ?Sized>(
-    task: &Task<'a>,
-    stage: Stage<T>,
-) -> Result<[Option<&'a T>; 9], StageError> {
-    let mut all = [None; 9];
-    for (at, output) in (0..).zip(&mut all) {
-        *output = task.try_input(stage, (at % 3 - 1, at / 3 - 1))?;
-    }
-    Ok(all)
-}
-
 /// What the stages read of others. Past a pipeline's bounds there are no chunks, so those values are
 /// computed on the spot, and bounds change no block.
 #[derive(Clone, Copy)]
@@ -204,7 +192,7 @@ impl Generator {
             Light::max_words(self.height()),
             move |task, out| {
                 let (around, lighter) =
-                    (around(task, blocks)?, &mut *task.scratch(Lighter::default));
+                    (task.inputs_around(blocks)?, &mut *task.scratch(Lighter::default));
                 vectorised!(arch, out.extend_from_slice(lighter.light(&around, has_sky).as_words()))
             },
         )

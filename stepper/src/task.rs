@@ -131,6 +131,22 @@ impl<'a> Task<'a> {
         Ok(self.payload(stage.id(), offset.into())?.as_ref().and_then(stage.view))
     }
 
+    /// The outputs of `stage` in the 3×3 chunks of this layer, `z` slowest, so that this chunk's is
+    /// the fifth. Those outside the pipeline's bounds are `None`.
+    ///
+    /// # Errors
+    /// If the declared radius is less than 1.
+    pub fn inputs_around<T: ?Sized>(
+        &self,
+        stage: Stage<T>,
+    ) -> Result<[Option<&'a T>; 9], StageError> {
+        let mut all = [None; 9];
+        for (at, output) in (0..).zip(&mut all) {
+            *output = self.try_input(stage, (at % 3 - 1, at / 3 - 1))?;
+        }
+        Ok(all)
+    }
+
     /// The bytes of the stage called `name` at `offset`, or `None` outside the pipeline's bounds.
     ///
     /// # Errors

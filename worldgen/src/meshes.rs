@@ -7,7 +7,6 @@ use chunkboard_voxel::{Biome, Block, Column, Lighter, RimmedLight};
 use crate::lanes::{Kernel, Lanes};
 use crate::relief::Source;
 use crate::settings::Species;
-use crate::stages::around;
 use crate::{Generator, Noise, Stages, position_hash};
 
 /// How far above the ground a forest's roof is drawn, and how much of the densest it covers.
@@ -44,7 +43,8 @@ impl Generator {
         // that an edit remeshes, by another ring.
         let near = pipeline.stage("mesh").reads(merge, 1);
         let near = near.wrapped_list(Mesh::max_words(Mesh::MAX_QUADS), move |task, out| {
-            let (around, lighter) = (around(task, merge)?, &mut *task.scratch(Lighter::default));
+            let (around, lighter) =
+                (task.inputs_around(merge)?, &mut *task.scratch(Lighter::default));
             let light = simd.run(Flood(lighter, around, sky));
             out.extend_from_slice(task.scratch(Mesher::default).mesh(&around, light).as_words())
         });

@@ -1,7 +1,7 @@
 //! The generator as stages of a pipeline.
 
 use chunkboard_stepper::{
-    DecorationSeed, PipelineBuilder, RngKind, Stage, StageError, Task, Write, merge_writes,
+    DecorationSeed, PipelineBuilder, RngKind, Stage, StageError, Write, merge_writes,
 };
 use chunkboard_voxel::{Block, Column, ColumnBuf, Light, Lighter};
 
@@ -24,18 +24,6 @@ pub struct Stages {
     pub merge: Stage<Column>,
     /// Sky and block light. Reads `merge` at radius 1.
     pub light: Stage<Light>,
-}
-
-/// The outputs of `stage` in the 3×3 chunks around, `z` slowest.
-pub(crate) fn around<'a, T: ?Sized>(
-    task: &Task<'a>,
-    stage: Stage<T>,
-) -> Result<[Option<&'a T>; 9], StageError> {
-    let mut all = [None; 9];
-    for (at, output) in (0..).zip(&mut all) {
-        *output = task.try_input(stage, (at % 3 - 1, at / 3 - 1))?;
-    }
-    Ok(all)
 }
 
 struct Flood<'a>(&'a mut Lighter, [Option<&'a Column>; 9], bool);
@@ -120,7 +108,7 @@ impl Generator {
         let decorate = decorate.decoration(tables.max_writes, move |task, step, list| {
             let (own, seed) =
                 (task.input(terrain, (0, 0))?, DecorationSeed::new(kind, task.seed(), task.pos()));
-            let terrain = &around(task, terrain)?.map(|it| it.unwrap_or(own));
+            let terrain = &task.inputs_around(terrain)?.map(|it| it.unwrap_or(own));
             features.iter().filter(|it| it.step == step && it.index.get() >= first).try_for_each(
                 |feature| {
                     let rng = seed.feature_rng(step, feature.index);
@@ -163,7 +151,7 @@ impl Generator {
             move |task, out| {
                 let lighter = &mut *task.scratch(Lighter::default);
                 out.extend_from_slice(
-                    simd.run(Flood(lighter, around(task, merge)?, sky)).as_words(),
+                    simd.run(Flood(lighter, task.inputs_around(merge)?, sky)).as_words(),
                 )
             },
         );

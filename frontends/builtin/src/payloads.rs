@@ -1,6 +1,6 @@
 //! Blocks, light and shapes as flat arrays, which unlike a column's words never change their layout.
 
-use chunkboard::{ChunkPos, PipelineBuilder, Radius, Stage};
+use chunkboard::{ChunkPos, PipelineBuilder, Stage};
 use chunkboard_formats::bedrock::{self, Form};
 use chunkboard_voxel::mesh::{Collider, Cuboid, Mesh, Mesher};
 use chunkboard_voxel::{Block, Column, Digest, Height, LightKind, Lighter, SectionView};
@@ -75,10 +75,7 @@ pub(crate) fn add_geometry(
         pipeline.stage("mesh").reads(merge, 1).bytes(
             8 * Mesh::max_words(Mesh::MAX_QUADS),
             move |task, out| {
-                let mut around = [None; 9];
-                for (column, offset) in around.iter_mut().zip(Radius::from(1).offsets()) {
-                    *column = task.try_input(merge, offset)?;
-                }
+                let around = task.inputs_around(merge)?;
                 let (mut lighter, mut mesher) =
                     (task.scratch(Lighter::default), task.scratch(Mesher::default));
                 let mesh = mesher.mesh(&around, lighter.light_with_rim(&around, has_sky));
