@@ -12,7 +12,7 @@ use chunkboard_stepper::{Area, ChunkPos, StageId};
 
 use crate::channel::command::AcceptedEdit;
 use crate::policy::cone::Cones;
-use crate::types::ids::{Place, TicketId};
+use crate::types::ids::{Place, TicketId, order};
 use crate::types::probe;
 
 /// Edits are one burst until none has come for the first time, or the second has passed.
@@ -55,10 +55,6 @@ pub struct Edits {
     pub is_hastened: bool,
     /// When the burst began, and when its last edit came.
     burst: Option<(Duration, Duration)>,
-}
-
-fn order(pos: ChunkPos) -> [i32; 3] {
-    [pos.z, pos.x, pos.y]
 }
 
 impl Edits {

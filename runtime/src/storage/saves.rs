@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::channel::outbox::Outbox;
 use crate::types::error::Failure;
+use crate::types::ids::order;
 use crate::types::probe;
 
 /// How long a chunk whose save failed is left alone, unless somebody asks.
@@ -41,10 +42,6 @@ pub struct Saves {
     pub barriers: Vec<Barrier>,
     /// Whether any chunk has become dirty since all were last queued.
     has_fresh: bool,
-}
-
-fn order(pos: ChunkPos) -> [i32; 3] {
-    [pos.z, pos.x, pos.y]
 }
 
 fn position(&[z, x, y]: &[i32; 3]) -> ChunkPos {

@@ -66,3 +66,8 @@ impl Key {
         (self.stage, self.pos)
     }
 }
+
+/// Sorts positions as an area lists them.
+pub fn order(pos: ChunkPos) -> [i32; 3] {
+    [pos.z, pos.x, pos.y]
+}
