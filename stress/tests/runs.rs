@@ -60,6 +60,11 @@ fn a_save_that_cannot_fit_fails_while_other_saves_are_tried_again_and_again() {
 }
 
 #[test]
+fn an_area_gets_every_result_that_an_edit_took_back_beside_another_such_area() {
+    assert_eq!(passes("simulate --replay 17522651740639661393")("programs"), 1);
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

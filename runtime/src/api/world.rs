@@ -237,7 +237,8 @@ impl World {
 
     /// Asks for a chunk or an area of any size, to be delivered by
     /// [`Pool::drain`](crate::Pool::drain). Within a band, requests are served in order, those of
-    /// up to 1,024 chunks first.
+    /// up to 1,024 chunks first. A soon or idle request for one chunk may be started with an
+    /// earlier one beside it, if its own turn is only a moment away.
     ///
     /// # Errors
     /// If the stage is not this pipeline's, a position is out of range, or the pool has stopped.

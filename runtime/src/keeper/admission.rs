@@ -4,10 +4,10 @@
 //! urgent work out.
 
 use chunkboard_board::{Band, Lane};
-use chunkboard_stepper::{Area, ChunkPos};
+use chunkboard_stepper::StageId;
 
 use crate::policy::scan::first_half;
-use crate::policy::sizing::Room;
+use crate::policy::sizing::{Room, max_charge};
 use crate::policy::window::Window;
 use crate::storage::stores::Stores;
 use crate::table::batch::{Owner, TargetId};
@@ -59,7 +59,7 @@ impl Admission {
 
     /// How many neighbouring chunks may come in together now.
     #[inline]
-    pub fn quota(&self, stage: chunkboard_stepper::StageId, lane: Lane) -> Result<usize, Refusal> {
+    pub fn quota(&self, stage: StageId, lane: Lane) -> Result<usize, Refusal> {
         let (tasks, is_immediate) = (&self.table.tasks, lane.band() == Band::Immediate);
         // Whoever blocks on a chunk does not wait for less urgent immediate work either.
         let ahead =
@@ -77,44 +77,60 @@ impl Admission {
             .min(tasks.sizing.eighth(self.table.cones.of(stage).per_chunk)))
     }
 
-    /// Admits as large a first part of `ask` as fits with room to `spare`, and returns that part.
-    /// The chunks were asked for when ids had reached `since`.
+    /// How many earlier requests one may pass, to join a batch of up to `most` chunks.
+    pub fn horizon(&self, stage: StageId, band: Band, most: usize) -> u64 {
+        let tasks = &self.table.tasks;
+        // A caller may take its results in the order of its requests. Early ones then wait, pinned,
+        // and must leave room for the requests that they have passed.
+        let taken = tasks.pinned
+            + Room {
+                slots: most,
+                bytes: most * max_charge(&tasks.graph()[stage]) + tasks.space.lent,
+            };
+        // Whoever blocks on an immediate chunk should not wait for its neighbours' tasks too.
+        if band == Band::Immediate || !(taken + taken).within(tasks.sizing.slack) {
+            return 0;
+        }
+        (self.window.horizon() / self.table.cones.of(stage).levels.len()) as u64
+    }
+
+    /// Admits as many of the first chunks of `ask` as fit, and returns how many. The `nth` goes to
+    /// its `owner`, and `admitted` is told of its target.
     pub fn admit(
         &mut self,
         mut ask: Ask,
-        (since, spare): (u64, Room),
-        owner: impl Fn(ChunkPos) -> Owner,
-        admitted: impl FnMut(ChunkPos, TargetId),
-    ) -> Result<Area, Refusal> {
+        owner: impl Fn(usize) -> Owner,
+        admitted: impl FnMut(usize, TargetId),
+    ) -> Result<usize, Refusal> {
         let (band, mut is_cleared) = (ask.lane.band(), false);
         loop {
-            let room = self.stores.survey(&mut self.table, &ask, since);
-            if self.table.tasks.fits(room + spare, band) {
+            let room = self.stores.survey(&mut self.table, &ask);
+            if self.table.tasks.fits(room + ask.spare, band) {
                 if self.table.provide() {
                     break;
-                } else if ask.area.count() == 1 && !std::mem::replace(&mut is_cleared, true) {
+                } else if ask.chunks.len() == 1 && !std::mem::replace(&mut is_cleared, true) {
                     // Its own cached inputs may be what splits the free addresses.
                     self.table.tasks.clear_out();
                     continue;
                 }
             }
             probe::reached("a batch does not fit");
-            let half = first_half(ask.area).ok_or(Refusal::Full)?;
-            ask.is_transient &= half.max().y == ask.area.max().y;
-            ask.area = half;
+            let half = first_half(ask.chunks).ok_or(Refusal::Full)?;
+            ask.is_transient &= half.last().map(|it| it.y) == ask.chunks.last().map(|it| it.y);
+            ask.chunks = half;
         }
-        let (workers_are_idle, chunks) = (self.table.tasks.unfinished.len() == 0, ask.area.count());
+        let (workers_are_idle, chunks) = (self.table.tasks.unfinished.len() == 0, ask.chunks.len());
         self.table.stretch = self.window.stretch();
         self.table.admit(&ask, owner, admitted);
         if band != Band::Immediate {
             self.allowance -= chunks as f64;
         }
-        self.admitted += chunks;
-        self.unannounced += chunks as usize;
+        self.admitted += chunks as u64;
+        self.unannounced += chunks;
         if workers_are_idle || self.unannounced >= ANNOUNCE_EVERY * self.workers {
             self.announce();
         }
-        Ok(ask.area)
+        Ok(chunks)
     }
 
     pub fn announce(&mut self) {

@@ -40,16 +40,16 @@ impl Delivery {
     pub fn send(
         &mut self,
         tasks: &Tasks,
-        (recipient, mailbox): (&Arc<Recipient>, Option<&Arc<Outbox>>),
+        (recipient, mailbox): (Arc<Recipient>, Option<&Arc<Outbox>>),
         (place, band): (Place, Band),
         verdict: Verdict,
     ) -> Receipt {
         let item = match verdict {
             Verdict::Ready(slot) => {
                 self.chunks_out += 1;
-                Item::Ready(AnyChunk::new(recipient.clone(), slot, tasks.extent(slot), place))
+                Item::Ready(AnyChunk::new(recipient, slot, tasks.extent(slot), place))
             }
-            Verdict::Failed(failure) => Item::Failed(recipient.clone(), place, failure),
+            Verdict::Failed(failure) => Item::Failed(recipient, place, failure),
             Verdict::Again => unreachable!("that is no result"),
         };
         if let Some(mailbox) =

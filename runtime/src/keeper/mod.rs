@@ -8,6 +8,7 @@ pub mod audience;
 mod cgroup;
 pub mod delivery;
 pub mod pace;
+mod queue;
 pub mod requests;
 pub mod start;
 pub mod supervisor;

@@ -1,7 +1,6 @@
 //! Requests, from their arrival until their last chunk is handed over.
 
-use std::collections::BTreeSet;
-use std::ops::Bound;
+use std::collections::hash_map::Entry::Occupied;
 use std::sync::Arc;
 
 use chunkboard_board::{Band, Lane};
@@ -14,29 +13,25 @@ use crate::channel::outbox::{Closed, Outbox};
 use crate::channel::recipient::Recipient;
 use crate::keeper::admission::{Admission, Refusal};
 use crate::keeper::delivery::Delivery;
+use crate::keeper::queue::{Class, Entry, Plot, Queue};
 use crate::policy::scan::Scan;
 use crate::policy::sizing::Room;
 use crate::storage::edits::Haste;
 use crate::table::batch::{Answer, Owner, TargetId, Verdict};
 use crate::table::demand::{Ask, Table};
-use crate::types::ids::{Place, TicketId};
+use crate::types::ids::{EpochId, Place, TicketId};
 use crate::types::probe;
 
 /// Requests up to this size go before larger ones, which may take hours.
 const SMALL: u64 = 1024;
 
-/// Within a band, these go in this order, and each kind by its ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Class {
-    Small,
-    Storage,
-    Large,
-}
-
 pub struct Open {
     pub request: Request,
     pub class: Class,
     pub band: Band,
+    pub epoch: EpochId,
+    /// Whether it is for one chunk and can never be for more, so that it may join a neighbour.
+    is_lone: bool,
     /// The edits that it must see are those up to this number.
     after_edits: u64,
     /// The chunks yet to be admitted: single ones, then the rest of an area.
@@ -50,13 +45,33 @@ pub struct Open {
 #[derive(Default)]
 pub struct Requests {
     open: FxHashMap<TicketId, Open>,
-    /// By band, those with chunks yet to be admitted, unless they wait for an edit.
-    waiting: [BTreeSet<(Class, TicketId)>; 3],
-    /// The requests for single chunks that are being admitted together.
-    row: Vec<TicketId>,
+    /// Those with chunks yet to be admitted, unless they wait for an edit.
+    waiting: Queue,
 }
 
 impl Open {
+    fn new(request: Request, is_storage: bool, after_edits: u64) -> Self {
+        let (area, band) = (request.area, request.recipient.band());
+        let scan = (area.min() != area.max()).then(|| Box::new(Scan::new(area)));
+        let class = match &scan {
+            _ if is_storage => Class::Storage,
+            Some(scan) if scan.chunks > SMALL => Class::Large,
+            _ => Class::Small,
+        };
+        Self {
+            epoch: request.recipient.epoch.id,
+            is_lone: scan.is_none(),
+            request,
+            class,
+            band,
+            after_edits,
+            singles: scan.is_none().then_some(area.min()).into_iter().collect(),
+            scan,
+            targets: SmallVec::new(),
+            on_board: 0,
+        }
+    }
+
     /// Immediate requests are the most urgent of all; others come after their band's views.
     fn lane(&self) -> Lane {
         match self.band {
@@ -65,33 +80,27 @@ impl Open {
         }
     }
 
-    fn turn(&self) -> (Class, TicketId) {
-        (self.class, self.request.id)
+    fn entry(&self) -> Entry {
+        let Request { id, stage, area, .. } = self.request;
+        let plot = self.is_lone.then(|| Plot::of(self.epoch, stage, area.min()));
+        Entry { band: self.band, class: self.class, id, plot }
     }
 
     pub fn is_all_admitted(&self) -> bool {
         self.singles.is_empty() && self.scan.as_ref().is_none_or(|scan| scan.is_over())
     }
 
-    fn ask(&self, area: Area) -> Ask {
-        let (epoch, stage) = (&self.request.recipient.epoch, self.request.stage);
-        Ask {
-            epoch: epoch.id,
-            origin: epoch.origin,
-            stage,
-            area,
-            lane: self.lane(),
-            is_transient: false,
-        }
+    fn ask<'a>(&self, chunks: &'a [ChunkPos]) -> Ask<'a> {
+        let Request { id, stage, recipient, .. } = &self.request;
+        Ask::new(&recipient.epoch, (*stage, chunks), self.lane(), id.0)
     }
 
     fn waits_for_edit(&self, admission: &mut Admission, area: Area) -> bool {
         let haste = if self.band == Band::Immediate { Haste::Awaited } else { Haste::Noticed };
-        let (Request { id, stage, recipient, .. }, worlds) =
-            (&self.request, &mut admission.stores.worlds);
+        let (Request { id, stage, .. }, worlds) = (&self.request, &mut admission.stores.worlds);
         self.after_edits > 0
             && worlds
-                .get_mut(&recipient.epoch.id)
+                .get_mut(&self.epoch)
                 .is_some_and(|it| it.edits.holds_up((*stage, area), self.after_edits, (*id, haste)))
     }
 
@@ -117,20 +126,20 @@ impl Open {
             // Results that wait to be taken must not push the strip's margin out of the cache.
             let spare = if untaken > 0 { scan.margin } else { Room::default() };
             let is_transient = scan.is_transient && part.max().y == self.request.area.max().y;
-            let (ask, targets) = (Ask { is_transient, ..self.ask(part) }, &mut self.targets);
-            let part = match admission.admit(
-                ask,
-                (id.0, spare),
-                |_| Owner::Request(id),
-                |_, it| targets.push(it),
-            ) {
+            let chunks = Vec::from_iter(part.positions());
+            let (ask, targets) =
+                (Ask { is_transient, spare, ..self.ask(&chunks) }, &mut self.targets);
+            let count = match admission.admit(ask, |_| Owner::Request(id), |_, it| targets.push(it))
+            {
                 Err(Refusal::Full) if untaken > 0 && self.on_board > 0 => {
                     return Err(Refusal::Enough);
                 }
                 result => result?,
             };
-            self.on_board += part.count() as usize;
-            self.scan.iter_mut().for_each(|scan| scan.advance(part));
+            self.on_board += count;
+            self.scan
+                .iter_mut()
+                .for_each(|it| it.advance(Area::between(chunks[0], chunks[count - 1])));
         }
         Ok(true)
     }
@@ -138,29 +147,12 @@ impl Open {
 
 impl Requests {
     pub fn has_waiting(&self) -> bool {
-        self.waiting.iter().any(|band| !band.is_empty())
+        !self.waiting.is_empty()
     }
 
     pub fn add(&mut self, request: Request, is_storage: bool, after_edits: u64) {
-        let (area, band) = (request.area, request.recipient.band());
-        let scan = (area.min() != area.max()).then(|| Box::new(Scan::new(area)));
-        let class = match &scan {
-            _ if is_storage => Class::Storage,
-            Some(scan) if scan.chunks > SMALL => Class::Large,
-            _ => Class::Small,
-        };
-        let singles = scan.is_none().then_some(area.min()).into_iter().collect();
-        let open = Open {
-            request,
-            class,
-            band,
-            after_edits,
-            singles,
-            scan,
-            targets: SmallVec::new(),
-            on_board: 0,
-        };
-        self.waiting[band as usize].insert(open.turn());
+        let open = Open::new(request, is_storage, after_edits);
+        self.waiting.insert(open.entry());
         self.open.insert(open.request.id, open);
     }
 
@@ -176,11 +168,12 @@ impl Requests {
         probe::reached("an edit overtakes a result");
         match self.open.get_mut(&id) {
             Some(open) => open.singles.push(pos),
-            None => self.add(
-                Request { id, recipient: recipient.clone(), stage, area: pos.into(), mailbox },
-                is_storage,
-                0,
-            ),
+            None => {
+                let recipient = recipient.clone();
+                let request = Request { id, recipient, stage, area: pos.into(), mailbox };
+                // It may have been for an area, of which more results are yet to be taken back.
+                self.open.insert(id, Open { is_lone: false, ..Open::new(request, is_storage, 0) });
+            }
         }
         self.resume(id);
     }
@@ -188,13 +181,13 @@ impl Requests {
     /// Has a request looked at again.
     pub fn resume(&mut self, id: TicketId) {
         if let Some(open) = self.open.get(&id).filter(|it| !it.is_all_admitted()) {
-            self.waiting[open.band as usize].insert(open.turn());
+            self.waiting.insert(open.entry());
         }
     }
 
     pub fn set_band(&mut self, table: &mut Table, id: TicketId) {
         let Some(open) = self.open.get_mut(&id) else { return };
-        self.waiting[open.band as usize].remove(&open.turn());
+        self.waiting.remove(open.entry());
         open.band = open.request.recipient.band();
         open.targets.iter().for_each(|&target| table.set_lane(target, open.lane()));
         self.resume(id);
@@ -210,7 +203,7 @@ impl Requests {
     ) {
         delivery.has_litter = true;
         let Some(open) = self.open.remove(&id) else { return };
-        self.waiting[open.band as usize].remove(&open.turn());
+        self.waiting.remove(open.entry());
         open.targets.iter().for_each(|&target| table.withdraw(target));
         open.request.mailbox.inspect(|mailbox| delivery.close(mailbox, why));
     }
@@ -231,11 +224,10 @@ impl Requests {
 
     /// Admits the requests of one band, in turn, until there is a refusal.
     pub fn admit_band(&mut self, admission: &mut Admission, band: Band) -> Result<(), Refusal> {
-        let mut after = Bound::Unbounded;
-        while let Some(&turn) = self.waiting[band as usize].range((after, Bound::Unbounded)).next()
-        {
+        let mut after = None;
+        while let Some(turn) = self.waiting.next(band, after) {
             self.admit(admission, turn.1)?;
-            after = Bound::Excluded(turn);
+            after = Some(turn);
         }
         Ok(())
     }
@@ -248,57 +240,53 @@ impl Requests {
         }
         let open = self.open.get_mut(&id).expect("it is open");
         if !can_go_on || !open.admit_scan(admission)? || open.is_all_admitted() {
-            self.waiting[open.band as usize].remove(&open.turn());
+            self.waiting.remove(open.entry());
         }
         Ok(())
     }
 
-    /// Admits one of a request's single chunks, and with it those of the next requests for as long
-    /// as they carry on eastwards. Returns false if it has to wait for an edit.
+    /// Admits one of a request's single chunks. Neighbours that were asked for soon after it come
+    /// along, and share the work of a batch. Returns false if it has to wait for an edit.
     fn admit_singles(&mut self, admission: &mut Admission, id: TicketId) -> Result<bool, Refusal> {
         let open = &self.open[&id];
-        let first = open.singles[open.singles.len() - 1];
-        let (most, ask) =
-            (admission.quota(open.request.stage, open.lane())?, open.ask(first.into()));
-        if open.waits_for_edit(admission, ask.area) {
+        let (first, stage) = (open.singles[open.singles.len() - 1], open.request.stage);
+        let most = admission.quota(stage, open.lane())?;
+        if open.waits_for_edit(admission, first.into()) {
             return Ok(false);
         }
-        let later = (Bound::Excluded(open.turn()), Bound::Unbounded);
-        let behind = self.waiting[open.band as usize]
-            .range(later)
-            .take(most - 1)
-            .map(|turn| &self.open[&turn.1]);
-        let carries_on = |(next, east): &(&Open, i32)| {
-            let (theirs, pos) = (next.ask(ask.area), first.offset((*east, 0)));
-            next.singles[..] == [pos]
-                && next.scan.is_none()
-                && (theirs.epoch, theirs.stage, theirs.lane) == (ask.epoch, ask.stage, ask.lane)
-                && !next.waits_for_edit(admission, pos.into())
-        };
-        self.row.clear();
-        self.row.push(id);
-        self.row.extend(behind.zip(1..).take_while(carries_on).map(|(next, _)| next.request.id));
-
-        let area = Area::between(first, first.offset((self.row.len() as i32 - 1, 0)));
+        let horizon = admission.horizon(stage, open.band, most);
+        // A small batch keeps to one row, so that its first result comes soon.
+        let rows = (most / Plot::WIDTH) as u32;
+        let (mut ids, mut chunks) = (vec![id], vec![first]);
+        for next in self.waiting.near(open.entry()) {
+            let passed = next.0 - id.0 - ids.len() as u64;
+            if ids.len() == most || passed > horizon {
+                break;
+            }
+            let next = &self.open[&next];
+            let pos = next.request.area.min();
+            if pos.z.abs_diff(first.z) <= rows && !next.waits_for_edit(admission, pos.into()) {
+                probe::reached("a request comes along with its neighbour");
+                ids.push(next.request.id);
+                chunks.push(pos);
+            }
+        }
+        let ask = Ask { since: ids[ids.len() - 1].0, ..open.ask(&chunks) };
         let is_storage = open.class == Class::Storage;
-        let latest = self.row.iter().max().map_or(0, |id| id.0);
-        let (row, requests, waiting) = (&self.row, &mut self.open, &mut self.waiting);
-        let owner = |pos: ChunkPos| row[(pos.x - first.x) as usize];
-        let part = admission.admit(
-            Ask { area, ..ask },
-            (latest, Room::default()),
-            |pos| Owner::Request(owner(pos)),
-            |pos, target| {
-                let open = requests.get_mut(&owner(pos)).expect("it is open");
+        let count = admission.admit(
+            ask,
+            |nth| Owner::Request(ids[nth]),
+            |nth, target| {
+                let open = self.open.get_mut(&ids[nth]).expect("it is open");
                 open.singles.pop();
                 open.targets.push(target);
                 open.on_board += 1;
-                if pos != first {
-                    waiting[open.band as usize].remove(&open.turn());
+                if nth > 0 {
+                    self.waiting.remove(open.entry());
                 }
             },
         )?;
-        admission.for_storage += if is_storage { part.count() } else { 0 };
+        admission.for_storage += if is_storage { count as u64 } else { 0 };
         Ok(true)
     }
 
@@ -311,7 +299,8 @@ impl Requests {
         id: TicketId,
         answer: Answer,
     ) -> Option<Verdict> {
-        let Some(open) = self.open.get_mut(&id) else { return Some(answer.verdict) };
+        let Occupied(mut entry) = self.open.entry(id) else { return Some(answer.verdict) };
+        let open = entry.get_mut();
         open.on_board -= 1;
         if let Verdict::Again = answer.verdict {
             open.singles.push(answer.place.1);
@@ -319,15 +308,13 @@ impl Requests {
             self.resume(id);
             return None;
         }
-        let Request { recipient, mailbox, .. } = &open.request;
-        delivery.send(
-            &table.tasks,
-            (recipient, mailbox.as_ref()),
-            (answer.place, answer.band),
-            answer.verdict,
-        );
+        let result = (answer.place, answer.band);
         if open.on_board == 0 && open.is_all_admitted() {
-            self.open.remove(&id);
+            let Request { recipient, mailbox, .. } = entry.remove().request;
+            delivery.send(&table.tasks, (recipient, mailbox.as_ref()), result, answer.verdict);
+        } else {
+            let to = (open.request.recipient.clone(), open.request.mailbox.as_ref());
+            delivery.send(&table.tasks, to, result, answer.verdict);
         }
         None
     }

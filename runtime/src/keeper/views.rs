@@ -20,7 +20,6 @@ use crate::keeper::audience::Audience;
 use crate::keeper::delivery::Delivery;
 use crate::policy::cone::grown;
 use crate::policy::scan::fitting_columns;
-use crate::policy::sizing::Room;
 use crate::policy::urgency::{Urgency, difference};
 use crate::table::batch::{Answer, Owner, TargetId, Verdict};
 use crate::table::demand::{Ask, Table};
@@ -333,18 +332,11 @@ impl Views {
         admission.quota(stage, lane)?;
         let (epoch, viewed) =
             (&self.recipient.epoch, self.viewed.get_mut(&(stage, pos)).expect("it waits"));
-        let ask = Ask {
-            epoch: epoch.id,
-            origin: epoch.origin,
-            stage,
-            area: pos.into(),
-            lane,
-            is_transient: false,
-        };
-        let (asked, progress) = ((viewed.since, Room::default()), &mut viewed.progress);
+        let chunks = [pos];
+        let (ask, progress) =
+            (Ask::new(epoch, (stage, &chunks), lane, viewed.since), &mut viewed.progress);
         admission.admit(
             ask,
-            asked,
             |_| Owner::View(epoch.world),
             |_, it| *progress = Progress::Admitted(it),
         )?;
@@ -372,7 +364,7 @@ impl Views {
             let is_chunk = matches!(verdict, Verdict::Ready(_));
             self.unsent -= 1;
             let ready =
-                delivery.send(&table.tasks, (&self.recipient, None), (place, band), verdict);
+                delivery.send(&table.tasks, (self.recipient.clone(), None), (place, band), verdict);
             for &viewer in
                 viewed.viewers.iter().filter(|it| is_chunk && self.viewers[it].outlook.reports)
             {

@@ -36,8 +36,15 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Frame {
-    /// Holds what lies within `margin` of `area`, and within `bounds`.
-    pub fn new(area: Area, margin: ChunkPos, bounds: &Area) -> Self {
+    /// Holds what lies within `margin` of some `chunks`, and within `bounds`.
+    pub fn new(chunks: &[ChunkPos], margin: ChunkPos, bounds: &Area) -> Self {
+        let corner = |pick: fn(i32, i32) -> i32| {
+            let both = |a: ChunkPos, b: &ChunkPos| {
+                ChunkPos::xyz(pick(a.x, b.x), pick(a.y, b.y), pick(a.z, b.z))
+            };
+            chunks.iter().fold(chunks[0], both)
+        };
+        let area = Area::between(corner(i32::min), corner(i32::max));
         let (whole, low, high) = (grown(area, margin), bounds.min(), bounds.max());
         let [min, max] = [whole.min(), whole.max()].map(|ChunkPos { x, y, z }| {
             ChunkPos::xyz(x.clamp(low.x, high.x), y.clamp(low.y, high.y), z.clamp(low.z, high.z))
@@ -145,7 +152,7 @@ mod tests {
             let bounds = Area::between((rng.i32(-200..-9), 0, -1), (rng.i32(90..300), 2, 9));
             let (a, b) =
                 (ChunkPos::xyz(rng.i32(-9..9), 0, 0), ChunkPos::xyz(rng.i32(..90).max(9), 1, 1));
-            let frame = Frame::new(Area::between(a, b), far, &bounds);
+            let frame = Frame::new(&[a, b], far, &bounds);
             let mask_of = |positions: &mut dyn Iterator<Item = ChunkPos>| {
                 let mut mask = vec![0; frame.words()];
                 positions.map(|it| frame.cell(it)).for_each(|it| mask[it / 64] |= 1 << (it % 64));

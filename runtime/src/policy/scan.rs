@@ -38,12 +38,14 @@ pub struct Scan {
     pub is_transient: bool,
 }
 
-/// The first half of a box of one row: of its columns, or of a lone column's layers.
-pub fn first_half(part: Area) -> Option<Area> {
-    let (min, max) = (part.min(), part.max());
-    let (x, y) = (min.x + (max.x - min.x) / 2, min.y + (max.y - min.y) / 2);
-    let end = if min.x < max.x { ChunkPos { x, ..max } } else { ChunkPos { y, ..max } };
-    (min != max).then(|| Area::between(min, end))
+/// The first half of some chunks. It ends with a whole column, unless they are all in one.
+pub fn first_half(chunks: &[ChunkPos]) -> Option<&[ChunkPos]> {
+    let columns = chunks.chunk_by(|a, b| (a.x, a.z) == (b.x, b.z));
+    let len = match columns.clone().count() {
+        1 => chunks.len().div_ceil(2),
+        count => columns.take(count.div_ceil(2)).map(<[_]>::len).sum(),
+    };
+    (len < chunks.len()).then(|| &chunks[..len])
 }
 
 /// How long an edge the cache can keep the margin of, if that takes `column` for each column.

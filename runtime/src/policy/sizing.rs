@@ -54,8 +54,8 @@ pub struct Sizing {
     pub total: Room,
     /// What each slot costs beyond its output.
     pub slot_bytes: usize,
-    /// The most bytes that the board can do without and still run any request.
-    pub lendable: usize,
+    /// The most that the board can do without and still run any request.
+    pub slack: Room,
     /// By band: how full the board may be after admitting its work. The rest is kept for more
     /// urgent bands.
     pub ceilings: [Room; 3],
@@ -104,7 +104,7 @@ impl Sizing {
         let sizing = Self {
             total,
             slot_bytes,
-            lendable: idle.bytes - largest.bytes,
+            slack: idle.zip(largest, |idle, cone| idle - cone),
             ceilings: [total, soon, idle],
             overbooking: if lazy { OVERBOOKING } else { 1 },
         };

@@ -46,6 +46,13 @@ impl Window {
         (self.size() / self.workers / 16).clamp(16, 256)
     }
 
+    /// How many tasks ahead of its turn a request may be admitted with a neighbour. That is a
+    /// window's time where tasks are long, and up to 16 times as much where they are so short that
+    /// admitting them one chunk at a time would take longer than running them.
+    pub fn horizon(&self) -> usize {
+        (self.rate * AHEAD.as_secs_f64()) as usize * self.batch() / 16
+    }
+
     /// The most tasks that a worker takes from the claim order at a time.
     pub fn stretch(&self) -> usize {
         (self.size() / self.workers / 32).min(64)
@@ -68,5 +75,15 @@ mod tests {
         assert_eq!(window.size(), 8192);
         (0..1000).for_each(|_| window.adapt(TURN, 1));
         assert_eq!(window.size(), 128);
+    }
+
+    #[test]
+    fn only_short_tasks_are_taken_far_out_of_turn() {
+        let horizon = |tasks_in_a_second| {
+            let mut window = Window::new(2);
+            window.adapt(Duration::from_secs(1), tasks_in_a_second);
+            window.horizon()
+        };
+        assert_eq!([50, 20_000, 2_000_000].map(horizon), [0, 240, 384_000]);
     }
 }

@@ -59,9 +59,9 @@ impl Stores {
         self.worlds.values().any(|world| world.asks.has_mailbox(mailbox))
     }
 
-    /// Surveys chunks that were asked for when ids had reached `since`.
+    /// The room that admitting `ask` would pin, given what stores and edits will supply.
     #[inline]
-    pub fn survey(&self, table: &mut Table, ask: &Ask, since: u64) -> Room {
+    pub fn survey(&self, table: &mut Table, ask: &Ask) -> Room {
         let Some(world) = self.worlds.get(&ask.epoch) else { return table.survey(ask, |_| false) };
         let store = world.store.as_ref().and_then(|cell| cell.get());
         table.survey(ask, |place @ (stage, pos)| {
@@ -69,7 +69,7 @@ impl Stores {
             let has = |store: &Arc<dyn Store>| {
                 self.shared.guard("a store's has()", || store.has(stage, pos)).unwrap_or(true)
             };
-            world.versions.is_supplied(place, since, || store.as_ref().is_some_and(has))
+            world.versions.is_supplied(place, ask.since, || store.as_ref().is_some_and(has))
         })
     }
 

@@ -5,7 +5,6 @@
 //! need: each unfinished task in their cones, and each input of those.
 
 use chunkboard_board::{Band, Lane, SlotId};
-use rustc_hash::FxHashMap;
 use slotmap::{SlotMap, new_key_type};
 
 use crate::types::error::Failure;
@@ -67,8 +66,8 @@ pub struct Batch {
 pub struct Batches {
     pub all: SlotMap<BatchId, (Lane, Batch)>,
     pub targets: SlotMap<TargetId, Target>,
-    /// By task, its latest target.
-    latest: FxHashMap<SlotId, TargetId>,
+    /// By slot, its task's latest target.
+    latest: Vec<Option<TargetId>>,
     /// The batches that hold more than their targets need, or in the wrong lane.
     outdated: Vec<BatchId>,
     spare: Vec<Batch>,
@@ -89,7 +88,8 @@ impl Batches {
         let lane = self.all[batch].0;
         let id =
             self.targets.insert(Target { slot, batch, lane, owner, earlier: None, later: None });
-        if let Some(earlier) = self.latest.insert(slot, id) {
+        self.latest.resize(self.latest.len().max(slot.index() + 1), None);
+        if let Some(earlier) = self.latest[slot.index()].replace(id) {
             self.targets[earlier].later = Some(id);
             self.targets[id].earlier = Some(earlier);
         }
@@ -106,7 +106,8 @@ impl Batches {
 
     /// A task's targets, latest first.
     pub fn targets_of(&self, slot: SlotId) -> impl Iterator<Item = TargetId> {
-        std::iter::successors(self.latest.get(&slot).copied(), |&id| self.targets[id].earlier)
+        let latest = self.latest.get(slot.index()).copied().flatten();
+        std::iter::successors(latest, |&id| self.targets[id].earlier)
     }
 
     /// Ends a target. `frees_work` says that its batch holds unfinished tasks for its sake.
@@ -116,10 +117,9 @@ impl Batches {
         if let Some(earlier) = target.earlier {
             self.targets[earlier].later = target.later;
         }
-        match (target.later, target.earlier) {
-            (Some(later), earlier) => self.targets[later].earlier = earlier,
-            (None, Some(earlier)) => _ = self.latest.insert(target.slot, earlier),
-            (None, None) => _ = self.latest.remove(&target.slot),
+        match target.later {
+            Some(later) => self.targets[later].earlier = target.earlier,
+            None => self.latest[target.slot.index()] = target.earlier,
         }
         let batch = self.get(target.batch);
         batch.open -= 1;

@@ -19,6 +19,7 @@ use chunkboard_stepper::{Area, ChunkPos, StageId, StageOutput};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::channel::recipient::Epoch;
 use crate::channel::shared::Shared;
 use crate::policy::cone::Cones;
 use crate::policy::sizing::{Room, Sizing};
@@ -34,15 +35,31 @@ const STRIKES: [u8; 2] = [3, 100];
 
 /// Neighbouring chunks, to be admitted together.
 #[derive(Clone, Copy)]
-pub struct Ask {
+pub struct Ask<'a> {
     pub epoch: EpochId,
     pub origin: Origin,
     pub stage: StageId,
-    /// A box.
-    pub area: Area,
+    /// At least one. The survey takes time and memory for the whole box around them.
+    pub chunks: &'a [ChunkPos],
     pub lane: Lane,
+    /// Ids had reached this when the last of them was asked for.
+    pub since: u64,
+    /// The room that must be left beside them.
+    pub spare: Room,
     /// Whether these are rows of a scan whose outputs are not to be cached beyond its need.
     pub is_transient: bool,
+}
+
+impl<'a> Ask<'a> {
+    pub fn new(
+        epoch: &Epoch,
+        (stage, chunks): (StageId, &'a [ChunkPos]),
+        lane: Lane,
+        since: u64,
+    ) -> Self {
+        let (origin, spare) = (epoch.origin, Room::default());
+        Self { epoch: epoch.id, origin, stage, chunks, lane, since, spare, is_transient: false }
+    }
 }
 
 pub struct Table {
@@ -91,8 +108,8 @@ impl Table {
 
     /// The room that admitting `ask` would pin.
     pub fn survey(&mut self, ask: &Ask, is_supplied: impl FnMut(Place) -> bool) -> Room {
-        let (cone, chunks) = (self.cones.of(ask.stage), (ask.area, ask.area.positions()));
-        self.survey.run(&mut self.tasks, (ask.epoch, cone), chunks, is_supplied);
+        let cone = self.cones.of(ask.stage);
+        self.survey.run(&mut self.tasks, (ask.epoch, cone), ask.chunks, is_supplied);
         self.survey.room
     }
 
@@ -101,13 +118,14 @@ impl Table {
         self.tasks.provide(&self.survey.counts, &self.survey.found)
     }
 
-    /// Admits what has just been surveyed, which must fit and be provided for. It gives each chunk to an `owner`, and
-    /// tells `admitted` of its target. Follow with [`announce`](Self::announce).
+    /// Admits what has just been surveyed, which must fit and be provided for. It gives the `nth`
+    /// chunk to its `owner`, and tells `admitted` of its target. Follow with
+    /// [`announce`](Self::announce).
     pub fn admit(
         &mut self,
         ask: &Ask,
-        owner: impl Fn(ChunkPos) -> Owner,
-        mut admitted: impl FnMut(ChunkPos, TargetId),
+        owner: impl Fn(usize) -> Owner,
+        mut admitted: impl FnMut(usize, TargetId),
     ) {
         if self.unannounced.0 != ask.lane {
             self.announce();
@@ -137,7 +155,7 @@ impl Table {
             }
         }
         if ask.is_transient {
-            let (end, last_readers) = (ask.area.max(), &cone.last_readers);
+            let (end, last_readers) = (ask.chunks[ask.chunks.len() - 1], &cone.last_readers);
             for &slot in slots.iter() {
                 let node = self.tasks.node(slot);
                 let last = last_readers[node.key.stage.index()];
@@ -150,10 +168,9 @@ impl Table {
             self.tasks.supply(slot, &StageOutput::taken_gift(ask.stage), 0, self.now);
             self.tasks.end(slot, TaskState::Done, 0);
         }
-        for pos in ask.area.positions() {
+        for (nth, &pos) in ask.chunks.iter().enumerate() {
             let slot = self.survey.slot(pos);
-            admitted(pos, self.batches.add(batch, slot, owner(pos)));
-            self.tasks.node(slot).is_targeted = true;
+            admitted(nth, self.batches.add(batch, slot, owner(nth)));
         }
         for nth in 0..self.batches.get(batch).targets.len() {
             let target = self.batches.get(batch).targets[nth];
@@ -261,16 +278,10 @@ impl Table {
             open.map(|(id, it)| (it.lane, id, self.tasks.nodes[it.slot.index()].key)).collect();
         open.sort_by_key(|it| it.0);
         for group in open.chunk_by(|a, b| a.0 == b.0) {
-            let ((lane, _, key), positions) = (group[0], group.iter().map(|it| it.2.pos));
-            let corner = |pick: fn(i32, i32) -> i32| {
-                let both = |a: ChunkPos, b: ChunkPos| {
-                    ChunkPos::xyz(pick(a.x, b.x), pick(a.y, b.y), pick(a.z, b.z))
-                };
-                positions.clone().fold(key.pos, both)
-            };
-            let (cone, area) =
-                (self.cones.of(key.stage), Area::between(corner(i32::min), corner(i32::max)));
-            self.survey.run(&mut self.tasks, (key.epoch, cone), (area, positions), |_| false);
+            let ((lane, _, key), chunks) =
+                (group[0], Vec::from_iter(group.iter().map(|it| it.2.pos)));
+            let cone = self.cones.of(key.stage);
+            self.survey.run(&mut self.tasks, (key.epoch, cone), &chunks, |_| false);
             assert!(self.survey.is_complete(), "an unfinished task has lost an input");
             let batch = self.hold_found(lane);
             group.iter().for_each(|it| self.batches.assign(it.1, batch));
@@ -410,7 +421,7 @@ impl Table {
     fn finish(&mut self, slot: SlotId, len: usize) {
         self.finished += 1;
         self.end(slot, TaskState::Done, len);
-        if self.tasks.node(slot).is_targeted {
+        if self.batches.targets_of(slot).next().is_some() {
             self.answer_done(slot);
         }
     }

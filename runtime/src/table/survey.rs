@@ -4,7 +4,7 @@
 //! ended and at those that a store or an edit will supply.
 
 use chunkboard_board::{Lane, SlotId, TaskRecord};
-use chunkboard_stepper::{Area, ChunkPos};
+use chunkboard_stepper::ChunkPos;
 
 use crate::policy::cone::{Cone, Level};
 use crate::policy::frame::{Frame, TILE, ones};
@@ -41,15 +41,15 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Surveys the cones of `chunks`, which lie in `area`. It changes no task.
+    /// Surveys the cones of `chunks`. It changes no task.
     pub fn run(
         &mut self,
         tasks: &mut Tasks,
         (epoch, cone): (EpochId, &Cone),
-        (area, chunks): (Area, impl Iterator<Item = ChunkPos>),
+        chunks: &[ChunkPos],
         mut is_supplied: impl FnMut(Place) -> bool,
     ) {
-        self.frame = Frame::new(area, cone.margin, tasks.graph().bounds());
+        self.frame = Frame::new(chunks, cone.margin, tasks.graph().bounds());
         let (words, levels) = (self.frame.words(), cone.levels.len());
         self.masks.clear();
         self.masks.resize((levels + 2) * words, 0);
@@ -60,11 +60,11 @@ impl Survey {
         self.room = Room::default();
         self.counts.clear();
         self.counts.resize(tasks.graph().stages().len(), 0);
-        for cell in chunks.map(|pos| self.frame.cell(pos)) {
+        for cell in chunks.iter().map(|&pos| self.frame.cell(pos)) {
             self.masks[cell / 64] |= 1 << (cell % 64);
         }
         for (number, level) in cone.levels.iter().enumerate() {
-            let key = Key { epoch, stage: level.reach.stage, copy: level.copy, pos: area.min() };
+            let key = Key { epoch, stage: level.reach.stage, copy: level.copy, pos: chunks[0] };
             self.masks[levels * words..].fill(0);
             while self.look_up(tasks, (number, level), key, &mut is_supplied) {}
             let (needed, rest) = self.masks.split_at_mut(levels * words);

@@ -55,8 +55,6 @@ pub struct Node {
     pub is_indexed: bool,
     /// Whether it is freed with its last pin, and not cached.
     pub is_transient: bool,
-    /// Whether a target has been for it.
-    pub is_targeted: bool,
     /// Whether its worker has been told that nobody wants it.
     pub is_unwanted: bool,
 }
@@ -211,7 +209,7 @@ impl Tasks {
         if self.departed.has_evicted() && self.departed.comes_back(key) {
             self.shared.tallies.remade.add(1);
         }
-        let (is_indexed, is_transient, is_targeted) = (true, false, false);
+        let (is_indexed, is_transient, is_unwanted) = (true, false, false);
         let node = Node {
             key,
             holding,
@@ -221,8 +219,7 @@ impl Tasks {
             lane,
             is_indexed,
             is_transient,
-            is_targeted,
-            is_unwanted: false,
+            is_unwanted,
         };
         if self.nodes.len() <= slot.index() {
             let touched = self.space.usage().1.slots;
@@ -361,7 +358,7 @@ impl Tasks {
 
     /// Gives up to `bytes` of the budget to unsaved edits, and shrinks the cache to match.
     pub fn lend(&mut self, bytes: usize) {
-        self.space.lent = bytes.min(self.sizing.lendable);
+        self.space.lent = bytes.min(self.sizing.slack.bytes);
         while self.space.is_overdrawn() && self.give_way() {}
     }
 

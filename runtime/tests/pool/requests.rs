@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -182,4 +182,60 @@ fn worlds_share_a_pool_and_a_reset_never_delivers_a_stale_chunk() {
         }
         assert_eq!(fresh, 49);
     }
+}
+
+fn shuffled(side: i32) -> Vec<ChunkPos> {
+    let mut all: Vec<_> = Area::between((-9, -9), (side - 10, side - 10)).positions().collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut all);
+    all
+}
+
+#[test]
+fn shuffled_requests_get_their_own_chunks_and_share_every_task() {
+    let toy = Toy::new();
+    let pool = toy.pool(2).start().unwrap();
+    let (world, mut reference) = (pool.world(4), Toy::reference(4));
+    let twice = [shuffled(60), shuffled(60)].concat();
+    let ask = |&pos| (world.request(toy.merge, pos, Band::Idle).unwrap(), pos);
+    let mut open: HashMap<_, _> = twice.iter().map(ask).map(|it| (it.0.id(), it)).collect();
+    drain_exactly(&pool, twice.len(), |event| {
+        let chunk = ready(event);
+        let (_, pos) = open.remove(&chunk.ticket().unwrap()).unwrap();
+        assert_eq!((chunk.pos(), chunk.get(toy.merge).unwrap()[0]), (pos, reference(pos)));
+    });
+    let runs = ["terrain", "decorate", "merge"].map(|stage| toy.log.count(stage));
+    assert_eq!(runs, [64 * 64, 62 * 62, 60 * 60]);
+}
+
+#[test]
+fn results_may_be_awaited_in_the_order_of_their_requests_though_few_fit() {
+    let mut pipeline = Pipeline::builder("large");
+    let stage = pipeline.stage("large").list(512, |task, out: &mut ListWriter<'_, u64>| {
+        out.extend_zeroed(512)?[0] = task.pos().x as u64;
+        Ok(())
+    });
+    let pool = Pool::builder(pipeline.build().unwrap()).workers(2).memory(1 << 20).start().unwrap();
+    let world = pool.world(0);
+    let fetch = |pos: ChunkPos| (world.fetch(stage, pos, Band::Soon).unwrap(), pos);
+    for (pending, pos) in shuffled(100).into_iter().map(fetch).collect::<Vec<_>>() {
+        assert_eq!(pending.wait().unwrap()[0], pos.x as u64);
+    }
+}
+
+#[test]
+fn among_slow_tasks_a_much_later_request_does_not_come_along_with_its_neighbour() {
+    let (mut pipeline, log) = (Pipeline::builder("slow"), Arc::new(Log::default()));
+    let seen = log.clone();
+    let stage = pipeline.stage("slow").plain(move |task, _: &mut u64| {
+        seen.enter("slow", task.pos());
+        std::thread::sleep(Duration::from_millis(2));
+        Ok(())
+    });
+    let pool = Pool::builder(pipeline.build().unwrap()).workers(1).priority(Priority::Normal);
+    let pool = pool.start().unwrap();
+    let world = pool.world(0);
+    let ask = |nth: i32| world.request(stage, (nth / 400, nth % 400 * 64), Band::Idle).unwrap();
+    let _tickets: Vec<_> = (0..800).map(ask).collect();
+    drain_exactly(&pool, 200, drop);
+    assert!(log.starts()[..200].iter().all(|start| start.1.x == 0));
 }

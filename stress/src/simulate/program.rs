@@ -29,6 +29,8 @@ pub enum Op {
     Close(usize, bool),
     DropWorld(usize),
     Request(usize, usize, Area, Band),
+    /// A request for each chunk.
+    Singles(usize, usize, Vec<ChunkPos>, Band),
     /// A stream that is polled whenever it is woken.
     Stream(usize, usize, Area, Band),
     /// One that is only read at the end.
@@ -155,6 +157,12 @@ impl Dice<'_> {
         (0..count).filter_map(edit).collect()
     }
 
+    /// Neighbours in any order, some of them twice. They may have to wait, and so meet in batches.
+    fn singles(&mut self) -> Op {
+        let chunks = (0..self.pick(&[3, 8, 30])).map(|_| self.pos()).collect();
+        Op::Singles(self.rng.usize(..60), self.stage(), chunks, self.pick(&Band::ALL))
+    }
+
     fn store(&mut self) -> Option<StoreShape> {
         (self.rng.u8(..4) > 0).then(|| StoreShape::random(self.shape, &mut self.rng))
     }
@@ -212,6 +220,11 @@ impl Program {
         let mut ops = vec![Op::Open(dice.store())];
         let count = dice.pick(&[6, 12, 12, 20, 40]);
         ops.extend((0..count).map(|_| dice.op()));
+        // From dice of their own, which leaves the other programs as their seeds' tests know them.
+        let mut more = Dice { rng: Rng::with_seed(seed.rotate_left(32)), shape: &shape };
+        for _ in 0..more.pick(&[0, 0, 0, 1, 1, 3]) {
+            ops.insert(more.rng.usize(1..ops.len()), more.singles());
+        }
         let can_cross_processes = !shape.has(|it| matches!(it, Kind::Value(_)));
         Self {
             seed,

@@ -178,6 +178,7 @@ impl Run {
             | Op::Close(nth, _)
             | Op::DropWorld(nth)
             | Op::Request(nth, ..)
+            | Op::Singles(nth, ..)
             | Op::Stream(nth, ..)
             | Op::UnreadStream(nth, ..)
             | Op::Get(nth, ..)
@@ -224,6 +225,11 @@ impl Run {
                 let ticket = world.request(StageId::new(stage), area, band)?;
                 self.game.ask(id, (stage, area, band), Source::Ticket(ticket), self.is_paused);
                 self.game.may_have_hoarded = true;
+            }
+            Op::Singles(nth, stage, ref chunks, band) => {
+                for &pos in chunks {
+                    self.perform_on(world.clone(), &Op::Request(nth, stage, pos.into(), band))?;
+                }
             }
             Op::Stream(_, stage, area, band) | Op::UnreadStream(_, stage, area, band) => {
                 let source = Source::Stream(
