@@ -210,15 +210,25 @@ fn shuffled_requests_get_their_own_chunks_and_share_every_task() {
 #[test]
 fn results_may_be_awaited_in_the_order_of_their_requests_though_few_fit() {
     let mut pipeline = Pipeline::builder("large");
-    let stage = pipeline.stage("large").list(512, |task, out: &mut ListWriter<'_, u64>| {
+    let fill = |task: &Task<'_>, out: &mut ListWriter<'_, u64>| {
         out.extend_zeroed(512)?[0] = task.pos().x as u64;
         Ok(())
-    });
-    let pool = Pool::builder(pipeline.build().unwrap()).workers(2).memory(1 << 20).start().unwrap();
+    };
+    let narrow = pipeline.stage("narrow").list(512, fill);
+    let wide = pipeline.stage("wide").reads(narrow, 4).list(512, fill);
+    let pool = Pool::builder(pipeline.build().unwrap()).workers(2).memory(2 << 20).start().unwrap();
     let world = pool.world(0);
-    let fetch = |pos: ChunkPos| (world.fetch(stage, pos, Band::Soon).unwrap(), pos);
-    for (pending, pos) in shuffled(100).into_iter().map(fetch).collect::<Vec<_>>() {
-        assert_eq!(pending.wait().unwrap()[0], pos.x as u64);
+    // The results that pass a wide request must leave room for its inputs.
+    let fetch = |(nth, pos)| {
+        let stage = if nth % 100 == 99 { wide } else { narrow };
+        (world.fetch(stage, pos, Band::Soon).unwrap(), pos)
+    };
+    // These fill the board, so that the others are all waiting when it becomes free.
+    let blocker = world.stream(narrow, Area::between((500, 0), (531, 31)), Band::Soon).unwrap();
+    let all: Vec<_> = (0..).zip(shuffled(100)).map(fetch).collect();
+    assert_eq!(blocker.map(Result::unwrap).count(), 1024);
+    for (pending, ChunkPos { x, .. }) in all {
+        assert_eq!(pending.wait().unwrap()[0], x as u64);
     }
 }
 
