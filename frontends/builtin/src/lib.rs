@@ -289,8 +289,9 @@ impl Builtin {
         folder: &Path,
         spec: &WorldSpec<S>,
     ) -> Result<AnvilWorld, Error> {
-        let exists = AnvilWorld::check(folder, spec)?;
-        let spawn = if exists { [0; 3] } else { self.spawn_point(spec.seed)? };
+        // A process that was killed while it created the world has left none.
+        let has_level = AnvilWorld::check(folder, spec)? && folder.join("level.dat").exists();
+        let spawn = if has_level { [0; 3] } else { self.spawn_point(spec.seed)? };
         let start = Instant::now();
         loop {
             match AnvilWorld::create(folder, spec, Access::Exclusive, || spawn) {

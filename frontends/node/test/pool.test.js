@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Pool, blockId, blockName, sumDigests } from 'chunkboard';
+import nbt from 'prismarine-nbt';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
 const command = resolve(here, '../../..', process.env.CARGO_TARGET_DIR ?? 'target', 'debug/chunkboard');
@@ -127,6 +128,18 @@ test('edits are saved on close and on exit, in a world that the command made', a
   assert.deepEqual([blockAt(chunk, 1, 200, 1), blockAt(chunk, 2, 200, 2)], ['oak_log[axis=x]', 'glass']);
   await assert.rejects(pool.world({ folder }), { code: 'Refused', message: /locked/ });
   await assert.rejects(pool.world({ folder, seed: 8 }), { code: 'Refused', message: /seed/ });
+});
+
+test('a world that has no level.dat gets one with a real spawn point', async (t) => {
+  const folder = folderFor(t);
+  const level = join(folder, 'level.dat');
+  const [pool, first] = await open(t, {}, { folder, seed: 7 });
+  const { x, y, z } = await first.spawnPoint();
+  await first.close();
+  rmSync(level);
+  await pool.world({ folder });
+  const { Data } = nbt.simplify((await nbt.parse(readFileSync(level))).parsed);
+  assert.deepEqual([Data.SpawnX, Data.SpawnY, Data.SpawnZ], [x, y, z]);
 });
 
 test('mistakes are errors with codes', async (t) => {
