@@ -60,6 +60,11 @@ fn a_save_that_cannot_fit_fails_while_other_saves_are_tried_again_and_again() {
 }
 
 #[test]
+fn a_request_that_cannot_fit_fails_though_the_store_is_asked_for_it_again_and_again() {
+    assert_eq!(passes("simulate --replay 7472716856336797964")("programs"), 1);
+}
+
+#[test]
 fn an_area_gets_every_result_that_an_edit_took_back_beside_another_such_area() {
     assert_eq!(passes("simulate --replay 17522651740639661393")("programs"), 1);
 }

@@ -37,24 +37,14 @@ pub struct Admission {
     /// Background chunks that the rate cap still allows.
     pub allowance: f64,
     unannounced: usize,
-    /// Chunks admitted, ever, and those of them that storage asked for.
+    /// Chunks admitted, ever.
     pub admitted: u64,
-    pub for_storage: u64,
 }
 
 impl Admission {
     pub fn new(table: Table, stores: Stores, workers: usize) -> Self {
         let (window, allowance) = (Window::new(workers), f64::INFINITY);
-        Self {
-            table,
-            stores,
-            window,
-            workers,
-            allowance,
-            unannounced: 0,
-            admitted: 0,
-            for_storage: 0,
-        }
+        Self { table, stores, window, workers, allowance, unannounced: 0, admitted: 0 }
     }
 
     /// How many neighbouring chunks may come in together now.

@@ -20,6 +20,8 @@ pub struct Delivery {
     mailboxes: (Vec<Weak<Outbox>>, usize),
     /// Chunks that are queued or in callers' hands.
     pub chunks_out: usize,
+    /// Counts the results that have been sent, but for those of storage.
+    pub to_callers: u64,
     /// Whether the drain may hold results that nobody wants any more.
     pub has_litter: bool,
 }
@@ -31,6 +33,7 @@ impl Delivery {
             filled: Vec::new(),
             mailboxes: Default::default(),
             chunks_out: 0,
+            to_callers: 0,
             has_litter: false,
         }
     }

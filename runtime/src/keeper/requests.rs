@@ -272,8 +272,7 @@ impl Requests {
             }
         }
         let ask = Ask { since: ids[ids.len() - 1].0, ..open.ask(&chunks) };
-        let is_storage = open.class == Class::Storage;
-        let count = admission.admit(
+        admission.admit(
             ask,
             |nth| Owner::Request(ids[nth]),
             |nth, target| {
@@ -286,7 +285,7 @@ impl Requests {
                 }
             },
         )?;
-        admission.for_storage += if is_storage { count as u64 } else { 0 };
+
         Ok(true)
     }
 
@@ -309,6 +308,7 @@ impl Requests {
             return None;
         }
         let result = (answer.place, answer.band);
+        delivery.to_callers += u64::from(open.class != Class::Storage);
         if open.on_board == 0 && open.is_all_admitted() {
             let Request { recipient, mailbox, .. } = entry.remove().request;
             delivery.send(&table.tasks, (recipient, mailbox.as_ref()), result, answer.verdict);

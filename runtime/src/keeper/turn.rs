@@ -43,8 +43,8 @@ struct Stuck {
     tried_at: Option<Duration>,
 }
 
-/// The oldest blocked request that did not fit on a stuck board, with the chunks that had been
-/// admitted for callers and the room that was pinned.
+/// The oldest blocked request that did not fit on a stuck board, with the results that callers had
+/// been sent and the room that was pinned.
 #[derive(Clone, Copy)]
 struct Refused {
     since: Duration,
@@ -571,14 +571,13 @@ impl Keeper {
         has_passed
     }
 
-    /// Whether a request has been refused for long, while callers got nowhere. Storage may get
-    /// somewhere meanwhile, and for ever: it tries its failed saves again and again.
+    /// Whether a request has been refused for long, while no caller got a result. Work may be
+    /// admitted meanwhile, and for ever: failed saves are tried again, and loads find nothing.
     fn has_waited_in_vain(&mut self, id: TicketId) -> bool {
-        let Admission { table, admitted, for_storage, .. } = &self.admission;
         let new = Refused {
             since: self.now,
-            what: (id, admitted - for_storage),
-            pinned: table.tasks.pinned,
+            what: (id, self.delivery.to_callers),
+            pinned: self.admission.table.tasks.pinned,
         };
         let old = self.refused.filter(|old| old.what == new.what && old.pinned.within(new.pinned));
         let since = self.refused.insert(old.unwrap_or(new)).since;

@@ -363,6 +363,7 @@ impl Views {
         } else {
             let is_chunk = matches!(verdict, Verdict::Ready(_));
             self.unsent -= 1;
+            delivery.to_callers += 1;
             let ready =
                 delivery.send(&table.tasks, (self.recipient.clone(), None), (place, band), verdict);
             for &viewer in
