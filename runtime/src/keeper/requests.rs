@@ -285,7 +285,6 @@ impl Requests {
                 }
             },
         )?;
-
         Ok(true)
     }
 
