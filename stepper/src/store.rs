@@ -111,6 +111,13 @@ impl StageOutput {
         }
     }
 
+    /// The same output, with its bytes in `copy`.
+    #[doc(hidden)]
+    pub fn moved_to<T: AsRef<[u8]> + Send + Sync + 'static>(self, copy: T) -> Self {
+        let bytes: fn(&T) -> &[u8] = T::as_ref;
+        Self { stage: self.stage, contents: Contents::Plain(Box::new((Box::new(copy), bytes))) }
+    }
+
     #[doc(hidden)]
     pub fn payload(&self) -> Payload<'_> {
         match &self.contents {

@@ -12,6 +12,7 @@ use crate::channel::command::AcceptedEdit;
 use crate::channel::shared::Shared;
 use crate::channel::store_cell::StoreCell;
 use crate::channel::sync::caught;
+use crate::storage::pages::off_the_heap;
 use crate::storage::versions::Edited;
 use crate::types::ids::{EpochId, Place};
 
@@ -122,6 +123,7 @@ fn edit(
     }
     let edited = new.map(|(output, len)| {
         let charge = shared.tallies.unsaved_edits.charge(len + EDIT_OVERHEAD);
+        let output = off_the_heap(output, &shared.tallies.edit_mappings);
         Edited { output: Arc::new(output), len, charge, affects }
     });
     Outcome::Edited(place, edited, failures)

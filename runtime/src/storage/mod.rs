@@ -7,6 +7,7 @@
 pub mod asks;
 pub mod edits;
 pub mod job;
+mod pages;
 pub mod saves;
 pub mod stores;
 pub mod threads;

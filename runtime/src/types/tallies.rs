@@ -33,7 +33,7 @@ impl Tally {
 #[derive(Clone, Default)]
 pub struct Account(Arc<AtomicUsize>);
 
-/// Bytes that count for as long as this lives.
+/// An amount that counts for as long as this lives.
 pub struct Charge(Account, usize);
 
 impl Account {
@@ -41,9 +41,9 @@ impl Account {
         self.0.load(Relaxed)
     }
 
-    pub fn charge(&self, bytes: usize) -> Charge {
-        self.0.fetch_add(bytes, Relaxed);
-        Charge(self.clone(), bytes)
+    pub fn charge(&self, amount: usize) -> Charge {
+        self.0.fetch_add(amount, Relaxed);
+        Charge(self.clone(), amount)
     }
 }
 
@@ -80,4 +80,6 @@ pub struct Tallies {
     /// Edits on their way to a store, and those that no store takes.
     pub unsaved_edits: Account,
     pub kept_edits: Account,
+    /// How many of those have a mapping of their own.
+    pub edit_mappings: Account,
 }
