@@ -17,6 +17,7 @@ use crate::storage::threads::JobQueues;
 use crate::types::error::Error;
 use crate::types::ids::EpochId;
 use crate::types::options::PoolBuilder;
+use crate::types::probe;
 
 /// What a pool's threads would be doing.
 pub struct Parts {
@@ -36,12 +37,13 @@ pub struct RunJob(usize, (EpochId, Outcome));
 
 /// How often each rare branch has run on this thread.
 pub fn branches() -> Vec<(&'static str, u64)> {
-    crate::types::probe::BRANCHES
+    probe::BRANCHES
         .with_borrow(|counts| counts.iter().map(|(name, count)| (*name, *count)).collect())
 }
 
 /// `driver` is the pool's clock, and is called for every blocking wait.
 pub fn start(options: &PoolBuilder, driver: impl Driver + 'static) -> Result<(Pool, Parts), Error> {
+    probe::IS_SIMULATING.set(true);
     let (keeper, settings) = crate::keeper::start::start(options, true)?;
     let (mut pool, shared) = (Pool::of(&keeper, settings), keeper.shared.clone());
     shared.driver.get_or_init(|| Box::new(driver));

@@ -7,6 +7,7 @@ use chunkboard_board::page_size;
 use chunkboard_stepper::StageOutput;
 use memmap2::MmapMut;
 
+use crate::types::probe;
 use crate::types::tallies::{Account, Charge};
 
 /// Smaller outputs would waste too much of their last page.
@@ -28,10 +29,13 @@ impl AsRef<[u8]> for Pages {
 /// Moves a large output to a mapping of its own, if one can be had. `mappings` counts those.
 pub fn off_the_heap(output: StageOutput, mappings: &Account) -> StageOutput {
     let bytes = output.payload().bytes().unwrap_or_default();
-    if bytes.len() < LEAST_PAGES * page_size() || mappings.get() >= MOST_MAPPINGS {
+    if bytes.len() < probe::limit(LEAST_PAGES * page_size(), 1)
+        || mappings.get() >= probe::limit(MOST_MAPPINGS, 2)
+    {
         return output;
     }
     let Ok(mut map) = MmapMut::map_anon(bytes.len()) else { return output };
+    probe::reached("an edit gets a mapping of its own");
     map.copy_from_slice(bytes);
     output.moved_to(Pages { map, _counted: mappings.charge(1) })
 }

@@ -1,9 +1,20 @@
-//! What the simulator leaves in the shipped code. Without its features, both calls are nothing.
+//! What the simulator leaves in the shipped code. Without its features, these calls are nothing.
 
 #[cfg(feature = "simulator")]
 thread_local! {
     pub static BRANCHES: std::cell::RefCell<rustc_hash::FxHashMap<&'static str, u64>> =
         Default::default();
+    pub static IS_SIMULATING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// A limit, or on a simulator's thread one that its tiny programs can reach.
+#[inline]
+pub fn limit(real: usize, _simulated: usize) -> usize {
+    #[cfg(feature = "simulator")]
+    if IS_SIMULATING.get() {
+        return _simulated;
+    }
+    real
 }
 
 /// Counts a rare branch.
