@@ -12,7 +12,7 @@ use crate::report::{Report, Subject, millis};
 use crate::world::{batch_pool, generate, report_stages};
 
 const METRIC: &str = "chunks_per_cpu_second";
-const DEEPSLATE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../density/tests/deepslate.js");
+const DEEPSLATE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../game/density/tests/deepslate.js");
 const EACH_ALONE: [(&str, Optimisation); 10] = [
     ("no-folding", Optimisation::Folding),
     ("no-sharing", Optimisation::Sharing),

@@ -77,7 +77,7 @@ for (const transport of ['processes', 'threads']) {
 }
 
 test("a module's features and stages follow the terrain of packs", async (t) => {
-  const packs = [fileURLToPath(new URL('../../../density/example-pack', import.meta.url))];
+  const packs = [fileURLToPath(new URL('../../../game/density/example-pack', import.meta.url))];
   const [, world] = await open(t, { packs, settings: { builtin: true } }, { seed: 7 });
   const { array } = await world.chunk(1, -1);
   assert.deepEqual([array[16 * 5 + 3], array.filter((it) => it === blockId('gold_block')).length], [blockId('gold_block'), 1]);

@@ -182,7 +182,7 @@ test('a viewed chunk that cannot be loaded is an error event', async (t) => {
 });
 
 test("packs give the command's digest, and their world keeps its edits", async (t) => {
-  const [packs, folder] = [[resolve(here, '../../../density/example-pack')], folderFor(t)];
+  const [packs, folder] = [[resolve(here, '../../../game/density/example-pack')], folderFor(t)];
   const [pool, world] = await open(t, { packs }, { seed: 7, folder });
   const digests = [];
   for await (const { data } of world.area(-1, -1, 1, 1, { payload: 'digest' })) digests.push(data);

@@ -63,7 +63,7 @@ impl Shell {
 /// A shell in which `isles` is the example pack.
 pub fn with_pack() -> Shell {
     let (shell, example) =
-        (Shell::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../density/example-pack"));
+        (Shell::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../game/density/example-pack"));
     for file in
         walkdir::WalkDir::new(example).into_iter().flatten().filter(|it| it.file_type().is_file())
     {
