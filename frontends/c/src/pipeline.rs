@@ -146,7 +146,12 @@ pub unsafe extern "C" fn chunkboard_pipeline_stage(
 ) -> Status {
     // SAFETY: the crate's contract.
     declaring(pipeline, |it| unsafe {
-        it.add(name, (reads, read_count), Makes::Bytes { max_bytes }, (run, user))
+        it.add(
+            name,
+            (reads, read_count),
+            Makes::Bytes { max_bytes, is_exact: false, item_bytes: 0 },
+            (run, user),
+        )
     })
 }
 

@@ -7,7 +7,9 @@ use chunkboard::{
 };
 use serde::Deserialize;
 
-use super::Call;
+use super::call::Reads;
+use super::sizes::Rule;
+use super::{Call, Sizes};
 use crate::{Builtin, Error, Recipe};
 
 /// One stage's or feature's code.
@@ -17,6 +19,12 @@ pub type Code = Arc<dyn Fn(&mut Call<'_>) -> Result<(), StageError> + Send + Syn
 pub enum Makes {
     Bytes {
         max_bytes: usize,
+        /// Whether every output has just that many.
+        #[serde(default)]
+        is_exact: bool,
+        /// The size of its items, if it is an array; otherwise 0.
+        #[serde(default)]
+        item_bytes: usize,
     },
     Writes {
         max_writes: usize,
@@ -52,6 +60,22 @@ pub struct Blueprint {
 }
 
 impl Blueprint {
+    /// What the loads and edits of its pipeline must be held to.
+    pub fn sizes(&self) -> Sizes {
+        let mut sizes = Sizes::builtin();
+        for (stage, _) in &self.stages {
+            let rule = match stage.makes {
+                Makes::Bytes { is_exact, item_bytes, .. } => Rule { is_exact, item_bytes },
+                Makes::Writes { .. } => Rule::default(),
+                Makes::Patches { ref base, item_bytes, .. } => {
+                    Rule { item_bytes, ..sizes.rule(base) }
+                }
+            };
+            sizes.set(&stage.name, rule);
+        }
+        sizes
+    }
+
     /// `settings` is what a worker process needs to declare the same. With a `recipe`, the built-in
     /// stages come first.
     pub fn build(
@@ -74,7 +98,7 @@ impl Blueprint {
             recipe.add_stages_with(&mut pipeline, |generator| {
                 features.into_iter().fold(generator, |generator, (step, index, code)| {
                     generator.feature(step, index, move |it| {
-                        code(&mut Call::new(it.task(), Some(step), 0, it))
+                        code(&mut Call::new(it.task(), Some(step), &Reads::default(), it))
                     })
                 })
             })
@@ -93,8 +117,12 @@ impl Declaration {
         self.reads.iter().map(|&(ref name, x, y)| (name.as_str(), Radius { x, y, z: x }))
     }
 
-    fn inputs(&self) -> usize {
-        self.radii().map(|it| it.1.volume()).sum()
+    fn declared_reads(&self) -> Reads {
+        let mut stages: Vec<_> = self.radii().map(|(name, _)| name.into()).collect();
+        if let Makes::Patches { base, .. } = &self.makes {
+            stages.push(base.clone());
+        }
+        Reads { stages, inputs: self.radii().map(|(_, radius)| radius.volume()).sum() }
     }
 
     fn start<'p>(&self, pipeline: &'p mut PipelineBuilder) -> StageBuilder<'p> {
@@ -108,16 +136,17 @@ impl Declaration {
     }
 
     fn add(&self, pipeline: &mut PipelineBuilder, code: Code) -> Result<(), Error> {
-        let inputs = self.inputs();
+        let reads = self.declared_reads();
         match self.makes {
-            Makes::Bytes { max_bytes } => {
+            Makes::Bytes { max_bytes, is_exact, item_bytes } => {
                 self.start(pipeline).bytes(max_bytes, move |task, out| {
-                    code(&mut Call::new(task, None, inputs, out))
+                    code(&mut Call::new(task, None, &reads, out))?;
+                    Rule { is_exact, item_bytes }.check(out.as_slice().len(), max_bytes)
                 });
             }
             Makes::Writes { max_writes } => {
                 self.start(pipeline).decoration(max_writes, move |task, step, list| {
-                    code(&mut Call::new(task, Some(step), inputs, list))
+                    code(&mut Call::new(task, Some(step), &reads, list))
                 });
             }
             Makes::Patches { item_bytes: 1, .. } => self.add_patched::<u8>(pipeline, code)?,
@@ -146,7 +175,8 @@ impl Declaration {
         let unknown = || {
             self.refusal(format_args!("has the base \"{base}\", which is not declared before it"))
         };
-        let (base, inputs) = (pipeline.list_named::<T>(base).ok_or_else(unknown)?, self.inputs());
+        let base = pipeline.list_named::<T>(base).ok_or_else(unknown)?;
+        let reads = self.declared_reads();
         let sight = [Sight::Zero, Sight::One, Sight::Two].get(sight as usize).copied().ok_or_else(
             || self.refusal(format_args!("has a sight of {sight}; it may be 0, 1 or 2")),
         )?;
@@ -154,7 +184,7 @@ impl Declaration {
             .write_radius(write_radius);
         let patching = if has_steps { patching } else { patching.in_one_step() };
         self.start(pipeline).patched_list(base, patching, move |task, step, around| {
-            code(&mut Call::new(task, Some(step), inputs, around))
+            code(&mut Call::new(task, Some(step), &reads, around))
         });
         pipeline.show_as_bytes(&self.name);
         Ok(())

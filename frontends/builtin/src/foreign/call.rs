@@ -97,27 +97,41 @@ impl Sink for Decorator<'_, '_, '_> {
     }
 }
 
+/// What a stage's code has declared that it reads.
+#[derive(Default)]
+pub(super) struct Reads {
+    /// By name, a patched stage's base included.
+    pub stages: Vec<String>,
+    /// How many of a task's inputs its own list of reads makes.
+    pub inputs: usize,
+}
+
 pub struct Call<'a> {
     pub task: &'a Task<'a>,
     pub step: Option<Step>,
     pub sink: &'a mut dyn Sink,
-    /// How many of the task's inputs were declared by its code.
-    inputs: usize,
+    reads: &'a Reads,
 }
 
 impl<'a> Call<'a> {
     pub(super) fn new(
         task: &'a Task<'a>,
         step: Option<Step>,
-        inputs: usize,
+        reads: &'a Reads,
         sink: &'a mut dyn Sink,
     ) -> Self {
-        Self { task, step, sink, inputs }
+        Self { task, step, sink, reads }
+    }
+
+    /// Whether its code has declared that it reads this stage. Ask when a read has failed, to say
+    /// how to declare one in your language.
+    pub fn declares(&self, stage: &str) -> bool {
+        self.reads.stages.iter().any(|name| name == stage)
     }
 
     /// In the order of its reads, then by z, x and y. `None` outside the pipeline's bounds.
     pub fn inputs(&self) -> impl ExactSizeIterator<Item = Option<&'a [u8]>> + Clone + use<'a> {
-        self.task.parts().1[..self.inputs].iter().map(|it| it.and_then(|it| it.bytes()))
+        self.task.parts().1[..self.reads.inputs].iter().map(|it| it.and_then(|it| it.bytes()))
     }
 
     /// See [`merge_writes`].

@@ -4,10 +4,12 @@
 
 mod blueprint;
 mod call;
+mod sizes;
 mod store;
 
 pub use blueprint::{Blueprint, Code, Declaration, Makes};
 pub use call::Call;
+pub use sizes::{SizedStage, Sizes};
 pub use store::{ByteStore, WorldOptions};
 
 /// A message of the runtime's, with Rust's names for things replaced by another language's.

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use chunkboard::{ChunkPos, Pool, Stage, StageError, StageId, StageOutput, Store, Unsaved, World};
+use chunkboard::{ChunkPos, Pool, StageError, StageId, StageOutput, Store, Unsaved, World};
 
-use crate::{Builtin, Error, byte_stage};
+use super::{SizedStage, Sizes};
+use crate::{Builtin, Error};
 
 /// As [`Store`], for one stage.
 pub trait ByteStore: Send + Sync + 'static {
@@ -14,26 +15,31 @@ pub trait ByteStore: Send + Sync + 'static {
     fn save(&self, chunks: &[(ChunkPos, &[u8])]) -> Result<(), StageError>;
 }
 
-struct OneStage(Stage<[u8]>, Box<dyn ByteStore>);
+struct OneStage {
+    sized: SizedStage,
+    store: Box<dyn ByteStore>,
+}
 
 impl Store for OneStage {
     fn has(&self, stage: StageId, pos: ChunkPos) -> bool {
-        stage == self.0.id() && self.1.has(pos)
+        stage == self.sized.stage.id() && self.store.has(pos)
     }
 
     fn load(&self, stage: StageId, pos: ChunkPos) -> Result<Option<StageOutput>, StageError> {
-        let bytes = if stage == self.0.id() { self.1.load(pos)? } else { None };
-        Ok(bytes.map(|bytes| StageOutput::new(self.0, bytes.into())))
+        let bytes = if stage == self.sized.stage.id() { self.store.load(pos)? } else { None };
+        bytes.map(|bytes| self.sized.output(bytes)).transpose()
     }
 
     fn saved_stage(&self) -> Option<StageId> {
-        self.1.saves().then_some(self.0.id())
+        self.store.saves().then_some(self.sized.stage.id())
     }
 
     fn save(&self, chunks: &[Unsaved<'_>]) -> Result<(), StageError> {
-        let chunks: Vec<_> =
-            chunks.iter().map(|it| (it.pos(), it.get(self.0).unwrap_or_default())).collect();
-        self.1.save(&chunks)
+        let chunks: Vec<_> = chunks
+            .iter()
+            .map(|it| (it.pos(), it.get(self.sized.stage).unwrap_or_default()))
+            .collect();
+        self.store.save(&chunks)
     }
 }
 
@@ -47,7 +53,17 @@ pub struct WorldOptions {
 }
 
 impl WorldOptions {
+    /// With no check of a load's length but against the largest.
     pub fn open(self, pool: &Pool, builtin: Option<&Builtin>) -> Result<World, Error> {
+        self.open_sized(pool, builtin, &Sizes::none())
+    }
+
+    pub fn open_sized(
+        self,
+        pool: &Pool,
+        builtin: Option<&Builtin>,
+        sizes: &Sizes,
+    ) -> Result<World, Error> {
         let Self { seed, folder, context, store } = self;
         let mut world = match (builtin, &folder, &store) {
             (None, Some(_), _) => {
@@ -60,7 +76,7 @@ impl WorldOptions {
             (None, ..) => pool.world_builder(seed.unwrap_or(0)),
         };
         if let Some((stage, store)) = store {
-            world = world.store(OneStage(byte_stage(pool.pipeline(), &stage)?, store));
+            world = world.store(OneStage { sized: sizes.stage(pool.pipeline(), &stage)?, store });
         }
         Ok(world.context(context).open()?)
     }
