@@ -34,6 +34,19 @@ pub enum Impurity {
         /// The workers of the run that differed from the first.
         workers: usize,
     },
+    /// The earliest stage whose output in worker processes is not what it is in the checking one, as
+    /// when it reads a global that `main` fills in after [`worker_main`](crate::worker_main).
+    #[error(
+        "stage \"{stage}\" is not pure: its output at {pos} differs between this process and worker \
+         processes; it may read something that only this one has set up"
+    )]
+    #[non_exhaustive]
+    DiffersInProcesses {
+        /// The stage.
+        stage: String,
+        /// Where.
+        pos: ChunkPos,
+    },
     /// A stage that gave another result when it was run again on the very same inputs, as one does
     /// that changes them behind a `Mutex`. The pool runs a task again whenever it has evicted it.
     #[error(
@@ -50,6 +63,9 @@ pub enum Impurity {
     #[error(transparent)]
     Run(#[from] Error),
 }
+
+/// A hash of each output, by its stage's place in the order of running, that stage's name, and its chunk.
+type Hashes = BTreeMap<(usize, String, ChunkPos), u64>;
 
 type Fingerprint = Box<dyn Fn(&Pipeline, Payload<'_>, &mut DefaultHasher) -> Option<()>>;
 
@@ -109,6 +125,7 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
     }
 
     /// What its workers are. Default: threads. The last part of the check is always on the caller's.
+    /// The outputs of processes must also be those of the caller's own.
     pub fn transport(self, transport: Transport) -> Self {
         Self { transport, ..self }
     }
@@ -127,7 +144,27 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
                 return Err(Impurity::Differs { stage: stage.clone(), pos: *pos, workers });
             }
         }
-        self.run_again(seed, area)
+        self.run_again(seed, area)?;
+        let has_processes = matches!(
+            self.transport,
+            Transport::Processes | Transport::Program(_) | Transport::Command(..)
+        );
+        if has_processes { self.compare_with_own(seed, &first) } else { Ok(()) }
+    }
+
+    /// Worker processes all start alike, so they agree with each other even on what they lack.
+    fn compare_with_own(&self, seed: i64, theirs: &Hashes) -> Result<(), Impurity> {
+        let pipeline = (self.build)();
+        let mut evaluator = Evaluator::new(&pipeline, seed).with_context(&*self.context);
+        for (&(_, ref name, pos), &hash) in theirs {
+            let own = pipeline.stage_id(name.as_str()).and_then(|stage| {
+                self.hash(&pipeline, stage, evaluator.payload(stage, pos).ok()?).ok()
+            });
+            if own != Some(hash) {
+                return Err(Impurity::DiffersInProcesses { stage: name.clone(), pos });
+            }
+        }
+        Ok(())
     }
 
     /// From the last stage down, so that each meets the very values that it has read before.
@@ -201,12 +238,7 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
     }
 
     /// A hash of each output, earliest stage first.
-    fn outputs(
-        &self,
-        seed: i64,
-        area: Area,
-        workers: usize,
-    ) -> Result<BTreeMap<(usize, String, ChunkPos), u64>, Error> {
+    fn outputs(&self, seed: i64, area: Area, workers: usize) -> Result<Hashes, Error> {
         let pipeline = (self.build)();
         let (graph, mut requests) = (pipeline.graph(), self.requests(&pipeline, area)?);
         let mut rng = FeatureRng::new(RngKind::ChaCha8, workers as i64);
@@ -220,6 +252,9 @@ impl<F: Fn() -> Pipeline> PurityCheck<F> {
         let pool = pool
             .grouping(if workers.is_multiple_of(2) { Grouping::Each } else { Grouping::All })
             .start()?;
+        if let Some(why) = pool.stats().settings.fallback {
+            return Err(Error::Invalid(format!("the check has no worker processes: {why}")));
+        }
         let world = pool.world_builder(seed).context(&*self.context).open()?;
         let request = |&(stage, pos): &Place| world.request(stage, pos, Band::Idle);
         let _tickets = requests.iter().map(request).collect::<Result<Vec<_>, _>>()?;
