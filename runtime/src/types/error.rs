@@ -40,7 +40,10 @@ pub enum Error {
         limit: Area,
     },
     /// The worker program is not a worker for this pool.
-    #[error("the worker program {} was refused: {reason}", program.display())]
+    #[error(
+        "the worker program {} was refused: {reason} (a worker program must call \
+         chunkboard::worker_main first thing in main, and build the pool's pipeline)", program.display()
+    )]
     #[non_exhaustive]
     WorkerRefused {
         /// The program.
