@@ -163,7 +163,7 @@ impl Encoder {
                 client.state_id(bytemuck::cast(id)).unwrap_or(1)
             });
 
-            self.palette.build(&column.biomes(index).map(|biome| biome.id().into()));
+            self.palette.build(&column.biomes(index).map(|biome| biome.or_plains().id().into()));
             let theirs = |id| client.biome_id(bytemuck::cast(id as u8)).unwrap_or(0).into();
             self.write_container([1, 3, bits_for(client.biomes())], is_counted, theirs);
         }

@@ -1,11 +1,13 @@
 //! A finished chunk, packed.
 //!
 //! ```text
-//! header | an entry per section | the mixed sections | fluid ticks | block entities
+//! header | an entry per section | the mixed sections | marks | biome names | fluid ticks | block entities
 //! ```
 //!
 //! A section of one block is only its entry. A mixed one also carries a bit per block for each
 //! [`Mask`], kept up to date as it is built, so that light never has to look at a block.
+
+use std::borrow::Cow;
 
 use bytemuck::{Pod, TransparentWrapper, Zeroable};
 
@@ -77,8 +79,10 @@ pub(crate) struct Header {
     pub mixed: u16,
     pub ticks: u16,
     pub entity_bytes: u32,
+    pub marks: u16,
+    pub name_bytes: u16,
     /// 0 for none.
-    pub data_version: i64,
+    pub data_version: i32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -109,6 +113,15 @@ pub(crate) fn place(x: i32, layer: usize, z: i32) -> usize {
     (layer & 15) << 8 | (z as usize & 15) << 4 | x as usize & 15
 }
 
+/// A block's place in a column, as one number.
+pub(crate) fn packed([x, y, z]: [i32; 3]) -> i32 {
+    y << 8 | (z & 15) << 4 | x & 15
+}
+
+fn unpacked(place: i32) -> [i32; 3] {
+    [place & 15, place >> 8, place >> 4 & 15]
+}
+
 /// The blocks of one section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SectionView<'a> {
@@ -130,9 +143,15 @@ impl Column {
     /// The most fluid ticks that it keeps.
     pub const MAX_TICKS: usize = 1024;
 
+    /// The most [marks](Self::marks) that it keeps.
+    pub const MAX_MARKS: usize = 8192;
+    /// The most that the names of its custom biomes may take, at one byte more than each has.
+    pub(crate) const MAX_NAME_BYTES: usize = 4096;
+
     /// The most words that a column without block entities and ticks takes.
     pub const fn max_block_words(height: Height) -> usize {
-        words::<Header>() + height.sections() * (words::<Entry>() + words::<Mixed>())
+        let sections = height.sections() * (words::<Entry>() + words::<Mixed>());
+        words::<Header>() + sections + Self::MAX_MARKS / 2 + Self::MAX_NAME_BYTES / 8
     }
 
     /// The most words that any takes.
@@ -161,7 +180,7 @@ impl Column {
     /// The `DataVersion` that its block entities' data is for, if that is known. Encoders convert
     /// it for later versions, and never save it as older. Columns that differ only in this are equal.
     pub fn data_version(&self) -> Option<i32> {
-        Some(self.header().data_version as i32).filter(|&it| it != 0)
+        Some(self.header().data_version).filter(|&it| it != 0)
     }
 
     /// One block; air above and below the world.
@@ -178,6 +197,15 @@ impl Column {
         let height = self.height();
         let layer = (y.clamp(height.min_y(), height.max_y()) - height.min_y()) as usize;
         self.biomes(layer / 16)[(layer & 12) << 2 | z as usize & 12 | (x as usize & 15) >> 2]
+    }
+
+    /// The name of one of its biomes, with the namespace.
+    pub fn biome_name(&self, biome: Biome) -> Cow<'_, str> {
+        let place = biome.id().checked_sub(Biome::FIRST_CUSTOM);
+        match place.and_then(|it| self.custom_biomes().split_terminator('\n').nth(it.into())) {
+            Some(name) => name.into(),
+            None => format!("minecraft:{}", biome.name()).into(),
+        }
     }
 
     /// A section's blocks. Sections count from the bottom.
@@ -244,8 +272,20 @@ impl Column {
 
     /// The fluids that the game should start to move when it loads the chunk.
     pub fn fluid_ticks(&self) -> impl Iterator<Item = [i32; 3]> {
-        let unpack = |&word: &u64| [word as i32 & 15, word as i32 >> 8, word as i32 >> 4 & 15];
-        self.tail()[..self.header().ticks.into()].iter().map(unpack)
+        self.tail()[..self.header().ticks.into()].iter().map(|&word| unpacked(word as i32))
+    }
+
+    /// The blocks that the game should look at once it has loaded the chunk's neighbours, to let a fluid
+    /// flow or a fence connect: its `PostProcessing`. They are sorted by y, z and x.
+    pub fn marks(&self) -> impl Iterator<Item = [i32; 3]> {
+        let places: &[i32] = bytemuck::cast_slice(&self.0[self.marks_start()..]);
+        places[..self.header().marks.into()].iter().copied().map(unpacked)
+    }
+
+    /// Their names, each with a line break after it.
+    pub(crate) fn custom_biomes(&self) -> &str {
+        let bytes: &[u8] = bytemuck::cast_slice(&self.0[self.names_start()..]);
+        str::from_utf8(&bytes[..self.header().name_bytes.into()]).unwrap_or_default()
     }
 
     /// Its block entities, in the order in which they were added.
@@ -276,14 +316,24 @@ impl Column {
         Ok(bytemuck::from_bytes(bytemuck::cast_slice(&self.0[start..][..words::<Mixed>()])))
     }
 
+    fn marks_start(&self) -> usize {
+        self.mixed_start(self.header().mixed.into())
+    }
+
+    fn names_start(&self) -> usize {
+        self.marks_start() + usize::from(self.header().marks).div_ceil(2)
+    }
+
     fn tail(&self) -> &[u64] {
-        &self.0[self.mixed_start(self.header().mixed.into())..]
+        &self.0[self.names_start() + usize::from(self.header().name_bytes).div_ceil(8)..]
     }
 }
 
 impl PartialEq for Column {
     fn eq(&self, other: &Self) -> bool {
-        let around = |it: &Self| (it.0.len(), it.0.first_chunk::<2>().copied());
+        let around = |it: &Self| {
+            (it.0.len(), it.0.first_chunk::<2>().copied(), it.0.get(2).map(|&counts| counts as u32))
+        };
         around(self) == around(other)
             && self.0.get(words::<Header>()..) == other.0.get(words::<Header>()..)
     }

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use bytemuck::allocation::TransparentWrapperAlloc;
 use rustc_hash::FxHashSet;
 
-use crate::column::{Entry, Header, Mixed, place};
+use crate::column::{Entry, Header, Mixed, packed, place};
 use crate::{Biome, Block, BlockEntity, Column, Height, Mask, SectionView};
 
 /// A [`Column`] that can be changed. Reusing one allocates nothing. Methods take any x and z modulo
@@ -15,6 +15,9 @@ pub struct ColumnBuf {
     /// `mixed` is only 0 or 1 here: every section has its own place below.
     entries: Vec<Entry>,
     sections: Vec<Mixed>,
+    marks: Vec<i32>,
+    /// As in [`Column::custom_biomes`].
+    custom_biomes: String,
     ticks: Vec<u64>,
     entities: Vec<u8>,
     data_version: i32,
@@ -28,7 +31,16 @@ impl ColumnBuf {
     pub fn new(height: Height) -> Self {
         let (entries, sections) =
             (vec![EMPTY; height.sections()], bytemuck::zeroed_vec(height.sections()));
-        Self { height, entries, sections, ticks: Vec::new(), entities: Vec::new(), data_version: 0 }
+        Self {
+            height,
+            entries,
+            sections,
+            marks: Vec::new(),
+            custom_biomes: String::new(),
+            ticks: Vec::new(),
+            entities: Vec::new(),
+            data_version: 0,
+        }
     }
 
     /// Starts again as [`new`](Self::new) does.
@@ -37,6 +49,8 @@ impl ColumnBuf {
         self.entries.clear();
         self.entries.resize(height.sections(), EMPTY);
         self.sections.resize_with(height.sections(), Mixed::zeroed);
+        self.marks.clear();
+        self.custom_biomes.clear();
         self.ticks.clear();
         self.entities.clear();
         self.data_version = 0;
@@ -52,6 +66,8 @@ impl ColumnBuf {
                 self.sections[index] = *mixed;
             }
         }
+        self.marks.extend(column.marks().map(packed));
+        self.custom_biomes.push_str(column.custom_biomes());
         column.fluid_ticks().for_each(|at| self.add_fluid_tick(at));
         column.block_entities().for_each(|entity| entity.encode(&mut self.entities));
     }
@@ -150,11 +166,37 @@ impl ColumnBuf {
         self.entries[section].biomes = *biomes;
     }
 
+    /// The biome of this name, which without a namespace is one of `minecraft`. One that the game lacks
+    /// gets a number that holds in this column alone. Past 128 of those, or 4 KiB of their names, it is
+    /// plains.
+    pub fn biome_named(&mut self, name: &str) -> Biome {
+        if let Some(known) = Biome::named(name.strip_prefix("minecraft:").unwrap_or(name)) {
+            return known;
+        } else if !name.contains(':') {
+            return self.biome_named(&format!("minecraft:{name}"));
+        }
+        let names = || self.custom_biomes.split_terminator('\n');
+        if let Some(biome) = names().position(|it| it == name).and_then(Biome::custom) {
+            return biome;
+        }
+        let fits = self.custom_biomes.len() + name.len() < Column::MAX_NAME_BYTES;
+        let new = Biome::custom(names().count()).filter(|_| fits && !name.contains('\n'));
+        new.inspect(|_| self.custom_biomes.extend([name, "\n"])).unwrap_or(Biome::PLAINS)
+    }
+
+    /// Adds one of the [`Column::marks`]. Those past [`Column::MAX_MARKS`] are dropped.
+    #[inline]
+    pub fn add_mark(&mut self, at: [i32; 3]) {
+        if self.marks.len() < Column::MAX_MARKS && self.height.layer(at[1]).is_some() {
+            self.marks.push(packed(at));
+        }
+    }
+
     /// Has the game move the fluid at a block when it loads the chunk. Those past
     /// [`Column::MAX_TICKS`] are dropped, and stay still until something beside them changes.
     pub fn add_fluid_tick(&mut self, [x, y, z]: [i32; 3]) {
         if self.ticks.len() < Column::MAX_TICKS && self.height.layer(y).is_some() {
-            self.ticks.push((y << 8 | (z & 15) << 4 | x & 15) as u32 as u64);
+            self.ticks.push(packed([x, y, z]) as u32 as u64);
         }
     }
 
@@ -221,12 +263,16 @@ impl ColumnBuf {
             (entry.mixed, entry.uniform) =
                 if alike { (0, section.blocks[0]) } else { (1, Block::AIR) };
         }
+        self.marks.sort_unstable();
+        self.marks.dedup();
         let header = Header {
             height: self.height,
             mixed: self.entries.iter().map(|entry| entry.mixed).sum(),
             ticks: self.ticks.len() as u16,
             entity_bytes: self.entities.len() as u32,
-            data_version: self.data_version.into(),
+            marks: self.marks.len() as u16,
+            name_bytes: self.custom_biomes.len() as u16,
+            data_version: self.data_version,
         };
         write(&bytemuck::cast::<_, [u64; 3]>(header))?;
         let mut count = 0;
@@ -237,10 +283,10 @@ impl ColumnBuf {
         for (_, section) in self.entries.iter().zip(&self.sections).filter(|it| it.0.mixed != 0) {
             write(bytemuck::cast_slice(std::slice::from_ref(section)))?;
         }
+        write_padded(bytemuck::cast_slice(&self.marks), &mut write)?;
+        write_padded(self.custom_biomes.as_bytes(), &mut write)?;
         write(&self.ticks)?;
-        self.entities.chunks(8).try_for_each(|bytes| {
-            write(&[bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))])
-        })
+        write_padded(&self.entities, &mut write)
     }
 
     /// Its [`Column`], on the heap.
@@ -264,6 +310,12 @@ impl ColumnBuf {
         }
         section
     }
+}
+
+fn write_padded<E>(bytes: &[u8], mut write: impl FnMut(&[u64]) -> Result<(), E>) -> Result<(), E> {
+    bytes.chunks(8).try_for_each(|bytes| {
+        write(&[bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))])
+    })
 }
 
 impl From<&Column> for ColumnBuf {

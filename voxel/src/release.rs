@@ -114,9 +114,9 @@ impl Release {
         self.row().biomes.into()
     }
 
-    /// A biome's place in its registry, which is in alphabetical order.
+    /// A biome's place in its registry, which is in alphabetical order. A pack's own counts as plains.
     pub fn biome_id(self, biome: Biome) -> Result<u8, NameError> {
-        let id = self.numbers().biome_ids.get(usize::from(biome.id())).copied();
+        let id = self.numbers().biome_ids.get(usize::from(biome.or_plains().id())).copied();
         id.ok_or_else(|| NameError(format!("Java Edition {self} lacks the biome {biome:?}")))
     }
 

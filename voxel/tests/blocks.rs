@@ -164,3 +164,22 @@ fn nbt_that_nests_without_end_or_counts_without_content_is_refused() {
     assert!(Value::root(&[10, 0, 0].repeat(100_000)).unwrap_err().to_string().contains("512"));
     assert!(Value::root(&[10, 0, 0, 9, 0, 0, 0, 127, 255, 255, 255, 0]).is_err());
 }
+
+#[test]
+fn a_column_keeps_its_marks_and_the_names_of_its_custom_biomes() {
+    let mut chunk = ColumnBuf::new(Height::OVERWORLD);
+    let names = ["isles:dunes", "minecraft:desert", "isles:reef", "isles:dunes"];
+    let biomes = names.map(|it| chunk.biome_named(it));
+    chunk.set_biomes(3, &std::array::from_fn(|at| biomes[at % 4]));
+    [[17, 5, 2], [3, -64, 4], [1, 5, 2], [0, 320, 0]].into_iter().for_each(|at| chunk.add_mark(at));
+    chunk.add_mark([9, 9, 9]);
+    chunk.add_fluid_tick([1, 2, 3]);
+    let column = ColumnBuf::from(&*chunk.to_column()).to_column();
+    assert_eq!(column, chunk.to_column());
+    assert!(column.marks().eq([[3, -64, 4], [1, 5, 2], [9, 9, 9]]));
+    assert!(column.fluid_ticks().eq([[1, 2, 3]]));
+    assert_eq!(biomes.map(|it| column.biome_name(it)), names);
+    assert_eq!(Release::default().check(&column), Ok(()));
+    let more = (0..200).map(|it| chunk.biome_named(&format!("a:{it}")));
+    assert_eq!(more.filter(|&it| it == Biome::PLAINS).count(), 200 - 126);
+}

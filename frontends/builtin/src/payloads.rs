@@ -3,7 +3,7 @@
 use chunkboard::{ChunkPos, PipelineBuilder, Stage};
 use chunkboard_formats::bedrock::{self, Form};
 use chunkboard_voxel::mesh::{Collider, Cuboid, Mesh, Mesher};
-use chunkboard_voxel::{Block, Column, Digest, Height, LightKind, Lighter, SectionView};
+use chunkboard_voxel::{Biome, Block, Column, Digest, Height, LightKind, Lighter, SectionView};
 use chunkboard_worldgen::{Generator, Stages};
 
 pub(crate) fn add_stages(pipeline: &mut PipelineBuilder, stages: Stages, height: Height) {
@@ -52,8 +52,9 @@ pub(crate) fn add_geometry(
     if wanted("biomes") {
         pipeline.stage("biomes").reads(merge, 0).bytes(64 * height.sections(), move |task, out| {
             let column = task.input(merge, (0, 0))?;
-            (0..height.sections())
-                .try_for_each(|it| out.extend_from_slice(bytemuck::bytes_of(column.biomes(it))))
+            (0..height.sections()).try_for_each(|it| {
+                out.extend_from_slice(bytemuck::bytes_of(&column.biomes(it).map(Biome::or_plains)))
+            })
         });
     }
     if wanted("heightmap") {
