@@ -7,6 +7,21 @@ use super::{DRAFT, Error};
 
 pub(super) const LOCK_FILE: &str = "session.lock";
 
+/// Keeps the locks on a file until it is dropped.
+pub(super) struct Held(#[expect(dead_code, reason = "it is only dropped")] Box<dyn Send + Sync>);
+
+impl Held {
+    /// A lock lasts as long as its open file. On Linux a mapping keeps that alive without a descriptor,
+    /// so that a process can lock more worlds than it may open files. The mapping is never read.
+    pub fn new(file: File) -> Self {
+        #[cfg(target_os = "linux")]
+        if let Ok(mapping) = memmap2::MmapOptions::new().len(1).map_raw_read_only(&file) {
+            return Self(Box::new(mapping));
+        }
+        Self(Box::new(file))
+    }
+}
+
 fn open(path: &Path) -> Result<File, Error> {
     File::options()
         .read(true)
@@ -17,9 +32,9 @@ fn open(path: &Path) -> Result<File, Error> {
         .map_err(Error::io(path))
 }
 
-/// Locks a world until the file is dropped. Shared locks exclude only exclusive ones. Some network
+/// Locks a world until the result is dropped. Shared locks exclude only exclusive ones. Some network
 /// file systems have no locks; there it goes ahead.
-pub(super) fn lock(world: &Path, shared: bool) -> Result<File, Error> {
+pub(super) fn lock(world: &Path, shared: bool) -> Result<Held, Error> {
     let file = open(&world.join(LOCK_FILE))?;
     if is_taken(&file, shared) {
         return Err(Error::refused(
@@ -27,7 +42,7 @@ pub(super) fn lock(world: &Path, shared: bool) -> Result<File, Error> {
             "another process has locked this world; stop the game, server or run that has it open",
         ));
     }
-    Ok(file)
+    Ok(Held::new(file))
 }
 
 /// Java takes a POSIX lock. This kind excludes that one, and unlike it does not end when some other

@@ -70,11 +70,12 @@ impl AnvilStore {
             return table[place(pos)] = is_there;
         }
         let all = |region: &mut Region| {
+            let region = region.load()?;
             Ok(std::array::from_fn(|at| region.has(ChunkPos::new(at as i32, at as i32 >> 5))))
         };
         // After an error, loading will say what is wrong; generating would hide it.
-        let listed = self.world.regions.with(key, false, all).unwrap_or(Some([true; 1024]));
-        let (mut table, mut index) = (listed.unwrap_or([false; 1024]), locked(&self.index));
+        let mut table = self.world.regions.reading(key, all).unwrap_or([true; 1024]);
+        let mut index = locked(&self.index);
         table[place(pos)] = is_there;
         if index.len() > INDEXED_REGIONS {
             index.clear();

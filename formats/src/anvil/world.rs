@@ -1,6 +1,5 @@
 //! A world's folder.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use chunkboard_stepper::{Area, ChunkPos};
@@ -8,7 +7,7 @@ use chunkboard_voxel::Height;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::lock::{LOCK_FILE, lock, one_at_a_time};
+use super::lock::{Held, LOCK_FILE, lock, one_at_a_time};
 use super::manifest::MANIFEST_FILE;
 use super::open_regions::OpenRegions;
 use super::region::{file_of, region_of};
@@ -40,7 +39,7 @@ pub struct AnvilWorld {
     height: Option<Height>,
     pub(super) regions: OpenRegions,
     /// Held by a writer.
-    lock: Option<File>,
+    lock: Option<Held>,
 }
 
 impl AnvilWorld {
@@ -61,7 +60,13 @@ impl AnvilWorld {
         let region_folder = dimension.readable_regions(&folder)?;
         let height = WorldSpec::<IgnoredAny>::read_dimension(&folder, dimension)?
             .and_then(|spec| spec.height());
-        Ok(Self { folder, dimension, height, regions: OpenRegions::new(region_folder), lock: None })
+        Ok(Self {
+            folder,
+            dimension,
+            height,
+            regions: OpenRegions::new(region_folder, false),
+            lock: None,
+        })
     }
 
     /// Whether [`create`](Self::create) would refuse, as far as can be told without a lock. Returns
@@ -150,7 +155,7 @@ impl AnvilWorld {
             folder,
             dimension: spec.dimension,
             height: spec.height(),
-            regions: OpenRegions::new(region_folder),
+            regions: OpenRegions::new(region_folder, access == Access::Shared),
             lock,
         })
     }
@@ -200,7 +205,7 @@ impl AnvilWorld {
     /// # Errors
     /// If that file is damaged.
     pub fn lists(&self, pos: ChunkPos) -> Result<bool, Error> {
-        Ok(self.regions.with(region_of(pos), false, |region| Ok(region.has(pos)))? == Some(true))
+        self.regions.reading(region_of(pos), |region| Ok(region.load()?.has(pos)))
     }
 
     /// A chunk; `None` if it is absent, unfinished, or void that the game generated past the edge.
@@ -221,8 +226,8 @@ impl AnvilWorld {
         }
         let listed = self
             .regions
-            .with(region_of(pos), false, |it| Ok(it.has(pos) || it.has_empty_entry(pos)))?;
-        Ok(if listed == Some(true) { Found::LeftOut(LeftOut::Empty) } else { Found::Nothing })
+            .reading(region_of(pos), |it| Ok(it.has(pos) || it.has_empty_entry(pos)))?;
+        Ok(if listed { Found::LeftOut(LeftOut::Empty) } else { Found::Nothing })
     }
 
     fn examine(&self, pos: ChunkPos, record: &[u8]) -> Result<Found, Error> {
@@ -245,7 +250,7 @@ impl AnvilWorld {
     /// # Errors
     /// If its region file is damaged.
     pub fn read_record(&self, pos: ChunkPos) -> Result<Option<Vec<u8>>, Error> {
-        Ok(self.regions.with(region_of(pos), false, |region| region.read(pos))?.flatten())
+        self.regions.reading(region_of(pos), |region| region.read(pos))
     }
 
     /// Stores a [record](super::Encoder::encode) in place of whatever is there. It is part of the
@@ -260,13 +265,14 @@ impl AnvilWorld {
                 "the world is only open to be read, or the record is empty",
             ));
         }
-        self.regions.with(region_of(pos), true, |region| region.write(pos, record)).map(drop)
+        self.regions.writing(region_of(pos), |region| region.write(pos, record))
     }
 
     /// Makes all that has been written part of the world, on disk.
     ///
     /// # Errors
-    /// If the disk is full. The other region files are still committed.
+    /// If the disk is full. The other region files are still committed, every chunk can still be
+    /// read, and a later call succeeds only if nothing that was written is missing.
     pub fn commit(&self) -> Result<(), Error> {
         self.regions.commit()
     }

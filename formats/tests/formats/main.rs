@@ -2,6 +2,7 @@
 
 mod common;
 mod edits;
+mod faults;
 mod game_files;
 mod readers;
 mod regions;
