@@ -84,25 +84,22 @@ impl Kit {
     }
 }
 
-/// A path among the npm packages; `None`, saying so, if they are not installed.
-pub fn npm(path: &str) -> Option<PathBuf> {
+/// A path among the npm packages.
+pub fn npm(path: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../node_modules").join(path);
-    if !path.exists() {
-        assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
-        eprintln!("skipped: {} is missing; run npm ci", path.display());
-    }
-    path.exists().then_some(path)
+    assert!(path.exists(), "{} is missing; run npm ci", path.display());
+    path
 }
 
 /// A world that holds a copy of the region file that a version of the game wrote.
-pub fn game_world(version: &str) -> Option<tempfile::TempDir> {
+pub fn game_world(version: &str) -> tempfile::TempDir {
     let (fixtures, world) =
-        (npm("prismarine-provider-anvil/test/fixtures")?, tempfile::tempdir().unwrap());
+        (npm("prismarine-provider-anvil/test/fixtures"), tempfile::tempdir().unwrap());
     std::fs::create_dir(world.path().join("region")).unwrap();
     for file in std::fs::read_dir(fixtures.join(version)).unwrap().flatten() {
         std::fs::copy(file.path(), world.path().join("region").join(file.file_name())).unwrap();
     }
-    Some(world)
+    world
 }
 
 pub fn read_all(folder: &Path) -> Result<Vec<(ChunkPos, anvil::SavedChunk)>, anvil::Error> {

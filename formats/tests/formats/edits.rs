@@ -136,8 +136,9 @@ fn after_any_edits_light_payloads_and_the_saved_world_equal_those_made_from_scra
 }
 
 #[test]
+#[ignore = "needs npm ci"]
 fn saving_a_chunk_that_the_game_has_had_keeps_the_games_tags_and_its_other_chunks() {
-    let Some(game) = game_world("1.21.1") else { return };
+    let game = game_world("1.21.1");
     let (kit, folder) = (Kit::new(GameVersion::default()), tempfile::tempdir().unwrap());
     let ours = kit.create(folder.path());
     std::fs::copy(game.path().join("region/r.0.0.mca"), folder.path().join("region/r.0.0.mca"))
@@ -199,8 +200,9 @@ fn one_decoding_serves_a_chunks_blocks_and_light_and_never_an_older_record() {
 }
 
 #[test]
+#[ignore = "needs npm ci"]
 fn the_games_unfinished_chunks_are_generated_whole_and_its_finished_ones_are_left_alone() {
-    let Some(folder) = game_world("1.21.1") else { return };
+    let folder = game_world("1.21.1");
     let (kit, files) = (Kit::new(GameVersion::default()), AnvilWorld::open(folder.path()).unwrap());
     let (world, fresh) = (kit.open(AnvilWorld::open(folder.path()).unwrap()), kit.pool.world(SEED));
     let mut counts = [0, 0];

@@ -9,9 +9,10 @@ use fastanvil::{Chunk as _, CompressionScheme};
 use crate::common::*;
 
 #[test]
+#[ignore = "needs npm ci"]
 fn worlds_from_1_18_on_are_read_and_older_ones_refused_by_name() {
     for version in ["1.18.2", "1.19.4", "1.20.6", "1.21.1"] {
-        let Some(world) = game_world(version) else { return };
+        let world = game_world(version);
         let chunks = read_all(world.path()).unwrap();
         assert!(!chunks.is_empty() && (version != "1.21.1" || chunks.len() == 16));
         for (pos, ours) in chunks.iter().take(16) {
@@ -27,7 +28,7 @@ fn worlds_from_1_18_on_are_read_and_older_ones_refused_by_name() {
         }
     }
     for version in ["1.8.9", "1.12.2", "1.13.2", "1.16", "1.17.1"] {
-        let error = read_all(game_world(version).unwrap().path()).unwrap_err().to_string();
+        let error = read_all(game_world(version).path()).unwrap_err().to_string();
         assert!(
             error.contains("before Minecraft 1.18")
                 && error.contains("opening the world in the game"),
@@ -37,8 +38,9 @@ fn worlds_from_1_18_on_are_read_and_older_ones_refused_by_name() {
 }
 
 #[test]
+#[ignore = "needs npm ci"]
 fn every_compression_and_external_files_give_the_same_chunks() {
-    let Some(world) = game_world("1.21.1") else { return };
+    let world = game_world("1.21.1");
     let digest =
         || read_all(world.path()).map(|all| all.iter().map(|it| it.1.digest()).sum::<Digest>());
     let (expected, pos) = (digest().unwrap(), read_all(world.path()).unwrap()[0].0);
@@ -80,8 +82,9 @@ fn every_compression_and_external_files_give_the_same_chunks() {
 }
 
 #[test]
+#[ignore = "needs npm ci"]
 fn relighting_the_games_chunks_gives_the_games_light() {
-    let Some(world) = game_world("1.21.1") else { return };
+    let world = game_world("1.21.1");
     let chunks: HashMap<ChunkPos, _> = read_all(world.path()).unwrap().into_iter().collect();
     let (mut compared, mut wrong, mut partial) = (0, Vec::new(), 0);
     for (pos, chunk) in &chunks {

@@ -78,8 +78,9 @@ fn write_expectations(kit: &Kit, folder: &Path, area: Area) {
 }
 
 #[test]
+#[ignore = "needs npm ci"]
 fn prismarine_reads_every_block_biome_light_value_and_block_entity() {
-    let Some(_) = npm("prismarine-chunk") else { return };
+    npm("prismarine-chunk");
     let read = |version: GameVersion, radius, spoil: bool| {
         let (kit, folder, area) =
             (Kit::new(version), tempfile::tempdir().unwrap(), Area::square((0, 0), radius));

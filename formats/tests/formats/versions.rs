@@ -55,8 +55,9 @@ fn everything(release: Release) -> (Box<Column>, Box<Light>) {
 }
 
 #[test]
+#[ignore = "needs npm ci"]
 fn prismarine_reads_the_packets_of_each_release_that_it_knows() {
-    let Some(_) = npm("prismarine-chunk") else { return };
+    npm("prismarine-chunk");
     let (folder, mut cases) = (tempfile::tempdir().unwrap(), Vec::new());
     for release in Release::all() {
         let (column, light) = everything(release);

@@ -87,10 +87,9 @@ fn a_new_structure_file_has_its_own_spelling_and_defaults() {
 
 /// `GAME_PACK` is the folder of the game's own data pack, which is not ours to ship.
 #[test]
+#[ignore = "needs the game's pack in GAME_PACK"]
 fn every_structure_file_of_the_game_loads() {
-    let Some(pack) = std::env::var_os("GAME_PACK") else {
-        return eprintln!("skipped: GAME_PACK is not set");
-    };
+    let pack = std::env::var_os("GAME_PACK").expect("GAME_PACK is not set");
     let (mut paths, mut count) = (vec![std::path::PathBuf::from(pack)], 0);
     while let Some(path) = paths.pop() {
         paths.extend(path.read_dir().into_iter().flatten().map(|it| it.unwrap().path()));

@@ -30,12 +30,9 @@ fn bad_input_leaves_the_old_file() {
 }
 
 #[test]
+#[ignore = "needs npm ci"]
 fn the_khronos_validator_finds_no_error() {
     let (shell, here) = (Shell::new(), Path::new(env!("CARGO_MANIFEST_DIR")));
-    if !here.join("../../node_modules/gltf-validator").exists() && std::env::var_os("CI").is_none()
-    {
-        return eprintln!("skipped: gltf-validator is missing; run npm ci");
-    }
     let validate = || {
         let mut node = Command::new("node");
         result(
