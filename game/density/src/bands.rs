@@ -1,8 +1,7 @@
 //! The layers of terracotta in badlands.
 
+use chunkboard_pack::random::Random;
 use chunkboard_voxel::Block;
-
-use crate::random::Random;
 
 /// They repeat after so many blocks of height.
 pub(crate) const COUNT: usize = 192;

@@ -1,16 +1,16 @@
 //! What is wrong with a pack.
 
-use std::fmt::Display;
+use chunkboard_pack::{Error, ErrorKind};
 
-/// Why packs cannot be used: the file, the place within it, and the cause.
+/// Why packs cannot be used: the file, the place within it, the cause, and whether the game would
+/// refuse them too.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct PackError(String);
-
-pub(crate) type Result<T> = std::result::Result<T, PackError>;
+#[error(transparent)]
+pub struct PackError(#[from] Error);
 
 impl PackError {
-    pub(crate) fn new(place: impl Display, cause: impl Display) -> Self {
-        Self(format!("{place}: {cause}"))
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind()
     }
 }

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use chunkboard_pack::{Dimension, Library};
 use chunkboard_stepper::ChunkPos;
 use chunkboard_voxel::mesh::FarCell;
 use chunkboard_voxel::{Biome, Height, NameError, Release};
@@ -14,11 +15,10 @@ use crate::model::Model;
 use crate::model::biomes::Source;
 use crate::model::rule::Rule;
 use crate::noise::LANES;
-use crate::pack::library::Library;
 use crate::seeded::Seeded;
 use crate::terrain::nearest::Index;
 use crate::terrain::site::Site;
-use crate::terrain::survey;
+use crate::terrain::{spawn, survey};
 use crate::tuning::{Optimisation, Tuning};
 use crate::{PackError, Packs};
 
@@ -29,10 +29,12 @@ const SEEDS: usize = 16;
 struct Loaded {
     /// No other in this process has the same.
     number: u64,
+    dimension: Dimension,
     model: Model,
     index: Option<Index>,
     packs: Packs,
     hash: u128,
+    warnings: Vec<String>,
     /// The latest last.
     seeded: Mutex<Vec<Arc<Seeded>>>,
 }
@@ -50,24 +52,27 @@ impl Generator {
     pub const LIMIT: u32 = 1_875_000;
 
     /// Reads and compiles `overworld`, `the_nether`, `the_end`, or a dimension that a pack adds.
+    /// Show its [`warnings`](Self::warnings) to your user: nothing is logged.
     ///
     /// # Errors
     /// For the first thing that is wrong in a file which that dimension needs.
     pub fn new(packs: &Packs, dimension: &str) -> Result<Self, PackError> {
         // Relaxed: it guards no data.
         static MADE: AtomicU64 = AtomicU64::new(0);
-        let mut library = Library::new(packs);
-        let model = Model::read(&mut library, dimension)?;
+        let mut library = Library::new(&packs.0);
+        let (dimension, model) = Dimension::find(&mut library, dimension, Model::read)?;
+        let used = library.close();
         let programs = Programs::new(&model, Tuning::default())?.into();
         let index =
             if let Source::Nearest(rows) = &model.source { Some(Index::new(rows)) } else { None };
-        let (packs, hash) = library.close();
         let loaded = Loaded {
             number: MADE.fetch_add(1, Relaxed),
+            dimension,
             model,
             index,
-            packs,
-            hash,
+            packs: Packs(used.stack),
+            hash: used.hash,
+            warnings: used.warnings,
             seeded: Mutex::default(),
         };
         Ok(Self { loaded: loaded.into(), programs, tuning: Tuning::default() })
@@ -100,12 +105,30 @@ impl Generator {
         self.loaded.hash
     }
 
+    /// Its name and its definition, as a world records them.
+    pub fn dimension(&self) -> &Dimension {
+        &self.loaded.dimension
+    }
+
+    /// What loaded, but may not give the land that the packs' authors or a server would get: other
+    /// formats, mods' files, and values that the game ignores. Each names its file.
+    pub fn warnings(&self) -> &[String] {
+        &self.loaded.warnings
+    }
+
+    /// The x and z of the block around which the game looks for ground to spawn on. It is within 2,560
+    /// blocks of the origin, where the climate is nearest to the settings' `spawn_target`.
+    pub fn spawn_near(&self, seed: i64) -> [i32; 2] {
+        let seeded = self.seeded(seed);
+        spawn::search(&self.site(&seeded, ChunkPos::new(0, 0)), &mut Machine::default())
+    }
+
     /// The dimension's vertical extent.
     pub fn height(&self) -> Height {
         self.model().height
     }
 
-    /// The y below which open ground is flooded.
+    /// The y below which open ground is flooded. As in the game, a flat dimension says −63.
     pub fn sea_level(&self) -> i32 {
         self.model().sea_level
     }
@@ -121,8 +144,8 @@ impl Generator {
     }
 
     /// Its biomes' names, with their namespace, in the order of the numbers in
-    /// [`Stages::climate`](crate::Stages::climate). Beside each is the game's biome of that name; a
-    /// column has plains in place of one that only a pack has.
+    /// [`Stages::climate`](crate::Stages::climate). Beside each is the game's biome of that name, if it
+    /// has one. A column keeps the names of the others.
     pub fn biomes(&self) -> impl ExactSizeIterator<Item = (&str, Option<Biome>)> {
         self.model().biomes.iter().map(|it| (&*it.name, it.known))
     }
@@ -141,6 +164,7 @@ impl Generator {
                 Rule::Bands(_) => {}
             }
         }
+        model.layers.iter().flatten().try_for_each(|it| release.state_id(*it).map(drop))?;
         release.state_id(model.stone).and(release.state_id(model.fluid))?;
         self.biomes().filter_map(|it| it.1).try_for_each(|it| release.biome_id(it).map(drop))
     }

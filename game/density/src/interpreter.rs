@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::math::{lerp, search_start};
+use crate::math::{lerp, search_next, search_start};
 use crate::model::function::{Function, Shared, Shift};
 use crate::noise::simplex::NearIslands;
 use crate::seeded::Seeded;
@@ -58,6 +58,10 @@ impl<'a> Interpreter<'a> {
             Function::Constant(value) => *value,
             Function::Unary(op, a) => op.of(of(a)),
             Function::Binary(op, a, b) => op.of(of(a), of(b)),
+            Function::Extreme { op, first, second, declared } => {
+                let ([from, below], first) = (op.decided(*declared), of(first));
+                if (from..below).contains(&first) { first } else { op.of(first, of(second)) }
+            }
             Function::Gradient(gradient) => gradient.at(y),
             Function::Noise { noise, scale, shift: None } => noises[*noise].at(scaled(scale)),
             Function::Noise { noise, scale, shift: Some(shift) } => {
@@ -100,9 +104,10 @@ impl<'a> Interpreter<'a> {
                 spline.at::<false>(&|it| coordinates[it] as f32).into()
             }
             Function::TopSurface { density, upper, lower, step } => {
-                let mut ys = (*lower..=search_start(of(upper), *step).max(-1e6) as i32)
-                    .rev()
-                    .step_by(*step as usize);
+                let start = Some(search_start(of(upper), *step));
+                let mut ys = std::iter::successors(start, |y| Some(search_next(*y, *step)))
+                    .take_while(|y| *y >= (*lower).into())
+                    .map(|y| y as i32);
                 let found =
                     ys.find(|&y| self.value(density, [at[0], y, at[2]], context.elsewhere()) > 0.0);
                 found.unwrap_or(*lower).into()

@@ -27,16 +27,16 @@ mod interpreter;
 mod math;
 mod model;
 mod noise;
-mod pack;
-mod random;
+mod packs;
 mod seeded;
 mod stages;
 mod terrain;
 mod tuning;
 
+pub use chunkboard_pack::{Dimension, ErrorKind, Source};
 pub use error::PackError;
 pub use generator::Generator;
-pub use pack::Packs;
+pub use packs::Packs;
 pub use stages::Stages;
 #[doc(hidden)]
 pub use tuning::Optimisation;

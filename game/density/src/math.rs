@@ -1,5 +1,8 @@
 //! The game's arithmetic, to the bit: Java's `min` and `max`, and no fused multiply-add.
 
+/// A height or depth beyond this compares with any in a world as this does, and this can be added to.
+pub(crate) const FAR: i32 = 1 << 20;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Unary {
     Abs,
@@ -85,6 +88,16 @@ impl Unary {
 }
 
 impl Binary {
+    /// The first operands for which the game's `min` or `max` does not look at a second with these
+    /// bounds: from the first number, and below the second.
+    pub fn decided(self, [least, most]: [f64; 2]) -> [f64; 2] {
+        match self {
+            Self::Min => [f64::NEG_INFINITY, least],
+            Self::Max => [most.next_up(), f64::INFINITY],
+            Self::Add | Self::Mul => [0.0; 2],
+        }
+    }
+
     #[inline(always)]
     pub fn of(self, a: f64, b: f64) -> f64 {
         match self {
@@ -104,9 +117,15 @@ impl Gradient {
     }
 }
 
-/// The y at which `find_top_surface` starts. No world is higher than the cap.
+/// The y at which `find_top_surface` starts.
 #[inline(always)]
 pub(crate) fn search_start(upper: f64, step: i32) -> f64 {
     let steps = (upper / f64::from(step)).floor() as i32;
-    f64::from(steps.min(4096 / step)) * f64::from(step)
+    f64::from(steps.min(i32::MAX / step)) * f64::from(step)
+}
+
+/// The y that it tries after `y`. It passes over those above every world, which could be billions.
+#[inline(always)]
+pub(crate) fn search_next(y: f64, step: i32) -> f64 {
+    (y - f64::from(step)).min((4096 / step * step).into())
 }

@@ -1,5 +1,6 @@
 //! All that a dimension derives from a world's seed.
 
+use chunkboard_pack::random::{Fork, Random};
 use chunkboard_voxel::Block;
 use sha2::{Digest, Sha256};
 
@@ -7,7 +8,6 @@ use crate::bands;
 use crate::model::Model;
 use crate::noise::Noise;
 use crate::noise::simplex::EndIslands;
-use crate::random::{Fork, Random};
 
 pub(crate) struct Seeded {
     pub seed: i64,

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use chunkboard_stepper::{ListWriter, PipelineBuilder, Pod, Stage, StageError, Task};
-use chunkboard_voxel::{Biome, Column, ColumnBuf, Light, Lighter};
+use chunkboard_voxel::{Column, ColumnBuf, Light, Lighter};
 
 use crate::Generator;
 use crate::compile::machine::Machine;
@@ -26,7 +26,8 @@ pub struct Stages {
     pub noise: Stage<Column>,
     /// The same with biomes, and after the surface rules. Reads `climate` at radius 1.
     pub surface: Stage<Column>,
-    /// The same after the carvers: the finished terrain, without features or structures.
+    /// The same after the carvers: the finished terrain, without features or structures. Its
+    /// [marks](Column::marks) are the fluids that the game will set moving.
     pub carvers: Stage<Column>,
 }
 
@@ -131,12 +132,7 @@ impl Generator {
         let run = self.at_site(move |task, site, out| {
             let chunk = &mut *task.scratch(|| ColumnBuf::new(height));
             chunk.copy_from(task.input(noise, (0, 0))?);
-            let known = |id: u16| site.model.biomes[usize::from(id)].known.unwrap_or(Biome::PLAINS);
-            for (section, biomes) in
-                task.input(climate, (0, 0))?.as_chunks::<64>().0.iter().enumerate()
-            {
-                chunk.set_biomes(section, &biomes.map(known));
-            }
+            biomes::store(site, task.input(climate, (0, 0))?, chunk);
             let (corners, zoom) = (inputs.corners(task, site), inputs.zoom(task, site));
             surface::dress(
                 site,

@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
+use chunkboard_pack::{Error, Result};
 use rustc_hash::FxHashMap;
 
 use super::graph::{AXES, Builder, Graph, PROBE};
 use super::op::{NodeId, Op, SplineRef};
 use super::range::{self, UNKNOWN};
-use crate::error::{PackError, Result};
 use crate::interpreter::Context;
 use crate::math::{Binary, Unary};
 use crate::model::Model;
+use crate::model::declared::Declared;
 use crate::model::function::{Function, Shared, Shift};
 use crate::model::noises::NoiseId;
 use crate::tuning::{Optimisation, Tuning};
 
 /// Each takes 3 KiB in every worker.
 const MAX_NODES: usize = 16_384;
+/// Of functions at their places, which take time even where they fold away.
+const MAX_LOWERED: usize = 8 * MAX_NODES;
 
 /// Where a function is being asked for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -75,9 +78,9 @@ impl<'a> Lowering<'a> {
             return Ok(node);
         }
         let node = self.translate(function, place)?;
-        if self.builder.graph.nodes.len() > MAX_NODES {
+        if self.builder.graph.nodes.len() > MAX_NODES || self.lowered.len() > MAX_LOWERED {
             let cause = "its noise_router compiles to more than the limit of 16,384 operations";
-            return Err(PackError::new(&self.model.origin, cause));
+            return Err(Error::unsupported(&self.model.origin, cause));
         }
         self.lowered.insert(key, node);
         Ok(node)
@@ -90,6 +93,10 @@ impl<'a> Lowering<'a> {
             Function::Unary(op, a) => Op::Unary(*op, self.lower(a, place)?),
             Function::Binary(op, a, b) => {
                 Op::Binary(*op, self.lower(a, place)?, self.lower(b, place)?)
+            }
+            Function::Extreme { op, first, second, declared } => {
+                let operands = [self.lower(first, place)?, self.lower(second, place)?];
+                self.extreme(*op, operands, *declared)
             }
             Function::Gradient(gradient) => Op::Gradient(*gradient, y),
             Function::Noise { noise, scale, shift } => {
@@ -171,6 +178,17 @@ impl<'a> Lowering<'a> {
         Ok(self.builder.add(op))
     }
 
+    /// Where the second operand keeps within what is `declared` for it, the game's shortcut changes nothing.
+    fn extreme(&mut self, op: Binary, [first, second]: [NodeId; 2], declared: Declared) -> Op {
+        let [low, high] = self.builder.graph.nodes[second].range;
+        let keeps_within = if op == Binary::Min { low >= declared[0] } else { high <= declared[1] };
+        let (plain, range) = (Op::Binary(op, first, second), op.decided(declared));
+        if keeps_within || range[0] >= range[1] || range.iter().any(|it| it.is_nan()) {
+            return plain;
+        }
+        Op::Choice { input: first, range, inside: first, outside: self.builder.add(plain) }
+    }
+
     /// A noise is the same at −0 as at 0, so a scale of zero frees it from that axis.
     fn scaled(&mut self, at: [NodeId; 3], by: [f64; 3]) -> [NodeId; 3] {
         let op = |axis: usize| {
@@ -185,10 +203,11 @@ impl<'a> Lowering<'a> {
 
     fn noise(&mut self, noise: NoiseId, point: [NodeId; 3]) -> NodeId {
         let nodes = &self.builder.graph.nodes;
-        let is_finite = |it: &NodeId| range::is_known(nodes[*it].range);
-        let reach = self.model.noises[noise].reach();
+        let spec = &self.model.noises[noise];
+        let is_tame = |it: &NodeId| nodes[*it].range.iter().all(|it| spec.is_tame(it.abs()));
+        let reach = spec.reach();
         let range =
-            if point.iter().all(is_finite) { range::checked([-reach, reach]) } else { UNKNOWN };
+            if point.iter().all(is_tame) { range::checked([-reach, reach]) } else { UNKNOWN };
         self.builder.add_within(Op::Noise(noise, point), range)
     }
 

@@ -10,7 +10,7 @@ use super::graph::{AXES, Graph, ON_PROBE, ON_Y, PROBE};
 use super::lanes::{Mask, each, fill, first, merge, span, those};
 use super::op::{NodeId, Op};
 use super::range::{self, Range};
-use crate::math::{Binary, Unary, lerp, search_start};
+use crate::math::{Binary, Unary, lerp, search_next, search_start};
 use crate::noise::simplex::NearIslands;
 use crate::noise::{LANES, Lanes, Noise};
 use crate::seeded::Seeded;
@@ -399,7 +399,7 @@ impl<'a> Run<'a> {
             *self.given(PROBE) = ys;
             let density = self.values(density, left);
             left &= !those(left, |lane| density[lane] > 0.0);
-            each(left).for_each(|lane| ys[lane] -= f64::from(step));
+            each(left).for_each(|lane| ys[lane] = search_next(ys[lane], step));
         }
         each(needed).for_each(|lane| {
             self.machine.values[node].0[lane] =

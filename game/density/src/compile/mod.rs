@@ -12,10 +12,11 @@ pub(crate) mod machine;
 pub(crate) mod op;
 pub(crate) mod range;
 
+use chunkboard_pack::{Error, Result};
+
 use self::graph::Graph;
 use self::lower::Lowering;
 use self::op::NodeId;
-use crate::error::Result;
 use crate::interpreter::Context;
 use crate::model::{Model, Route};
 use crate::tuning::Tuning;
@@ -32,6 +33,9 @@ const AT_POINTS: [Route; 6] =
     [Route::Barrier, Route::Floodedness, Route::Spread, Route::Lava, Route::Erosion, Route::Depth];
 const AT_BLOCKS: [Route; 4] =
     [Route::Density, Route::VeinToggle, Route::VeinRidged, Route::VeinGap];
+
+/// Of interpolated functions times the corners of a chunk's cells. Each takes 32 bytes in every worker.
+const MAX_CORNERS: usize = 1 << 21;
 
 pub(crate) struct Program {
     pub graph: Graph,
@@ -80,6 +84,14 @@ impl Programs {
         let anywhere = |wanted| program(Lowering::new(model, tuning, false), wanted);
         let both = AT_POINTS.into_iter().flat_map(|it| [(it, Context::Near), (it, Context::Far)]);
         let (blocks, corners) = anywhere(AT_BLOCKS.map(|it| (it, it.block_context())).into())?;
+        let [width, height] = model.cell;
+        let in_chunk = (16 / width + 1).pow(2) * (model.span.blocks / height + 2);
+        let most = MAX_CORNERS / in_chunk as usize;
+        if blocks.graph.inputs.len() > most {
+            let cause =
+                format!("at its height it is over the limit of {most} interpolated functions");
+            return Err(Error::unsupported(&model.origin, cause));
+        }
         Ok(Self {
             climate: columns(&CLIMATE)?,
             levels: columns(&[Route::SurfaceLevel])?,

@@ -1,16 +1,16 @@
 //! A dimension's biomes, and what chooses between them.
 
+use chunkboard_pack::provider::Span;
+use chunkboard_pack::{At, Error, Library, REPORT, Registry, Result, full_name};
 use chunkboard_voxel::Biome;
 use rustc_hash::FxHashMap;
 
-use super::carver::Carver;
-use super::span::Span;
-use crate::error::Result;
-use crate::pack::file::{REPORT, full_name};
-use crate::pack::json::At;
-use crate::pack::library::Library;
+use super::carver::Carvers;
 
+pub(super) const FOLDER: &str = "worldgen/biome";
 const MAX_BIOMES: usize = 4096;
+/// What the game needs of a biome, and terrain does not.
+const KEYS: &str = "has_precipitation downfall effects features spawners spawn_costs";
 const CLIMATE: [&str; 6] =
     ["temperature", "humidity", "continentalness", "erosion", "depth", "weirdness"];
 const END: [&str; 5] =
@@ -28,7 +28,7 @@ pub(crate) struct BiomeInfo {
     pub is_patchy: bool,
     pub has_pillars: bool,
     pub has_icebergs: bool,
-    /// Places in [`Biomes::carvers`].
+    /// Places in [`Carvers::all`].
     pub carvers: Vec<usize>,
 }
 
@@ -46,114 +46,141 @@ pub(crate) enum Source {
     End(Vec<BiomeId>),
 }
 
-pub(crate) struct Biomes {
+pub(super) struct Biomes {
     pub all: Vec<BiomeInfo>,
-    pub carvers: Vec<Carver>,
-    ids: FxHashMap<String, BiomeId>,
-    carver_ids: FxHashMap<String, usize>,
-    span: Span,
+    pub carvers: Carvers,
+    pub ids: FxHashMap<String, BiomeId>,
+    /// `None` where nothing is carved.
+    span: Option<Span>,
+}
+
+/// The game's biome of this full name.
+pub(super) fn known(name: &str) -> Option<Biome> {
+    name.strip_prefix("minecraft:").and_then(Biome::named)
+}
+
+/// For a biome that stands where a name may.
+pub(super) fn has_no_name(at: At<'_>) -> Error {
+    match at.is_object() {
+        true => at.unsupported("a biome needs a file of its own, for chunks to name it"),
+        false => at.expected("a biome's name"),
+    }
+}
+
+pub(super) fn climate(parameters: At<'_>) -> Result<Climate> {
+    let quantised = |it: At<'_>| Ok((it.float_in(-2.0..=2.0)? * 10_000.0) as i32);
+    let mut climate = [[quantised(parameters.get("offset")?)?; 2]; 7];
+    for (range, key) in climate.iter_mut().zip(CLIMATE) {
+        let at = parameters.get(key)?;
+        let [least, most] = at.bounds(["min", "max"])?;
+        *range = [quantised(least)?, quantised(most)?];
+        if !range.is_sorted() {
+            return Err(at.expected("the lower number first"));
+        }
+    }
+    Ok(climate)
 }
 
 impl Biomes {
-    pub fn new(span: Span) -> Self {
-        let (ids, carver_ids) = Default::default();
-        Self { all: Vec::new(), carvers: Vec::new(), ids, carver_ids, span }
+    pub fn new(span: Option<Span>) -> Self {
+        Self { all: Vec::new(), carvers: Carvers::new(), ids: FxHashMap::default(), span }
     }
 
-    pub fn source(&mut self, library: &mut Library<'_>, at: &At<'_>) -> Result<Source> {
-        Ok(match at.kind("biome source", "multi_noise fixed checkerboard the_end")? {
-            "fixed" => Source::Checkerboard {
-                biomes: vec![self.named(library, &at.get("biome")?)?],
-                shift: 0,
-            },
-            "checkerboard" => {
-                let list = at.get("biomes")?;
-                let biomes = list.one_or_more().into_iter().map(|it| self.named(library, &it));
-                let biomes: Vec<_> = biomes.collect::<Result<_>>()?;
-                biomes.first().ok_or_else(|| list.expected("at least one biome"))?;
-                let scale = at.maybe("scale").map_or(Ok(2), |it| it.int(0..=62))?;
-                Source::Checkerboard { biomes, shift: (scale + 2) & 31 }
+    pub fn source(&mut self, library: &mut Library<'_>, at: At<'_>) -> Result<Source> {
+        match at.kind()? {
+            "fixed" => {
+                let biome = self.named(library, at.get("biome")?)?;
+                Ok(Source::Checkerboard { biomes: vec![biome], shift: 0 })
             }
-            "the_end" => Source::End(
-                END.iter().map(|it| self.biome(library, it, at)).collect::<Result<_>>()?,
-            ),
-            _ if at.maybe("biomes").is_some() => self.nearest(library, at)?,
-            _ => {
-                let kind = "worldgen/multi_noise_biome_source_parameter_list";
-                let preset = library.follow(kind, &at.get("preset")?, |_, it| {
-                    Ok(full_name(it.get("preset")?.text()?))
-                })?;
-                let report = library.find(REPORT, &preset)?.ok_or_else(|| {
-                    at.error(format_args!(
-                        "the biome parameters of {preset} are in no pack, nor in the game's jar; have the game write them with --reports, and give that folder as the biome parameters"
-                    ))
-                })?;
-                self.nearest(library, &report.root())?
+            "checkerboard" => self.checkerboard(library, at),
+            "the_end" => {
+                let biomes = END.iter().map(|it| self.biome(library, &full_name(it), at));
+                Ok(Source::End(biomes.collect::<Result<_>>()?))
             }
-        })
-    }
-
-    fn nearest(&mut self, library: &mut Library<'_>, at: &At<'_>) -> Result<Source> {
-        let (list, mut rows) = (at.get("biomes")?, Vec::new());
-        let quantised = |it: &At<'_>| Ok((it.number_in(-2.0..=2.0)? as f32 * 10_000.0) as i32);
-        for row in list.list()? {
-            let parameters = row.get("parameters")?;
-            let mut climate = [[quantised(&parameters.get("offset")?)?; 2]; 7];
-            for (range, key) in climate.iter_mut().zip(CLIMATE) {
-                let at = parameters.get(key)?;
-                let [least, most] = at.bounds(["min", "max"])?;
-                *range = [quantised(&least)?, quantised(&most)?];
-                range
-                    .is_sorted()
-                    .then_some(())
-                    .ok_or_else(|| at.expected("the lower number first"))?;
-            }
-            rows.push((climate, self.named(library, &row.get("biome")?)?));
+            "multi_noise" => self.multi_noise(library, at),
+            _ => Err(at.unknown_kind("biome source", "multi_noise fixed checkerboard the_end")),
         }
-        rows.first().ok_or_else(|| list.expected("at least one biome"))?;
+    }
+
+    pub fn fixed(&mut self, library: &mut Library<'_>, name: &str, from: At<'_>) -> Result<Source> {
+        Ok(Source::Checkerboard { biomes: vec![self.biome(library, name, from)?], shift: 0 })
+    }
+
+    fn checkerboard(&mut self, library: &mut Library<'_>, at: At<'_>) -> Result<Source> {
+        let set = at.get("biomes")?;
+        let mut biomes = Vec::new();
+        for member in Registry::new(FOLDER, |it| known(it).is_some()).set(library, set)? {
+            let name = member.name.ok_or_else(|| has_no_name(member.at))?;
+            biomes.push(self.biome(library, &name, member.at)?);
+        }
+        if biomes.is_empty() {
+            return Err(set.expected("at least one biome"));
+        }
+        let scale = at.maybe("scale").map_or(Ok(2), |it| it.int_in(0..=62))?;
+        // Java shifts by the low five bits.
+        Ok(Source::Checkerboard { biomes, shift: (scale + 2) & 31 })
+    }
+
+    fn multi_noise(&mut self, library: &mut Library<'_>, at: At<'_>) -> Result<Source> {
+        let has_rows =
+            at.maybe("biomes").is_some_and(|it| it.is_list() && it.one_or_more().len() > 0);
+        let Some(preset) = at.maybe("preset").filter(|_| !has_rows) else {
+            return self.nearest(library, at);
+        };
+        let folder = "worldgen/multi_noise_biome_source_parameter_list";
+        let preset = library.follow(folder, preset, |_, it| it.get("preset")?.name())?;
+        let report = library.find(REPORT, &preset)?.ok_or_else(|| {
+            let cause = format!(
+                "the biome parameters of {preset} are in no pack, nor in the game's jar; have the game write them with --reports, and give that folder as the biome parameters"
+            );
+            Error::input(at.place(), cause)
+        })?;
+        self.nearest(library, report.root())
+    }
+
+    fn nearest(&mut self, library: &mut Library<'_>, at: At<'_>) -> Result<Source> {
+        let list = at.get("biomes")?;
+        let mut rows = Vec::new();
+        for row in list.list()? {
+            rows.push((climate(row.get("parameters")?)?, self.named(library, row.get("biome")?)?));
+        }
+        if rows.is_empty() {
+            return Err(list.expected("at least one biome"));
+        }
         Ok(Source::Nearest(rows))
     }
 
-    fn named(&mut self, library: &mut Library<'_>, at: &At<'_>) -> Result<BiomeId> {
-        self.biome(library, at.text()?, at)
+    fn named(&mut self, library: &mut Library<'_>, at: At<'_>) -> Result<BiomeId> {
+        at.as_text().ok_or_else(|| has_no_name(at))?;
+        self.biome(library, &at.name()?, at)
     }
 
-    fn biome(&mut self, library: &mut Library<'_>, name: &str, from: &At<'_>) -> Result<BiomeId> {
-        let name = full_name(name);
-        if let Some(&id) = self.ids.get(&name) {
+    /// By its full name.
+    fn biome(&mut self, library: &mut Library<'_>, name: &str, from: At<'_>) -> Result<BiomeId> {
+        if let Some(&id) = self.ids.get(name) {
             return Ok(id);
         }
         if self.all.len() == MAX_BIOMES {
-            return Err(
-                from.error(format_args!("the dimension is over the limit of {MAX_BIOMES} biomes"))
-            );
+            return Err(from.unsupported("the dimension is over the limit of 4,096 biomes"));
         }
-        let document = library.get("worldgen/biome", &name, from)?;
+        let document = library.get(FOLDER, name, from)?;
         let at = document.root();
-        let carvers =
-            at.get("carvers")?.one_or_more().into_iter().map(|it| self.carver(library, &it));
-        let info = BiomeInfo {
-            carvers: carvers.collect::<Result<_>>()?,
-            known: name.strip_prefix("minecraft:").and_then(Biome::named),
-            temperature: at.get("temperature")?.float()?,
-            is_patchy: at.value["temperature_modifier"] == "frozen",
-            has_pillars: name == "minecraft:eroded_badlands",
-            has_icebergs: ["minecraft:frozen_ocean", "minecraft:deep_frozen_ocean"]
-                .contains(&&*name),
-            name: name.clone(),
+        library.note_missing(at, KEYS);
+        let carvers = match self.span {
+            Some(span) => self.carvers.of_biome(library, span, at.get("carvers")?)?,
+            None => Vec::new(),
         };
-        self.all.push(info);
-        Ok(*self.ids.entry(name).or_insert(self.all.len() as BiomeId - 1))
-    }
-
-    fn carver(&mut self, library: &mut Library<'_>, at: &At<'_>) -> Result<usize> {
-        let key = at.value.as_str().map_or_else(|| at.value.to_string(), full_name);
-        if let Some(&id) = self.carver_ids.get(&key) {
-            return Ok(id);
-        }
-        let read = |library: &mut Library<'_>, it: At<'_>| Carver::read(library, self.span, &it);
-        let carver = library.follow("worldgen/configured_carver", at, read)?;
-        self.carvers.push(carver);
-        Ok(*self.carver_ids.entry(key).or_insert(self.carvers.len() - 1))
+        let id = self.all.len() as BiomeId;
+        self.all.push(BiomeInfo {
+            name: name.into(),
+            known: known(name),
+            temperature: at.get("temperature")?.float()?,
+            is_patchy: at.maybe("temperature_modifier").and_then(At::as_text) == Some("frozen"),
+            has_pillars: name == "minecraft:eroded_badlands",
+            has_icebergs: ["minecraft:frozen_ocean", "minecraft:deep_frozen_ocean"].contains(&name),
+            carvers,
+        });
+        self.ids.insert(name.into(), id);
+        Ok(id)
     }
 }

@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
+use chunkboard_pack::provider::YS;
+use chunkboard_pack::{At, Library, Result};
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
-use super::noises::{NoiseId, NoiseSpec, Noises};
-use super::span::YS;
-use super::spline::Spline;
-use crate::error::Result;
-use crate::math::{Binary, Gradient, Unary};
-use crate::pack::file::full_name;
-use crate::pack::json::At;
-use crate::pack::library::Library;
+use super::declared::{self, Declared};
+use super::noises::{NoiseId, Noises};
+use super::spline::{Point, Spline};
+use crate::math::{Binary, Gradient, Unary, max};
 
 const TYPES: &str = "abs add beardifier blend_alpha blend_density blend_offset cache_2d \
     cache_all_in_cell cache_once clamp constant cube end_islands find_top_surface flat_cache \
@@ -37,6 +34,13 @@ pub(crate) enum Function {
     Constant(f64),
     Unary(Unary, Shared),
     Binary(Binary, Shared, Shared),
+    /// `min` or `max`, which is its first operand wherever that beats the bounds `declared` for the second.
+    Extreme {
+        op: Binary,
+        first: Shared,
+        second: Shared,
+        declared: Declared,
+    },
     Gradient(Gradient),
     /// Scales and shifts are by axis.
     Noise {
@@ -84,9 +88,30 @@ struct Extent {
     searches: bool,
 }
 
+/// A function that has been read.
+#[derive(Clone)]
+struct Part {
+    function: Shared,
+    declared: Declared,
+}
+
+impl Part {
+    fn new(function: Function, declared: Declared) -> Self {
+        Self { function: function.into(), declared }
+    }
+
+    fn constant(value: f64) -> Self {
+        Self::new(Function::Constant(value), [value; 2])
+    }
+
+    fn then(self, op: Unary) -> Self {
+        Self::new(Function::Unary(op, self.function), declared::unary(op, self.declared))
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct Functions {
-    named: FxHashMap<String, (Shared, Extent)>,
+pub(super) struct Functions {
+    named: FxHashMap<String, (Part, Extent)>,
 }
 
 impl Functions {
@@ -94,15 +119,16 @@ impl Functions {
         &mut self,
         library: &mut Library<'_>,
         noises: &mut Noises,
-        at: &At<'_>,
+        at: At<'_>,
     ) -> Result<Shared> {
-        Reader { named: &mut self.named, library, noises, depth: 0, below: Extent::default() }
-            .function(at)
+        let mut reader =
+            Reader { named: &mut self.named, library, noises, depth: 0, below: Extent::default() };
+        Ok(reader.function(at)?.function)
     }
 }
 
 struct Reader<'a, 'b> {
-    named: &'a mut FxHashMap<String, (Shared, Extent)>,
+    named: &'a mut FxHashMap<String, (Part, Extent)>,
     library: &'a mut Library<'b>,
     noises: &'a mut Noises,
     depth: usize,
@@ -111,188 +137,285 @@ struct Reader<'a, 'b> {
 }
 
 impl Reader<'_, '_> {
-    fn function(&mut self, at: &At<'_>) -> Result<Shared> {
+    fn function(&mut self, at: At<'_>) -> Result<Part> {
+        self.deeper(at, |this| match at.as_text() {
+            Some(_) => this.named(&at.name()?, at),
+            None if at.is_object() => this.typed(at),
+            None => at.number().map(Part::constant),
+        })
+    }
+
+    /// Counts a level of the recursions that read, compile and compute.
+    fn deeper<T>(&mut self, at: At<'_>, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let beside = std::mem::take(&mut self.below);
         self.depth += 1;
         Library::check_depth(self.depth, at)?;
-        let function = match at.value {
-            Value::String(name) => self.named(&full_name(name), at)?,
-            Value::Object(_) => self.typed(at)?,
-            _ => Function::Constant(at.number()?).into(),
-        };
+        let value = read(self)?;
         Library::check_depth(self.depth + self.below.depth, at)?;
         self.depth -= 1;
         let Extent { depth, searches } = self.below;
         self.below =
             Extent { depth: beside.depth.max(depth + 1), searches: beside.searches || searches };
-        Ok(function)
+        Ok(value)
     }
 
-    fn named(&mut self, name: &str, at: &At<'_>) -> Result<Shared> {
+    fn named(&mut self, name: &str, at: At<'_>) -> Result<Part> {
         if !self.named.contains_key(name) {
             let document = self.library.get("worldgen/density_function", name, at)?;
             self.library.enter(name, at)?;
-            let function = self.function(&document.root())?;
+            let part = self.function(document.root())?;
             self.library.leave();
-            self.named.insert(name.into(), (function, self.below));
+            self.named.insert(name.into(), (part, self.below));
         }
-        let function;
-        (function, self.below) = self.named[name].clone();
-        Ok(function)
+        let part;
+        (part, self.below) = self.named[name].clone();
+        Ok(part)
     }
 
-    fn part(&mut self, at: &At<'_>, key: &str) -> Result<Shared> {
-        self.function(&at.get(key)?)
+    fn part(&mut self, at: At<'_>, key: &str) -> Result<Part> {
+        self.function(at.get(key)?)
     }
 
-    fn noise(&mut self, at: &At<'_>, key: &str) -> Result<NoiseId> {
-        let at = at.get(key)?;
-        self.noises.named(self.library, at.text()?, &at)
-    }
-
-    /// Each kind has a method of its own, which keeps the frames of this recursion small.
-    fn typed(&mut self, at: &At<'_>) -> Result<Shared> {
-        let kind = at.kind("density function", TYPES)?;
-        let read = match kind {
+    /// The work is done in other frames, which keeps those of this recursion small.
+    fn typed(&mut self, at: At<'_>) -> Result<Part> {
+        match at.kind()? {
+            "abs" => self.unary(at, Unary::Abs),
+            "square" => self.unary(at, Unary::Square),
+            "cube" => self.unary(at, Unary::Cube),
+            "half_negative" => self.unary(at, Unary::ScaleNegative(0.5)),
+            "quarter_negative" => self.unary(at, Unary::ScaleNegative(0.25)),
+            "invert" => self.unary(at, Unary::Invert),
+            "squeeze" => self.unary(at, Unary::Squeeze),
+            "clamp" => self.clamp(at),
+            "add" => self.binary(at, Binary::Add),
+            "mul" => self.binary(at, Binary::Mul),
+            "min" => self.binary(at, Binary::Min),
+            "max" => self.binary(at, Binary::Max),
+            "flat_cache" => self.cache(at, Function::FlatCache),
+            "interpolated" => self.cache(at, Function::Interpolated),
+            "cache_all_in_cell" => self.cache(at, Function::CellCache),
             // These change no value, with no older chunks to blend into.
-            "blend_density" | "cache_2d" | "cache_once" => return self.part(at, "argument"),
-            "add" | "mul" | "min" | "max" => Self::binary,
-            "noise" | "shifted_noise" => Self::scaled_noise,
-            "old_blended_noise" => Self::blended,
-            "clamp" => Self::clamp,
-            "range_choice" => Self::range_choice,
-            "interval_select" => Self::interval_select,
-            "spline" => Self::spline,
-            "find_top_surface" => Self::top_surface,
-            "constant" | "beardifier" | "blend_alpha" | "blend_offset" | "end_islands"
-            | "shift" | "shift_a" | "shift_b" | "y_clamped_gradient" => Self::leaf,
-            _ => Self::wrapper,
-        };
-        Ok(read(self, at, kind)?.into())
+            "cache_2d" | "cache_once" => self.part(at, "argument"),
+            "blend_density" => {
+                self.part(at, "argument").map(|it| Part { declared: declared::EVERYTHING, ..it })
+            }
+            "blend_alpha" => Ok(Part::constant(1.0)),
+            "beardifier" | "blend_offset" => Ok(Part::constant(0.0)),
+            "constant" => at.get("argument").and_then(At::number).map(Part::constant),
+            "y_clamped_gradient" => gradient(at),
+            "end_islands" => Ok(Part::new(Function::EndIslands, declared::END_ISLANDS)),
+            "noise" => self.noise(at, None),
+            "shifted_noise" => self.shifted_noise(at),
+            "shift" => self.shift(at, Shift::Xyz),
+            "shift_a" => self.shift(at, Shift::X0z),
+            "shift_b" => self.shift(at, Shift::Zx0),
+            "old_blended_noise" => self.blended(at),
+            "range_choice" => self.range_choice(at),
+            "interval_select" => self.interval_select(at),
+            "spline" => self.spline(at),
+            "find_top_surface" => self.top_surface(at),
+            "weird_scaled_sampler" | "slide" | "terrain_shaper_spline" => {
+                Err(at.invalid("only versions before 26.2 have this type of density function"))
+            }
+            _ => Err(at.unknown_kind("density function", TYPES)),
+        }
     }
 
-    fn leaf(&mut self, at: &At<'_>, kind: &str) -> Result<Function> {
-        Ok(match kind {
-            "constant" => Function::Constant(at.get("argument")?.number()?),
-            "blend_alpha" => Function::Constant(1.0),
-            "beardifier" | "blend_offset" => Function::Constant(0.0),
-            "end_islands" => Function::EndIslands,
-            "shift" => Function::Shift(Shift::Xyz, self.noise(at, "argument")?),
-            "shift_a" => Function::Shift(Shift::X0z, self.noise(at, "argument")?),
-            "shift_b" => Function::Shift(Shift::Zx0, self.noise(at, "argument")?),
-            _ => Function::Gradient(Gradient {
-                ys: [at.get("from_y")?.int(YS)?.into(), at.get("to_y")?.int(YS)?.into()],
-                values: [at.get("from_value")?.number()?, at.get("to_value")?.number()?],
-            }),
-        })
+    #[inline(never)]
+    fn unary(&mut self, at: At<'_>, op: Unary) -> Result<Part> {
+        Ok(self.part(at, "argument")?.then(op))
     }
 
-    fn wrapper(&mut self, at: &At<'_>, kind: &str) -> Result<Function> {
-        let argument = self.part(at, "argument")?;
-        let op = match kind {
-            "flat_cache" => return Ok(Function::FlatCache(argument)),
-            "interpolated" => return Ok(Function::Interpolated(argument)),
-            "cache_all_in_cell" => return Ok(Function::CellCache(argument)),
-            "abs" => Unary::Abs,
-            "square" => Unary::Square,
-            "cube" => Unary::Cube,
-            "half_negative" => Unary::ScaleNegative(0.5),
-            "quarter_negative" => Unary::ScaleNegative(0.25),
-            "invert" => Unary::Invert,
-            _ => Unary::Squeeze,
-        };
-        Ok(Function::Unary(op, argument))
+    #[inline(never)]
+    fn clamp(&mut self, at: At<'_>) -> Result<Part> {
+        let op = Unary::Clamp(at.get("min")?.number()?, at.get("max")?.number()?);
+        Ok(self.part(at, "input")?.then(op))
+    }
+
+    #[inline(never)]
+    fn cache(&mut self, at: At<'_>, wrap: fn(Shared) -> Function) -> Result<Part> {
+        let inner = self.part(at, "argument")?;
+        Ok(Part::new(wrap(inner.function), inner.declared))
     }
 
     /// The game treats a constant operand apart, and then `mul` takes no shortcut at zero.
-    fn binary(&mut self, at: &At<'_>, kind: &str) -> Result<Function> {
-        let (a, b) = (self.part(at, "argument1")?, self.part(at, "argument2")?);
-        Ok(match (kind, &*a, &*b) {
-            ("add", Function::Constant(it), _) => Function::Unary(Unary::Plus(*it), b),
-            ("add", _, Function::Constant(it)) => Function::Unary(Unary::Plus(*it), a),
-            ("mul", Function::Constant(it), _) => Function::Unary(Unary::Times(*it), b),
-            ("mul", _, Function::Constant(it)) => Function::Unary(Unary::Times(*it), a),
-            ("add", ..) => Function::Binary(Binary::Add, a, b),
-            ("mul", ..) => Function::Binary(Binary::Mul, a, b),
-            ("min", ..) => Function::Binary(Binary::Min, a, b),
-            _ => Function::Binary(Binary::Max, a, b),
-        })
-    }
-
-    fn clamp(&mut self, at: &At<'_>, _: &str) -> Result<Function> {
-        let op = Unary::Clamp(at.get("min")?.number()?, at.get("max")?.number()?);
-        Ok(Function::Unary(op, self.part(at, "input")?))
-    }
-
-    fn scaled_noise(&mut self, at: &At<'_>, kind: &str) -> Result<Function> {
-        let (across, up) = (at.get("xz_scale")?.number()?, at.get("y_scale")?.number()?);
-        let shift = match kind {
-            "noise" => None,
-            _ => Some([
-                self.part(at, "shift_x")?,
-                self.part(at, "shift_y")?,
-                self.part(at, "shift_z")?,
-            ]),
+    #[inline(never)]
+    fn binary(&mut self, at: At<'_>, op: Binary) -> Result<Part> {
+        let a = self.part(at, "argument1")?;
+        let b = self.part(at, "argument2")?;
+        let declared = declared::binary(op, a.declared, b.declared);
+        let function = match (op, &*a.function, &*b.function) {
+            (Binary::Add, &Function::Constant(it), _) => {
+                Function::Unary(Unary::Plus(it), b.function)
+            }
+            (Binary::Add, _, &Function::Constant(it)) => {
+                Function::Unary(Unary::Plus(it), a.function)
+            }
+            (Binary::Mul, &Function::Constant(it), _) => {
+                Function::Unary(Unary::Times(it), b.function)
+            }
+            (Binary::Mul, _, &Function::Constant(it)) => {
+                Function::Unary(Unary::Times(it), a.function)
+            }
+            (Binary::Add | Binary::Mul, ..) => Function::Binary(op, a.function, b.function),
+            (Binary::Min | Binary::Max, ..) => Function::Extreme {
+                op,
+                first: a.function,
+                second: b.function,
+                declared: b.declared,
+            },
         };
-        Ok(Function::Noise { noise: self.noise(at, "noise")?, scale: [across, up, across], shift })
+        Ok(Part::new(function, declared))
     }
 
-    fn blended(&mut self, at: &At<'_>, _: &str) -> Result<Function> {
+    #[inline(never)]
+    fn noise(&mut self, at: At<'_>, shift: Option<[Shared; 3]>) -> Result<Part> {
+        let across = at.get("xz_scale")?.number()?;
+        let scale = [across, at.get("y_scale")?.number()?, across];
+        let noise = self.noises.at(self.library, at.get("noise")?)?;
+        let declared = declared::noise(&self.noises.all[noise], 1.0);
+        Ok(Part::new(Function::Noise { noise, scale, shift }, declared))
+    }
+
+    #[inline(never)]
+    fn shifted_noise(&mut self, at: At<'_>) -> Result<Part> {
+        let shift =
+            [self.part(at, "shift_x")?, self.part(at, "shift_y")?, self.part(at, "shift_z")?];
+        self.noise(at, Some(shift.map(|it| it.function)))
+    }
+
+    #[inline(never)]
+    fn shift(&mut self, at: At<'_>, shift: Shift) -> Result<Part> {
+        let noise = self.noises.at(self.library, at.get("argument")?)?;
+        Ok(Part::new(Function::Shift(shift, noise), declared::noise(&self.noises.all[noise], 4.0)))
+    }
+
+    #[inline(never)]
+    fn blended(&mut self, at: At<'_>) -> Result<Part> {
         let number = |key| at.get(key)?.number_in(0.001..=1000.0);
-        let (across, up) =
-            (BLENDED_SCALE * number("xz_scale")?, BLENDED_SCALE * number("y_scale")?);
+        let across = BLENDED_SCALE * number("xz_scale")?;
+        let up = BLENDED_SCALE * number("y_scale")?;
         let divisor = [number("xz_factor")?, number("y_factor")?, number("xz_factor")?];
         let smear = up * at.get("smear_scale_multiplier")?.number_in(1.0..=8.0)?;
-        let noises = [(0, smear), (1, smear), (2, smear / divisor[1])];
-        let noises =
-            noises.map(|(part, smear)| self.noises.add(NoiseSpec::Blended { part, smear }));
-        Ok(Function::Blended { noises, scale: [across, up, across], divisor })
+        let noises = [
+            self.noises.blended(0, smear, at)?,
+            self.noises.blended(1, smear, at)?,
+            self.noises.blended(2, smear / divisor[1], at)?,
+        ];
+        let function = Function::Blended { noises, scale: [across, up, across], divisor };
+        Ok(Part::new(function, [-up - 2.0, up + 2.0]))
     }
 
-    fn range_choice(&mut self, at: &At<'_>, _: &str) -> Result<Function> {
-        Ok(Function::RangeChoice {
-            input: self.part(at, "input")?,
-            range: [at.get("min_inclusive")?.number()?, at.get("max_exclusive")?.number()?],
-            inside: self.part(at, "when_in_range")?,
-            outside: self.part(at, "when_out_of_range")?,
-        })
+    #[inline(never)]
+    fn range_choice(&mut self, at: At<'_>) -> Result<Part> {
+        let input = self.part(at, "input")?.function;
+        let range = [at.get("min_inclusive")?.number()?, at.get("max_exclusive")?.number()?];
+        let inside = self.part(at, "when_in_range")?;
+        let outside = self.part(at, "when_out_of_range")?;
+        Ok(Part::new(
+            Function::RangeChoice {
+                input,
+                range,
+                inside: inside.function,
+                outside: outside.function,
+            },
+            declared::hull(inside.declared, outside.declared),
+        ))
     }
 
-    fn interval_select(&mut self, at: &At<'_>, _: &str) -> Result<Function> {
+    #[inline(never)]
+    fn interval_select(&mut self, at: At<'_>) -> Result<Part> {
         let thresholds: Vec<_> =
-            at.get("thresholds")?.list()?.iter().map(At::number).collect::<Result<_>>()?;
-        let functions = at.get("functions")?.list()?;
-        if functions.len() != thresholds.len() + 1 || !thresholds.is_sorted() {
-            return Err(at.error("it needs rising thresholds, and one function more than those"));
+            at.get("thresholds")?.list()?.map(At::number).collect::<Result<_>>()?;
+        let list = at.get("functions")?.list()?;
+        if list.len() != thresholds.len() + 1 || !thresholds.is_sorted() {
+            return Err(at.invalid("it needs rising thresholds, and one function more than those"));
         }
-        let functions = functions.iter().map(|it| self.function(it)).collect::<Result<_>>()?;
+        Library::check_depth(thresholds.len(), at)?;
+        let mut functions = Vec::new();
+        let mut declared = [f64::INFINITY, f64::NEG_INFINITY];
+        for item in list {
+            let part = self.function(item)?;
+            declared = declared::hull(declared, part.declared);
+            functions.push(part.function);
+        }
         // Compiled, it is a chain of choices.
         self.below.depth += thresholds.len();
-        Ok(Function::IntervalSelect { input: self.part(at, "input")?, thresholds, functions })
+        let input = self.part(at, "input")?.function;
+        Ok(Part::new(Function::IntervalSelect { input, thresholds, functions }, declared))
     }
 
-    fn spline(&mut self, at: &At<'_>, _: &str) -> Result<Function> {
-        let mut coordinates = Vec::new();
-        let spline = Spline::read(&at.get("spline")?, &mut |at| {
-            let function = self.function(at)?;
-            Ok(coordinates.iter().position(|it| Arc::ptr_eq(it, &function)).unwrap_or_else(|| {
-                coordinates.push(function);
-                coordinates.len() - 1
-            }))
-        })?;
-        Ok(Function::Spline { coordinates, spline: spline.into() })
+    #[inline(never)]
+    fn spline(&mut self, at: At<'_>) -> Result<Part> {
+        let mut coordinates = Coordinates::default();
+        let spline = self.curve(at.get("spline")?, &mut coordinates)?;
+        let declared = declared::spline(&spline, &coordinates.declared);
+        Ok(Part::new(
+            Function::Spline { coordinates: coordinates.all, spline: spline.into() },
+            declared,
+        ))
     }
 
-    fn top_surface(&mut self, at: &At<'_>, _: &str) -> Result<Function> {
-        let density = self.part(at, "density")?;
-        if std::mem::replace(&mut self.below.searches, true) {
-            return Err(at.error("one find_top_surface cannot lie in the density of another"));
+    fn curve(&mut self, at: At<'_>, coordinates: &mut Coordinates) -> Result<Spline> {
+        if !at.is_object() {
+            return Ok(Spline::Constant(at.float()?));
         }
-        Ok(Function::TopSurface {
-            density,
-            upper: self.part(at, "upper_bound")?,
-            lower: at.get("lower_bound")?.int(YS)?,
-            step: at.get("cell_height")?.int(1..=*YS.end())?,
+        let list = at.get("points")?;
+        let mut points = Vec::new();
+        for point in list.list()? {
+            let value = point.get("value")?;
+            points.push(Point {
+                location: point.get("location")?.float()?,
+                slope: point.get("derivative")?.float()?,
+                value: self.deeper(value, |this| this.curve(value, coordinates))?,
+            });
+        }
+        if points.is_empty() {
+            return Err(list.invalid("a spline needs at least one point"));
+        }
+        Ok(Spline::Curve { coordinate: coordinates.place_of(self.part(at, "coordinate")?), points })
+    }
+
+    #[inline(never)]
+    fn top_surface(&mut self, at: At<'_>) -> Result<Part> {
+        let density = self.part(at, "density")?.function;
+        if std::mem::replace(&mut self.below.searches, true) {
+            return Err(at.unsupported("one find_top_surface lies in the density of another"));
+        }
+        let upper = self.part(at, "upper_bound")?;
+        let lower = at.get("lower_bound")?.int_in(YS)?;
+        let step = at.get("cell_height")?.int_in(1..=i32::MAX)?;
+        Ok(Part::new(
+            Function::TopSurface { density, upper: upper.function, lower, step },
+            [lower.into(), max(lower.into(), upper.declared[1])],
+        ))
+    }
+}
+
+#[inline(never)]
+fn gradient(at: At<'_>) -> Result<Part> {
+    let ys = [at.get("from_y")?.int_in(YS)?.into(), at.get("to_y")?.int_in(YS)?.into()];
+    let values = [at.get("from_value")?.number()?, at.get("to_value")?.number()?];
+    Ok(Part::new(
+        Function::Gradient(Gradient { ys, values }),
+        declared::between(values[0], values[1]),
+    ))
+}
+
+/// Those of a spline and of the splines within it, each once.
+#[derive(Default)]
+struct Coordinates {
+    all: Vec<Shared>,
+    declared: Vec<Declared>,
+    places: FxHashMap<*const Function, usize>,
+}
+
+impl Coordinates {
+    fn place_of(&mut self, part: Part) -> usize {
+        *self.places.entry(Arc::as_ptr(&part.function)).or_insert_with(|| {
+            self.all.push(part.function);
+            self.declared.push(part.declared);
+            self.all.len() - 1
         })
     }
 }

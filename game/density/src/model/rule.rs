@@ -1,15 +1,16 @@
 //! Surface rules as packs write them.
 
+use chunkboard_pack::provider::Span;
+use chunkboard_pack::{At, Library, Registry, Result, full_name};
 use chunkboard_voxel::Block;
+use rustc_hash::FxHashMap;
 
-use super::biomes::BiomeInfo;
+use super::biomes::{self, BiomeInfo, Biomes};
 use super::noises::{NoiseId, Noises};
-use super::span::{Span, YS};
-use crate::error::Result;
-use crate::pack::file::full_name;
-use crate::pack::json::At;
-use crate::pack::library::Library;
+use crate::math::FAR;
 
+/// The game's overworld has about 100.
+const MAX_CONDITIONS: usize = 8192;
 const CONDITIONS: &str = "above_preliminary_surface biome hole noise_threshold not steep \
     stone_depth temperature vertical_gradient water y_above";
 
@@ -26,7 +27,12 @@ pub(crate) enum Rule {
     },
 }
 
-#[derive(PartialEq)]
+impl Default for Rule {
+    fn default() -> Self {
+        Self::Sequence(Vec::new())
+    }
+}
+
 pub(crate) enum Condition {
     /// By biome.
     Biome(Vec<bool>),
@@ -60,6 +66,7 @@ pub(crate) enum Condition {
     Cold,
 }
 
+#[derive(Default)]
 pub(crate) struct Surface {
     pub rule: Rule,
     /// Each one once.
@@ -73,139 +80,165 @@ pub(crate) struct Surface {
 }
 
 impl Surface {
-    pub fn read(
+    pub(super) fn read(
         library: &mut Library<'_>,
         noises: &mut Noises,
-        biomes: &[BiomeInfo],
+        biomes: &Biomes,
         span: Span,
-        at: &At<'_>,
+        at: At<'_>,
     ) -> Result<Self> {
-        let (conditions, randoms) = Default::default();
-        let mut reader = Reader { library, noises, biomes, span, conditions, randoms };
+        let mut reader = Reader {
+            library,
+            noises,
+            biomes,
+            registry: Registry::new(biomes::FOLDER, |it| biomes::known(it).is_some()),
+            span,
+            surface: Self::default(),
+            places: FxHashMap::default(),
+        };
         let rule = reader.rule(at)?;
         let mut trio = |name: &str, has: fn(&BiomeInfo) -> bool| {
             let mut part = |part| reader.noise(&format!("{name}_{part}"), at);
             let all = || Ok([part("surface")?, part("pillar")?, part("pillar_roof")?]);
-            biomes.iter().any(has).then(all).transpose()
+            biomes.all.iter().any(has).then(all).transpose()
         };
-        let (pillars, icebergs) =
-            (trio("badlands", |it| it.has_pillars)?, trio("iceberg", |it| it.has_icebergs)?);
+        let pillars = trio("badlands", |it| it.has_pillars)?;
+        let icebergs = trio("iceberg", |it| it.has_icebergs)?;
         let goes_by_depth = |it: &Condition| match *it {
             Condition::Above { times_depth, .. } => times_depth != 0,
             Condition::StoneDepth { adds_depth, .. } => adds_depth,
             Condition::NearSurface | Condition::Hole => true,
             _ => false,
         };
-        let needs_depth = icebergs.is_some() || reader.conditions.iter().any(goes_by_depth);
+        let needs_depth = icebergs.is_some() || reader.surface.conditions.iter().any(goes_by_depth);
         let depth = needs_depth.then(|| reader.noise("surface", at)).transpose()?;
-        Ok(Self {
-            rule,
-            conditions: reader.conditions,
-            randoms: reader.randoms,
-            depth,
-            pillars,
-            icebergs,
-        })
+        Ok(Self { rule, depth, pillars, icebergs, ..reader.surface })
     }
 }
 
 struct Reader<'a, 'b> {
     library: &'a mut Library<'b>,
     noises: &'a mut Noises,
-    biomes: &'a [BiomeInfo],
+    biomes: &'a Biomes,
+    registry: Registry,
     span: Span,
-    conditions: Vec<Condition>,
-    randoms: Vec<String>,
-}
-
-fn place_of<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
-    all.iter().position(|it| *it == item).unwrap_or_else(|| {
-        all.push(item);
-        all.len() - 1
-    })
+    /// With the conditions and the random names so far.
+    surface: Surface,
+    /// Of those conditions, by their JSON.
+    places: FxHashMap<String, usize>,
 }
 
 impl Reader<'_, '_> {
-    fn noise(&mut self, name: &str, from: &At<'_>) -> Result<NoiseId> {
-        self.noises.named(self.library, name, from)
+    /// One that the game's code names.
+    fn noise(&mut self, name: &str, from: At<'_>) -> Result<NoiseId> {
+        self.noises.named(self.library, &full_name(name), from)
     }
 
-    fn rule(&mut self, at: &At<'_>) -> Result<Rule> {
-        Ok(match at.kind("surface rule", "block bandlands sequence condition")? {
-            "block" => Rule::Block(at.get("result_state")?.block()?),
+    fn rule(&mut self, at: At<'_>) -> Result<Rule> {
+        Ok(match at.kind()? {
+            "block" => Rule::Block(at.get("result_state")?.block_state(self.library)?),
             "bandlands" => Rule::Bands(self.noise("clay_bands_offset", at)?),
             "sequence" => {
                 let rules = at.get("sequence")?.list()?;
-                Rule::Sequence(rules.iter().map(|it| self.rule(it)).collect::<Result<_>>()?)
+                Rule::Sequence(rules.map(|it| self.rule(it)).collect::<Result<_>>()?)
             }
-            _ => {
+            "condition" => {
                 let (mut test, mut is_inverted) = (at.get("if_true")?, false);
-                while test.kind("surface condition", CONDITIONS)? == "not" {
+                while test.kind()? == "not" {
                     (test, is_inverted) = (test.get("invert")?, !is_inverted);
                 }
-                let condition = self.condition(&test)?;
-                let condition = place_of(&mut self.conditions, condition);
-                Rule::If { condition, is_inverted, then: self.rule(&at.get("then_run")?)?.into() }
+                let condition = self.place_of(test)?;
+                Rule::If { condition, is_inverted, then: self.rule(at.get("then_run")?)?.into() }
             }
+            _ => return Err(at.unknown_kind("surface rule", "block bandlands sequence condition")),
         })
     }
 
-    fn condition(&mut self, at: &At<'_>) -> Result<Condition> {
-        Ok(match at.kind("surface condition", CONDITIONS)? {
-            "biome" => {
-                let list = at.get("biome_is")?;
-                let names = self.library.names("tags/worldgen/biome", &list)?;
-                if !list.value.as_str().is_some_and(|it| it.starts_with('#')) {
-                    for it in list.one_or_more() {
-                        let name = it.text()?;
-                        if name.parse::<chunkboard_voxel::Biome>().is_err() {
-                            self.library.get("worldgen/biome", name, &it)?;
-                        }
-                    }
-                }
-                Condition::Biome(self.biomes.iter().map(|it| names.contains(&it.name)).collect())
-            }
+    fn place_of(&mut self, at: At<'_>) -> Result<usize> {
+        let key = at.to_string();
+        if let Some(&place) = self.places.get(&key) {
+            return Ok(place);
+        }
+        let place = self.places.len();
+        if place == MAX_CONDITIONS {
+            return Err(at.unsupported("the rule is over the limit of 8,192 different conditions"));
+        }
+        let condition = self.condition(at)?;
+        self.surface.conditions.push(condition);
+        self.places.insert(key, place);
+        Ok(place)
+    }
+
+    fn condition(&mut self, at: At<'_>) -> Result<Condition> {
+        Ok(match at.kind()? {
+            "biome" => self.biome(at.get("biome_is")?)?,
             "noise_threshold" => Condition::Noise {
-                noise: at.get("noise").and_then(|it| self.noise(it.text()?, &it))?,
+                noise: self.noises.at(self.library, at.get("noise")?)?,
                 range: [at.get("min_threshold")?.number()?, at.get("max_threshold")?.number()?],
-                is_3d: at.maybe("is_3d").map_or(Ok(false), |it| it.flag())?,
+                is_3d: at.maybe("is_3d").map_or(Ok(false), At::flag)?,
             },
-            "vertical_gradient" => Condition::Gradient {
-                random: place_of(&mut self.randoms, full_name(at.get("random_name")?.text()?)),
-                ys: [
-                    self.span.anchor(&at.get("true_at_and_below")?)?,
-                    self.span.anchor(&at.get("false_at_and_above")?)?,
-                ],
-            },
-            kind @ ("water" | "y_above") => Condition::Above {
-                is_water: kind == "water",
-                offset: if kind == "water" {
-                    at.get("offset")?.int(YS)?
-                } else {
-                    self.span.anchor(&at.get("anchor")?)?
-                },
-                times_depth: at.get("surface_depth_multiplier")?.int(-20..=20)?,
-                adds_stone: at.get("add_stone_depth")?.flag()?,
-            },
-            "stone_depth" => {
-                let (side, range) =
-                    (at.get("surface_type")?, at.get("secondary_depth_range")?.int(YS)?);
-                let secondary =
-                    (range != 0).then(|| self.noise("surface_secondary", at)).transpose()?;
-                Condition::StoneDepth {
-                    is_ceiling: match side.text()? {
-                        it @ ("floor" | "ceiling") => it == "ceiling",
-                        _ => return Err(side.expected("floor or ceiling")),
-                    },
-                    offset: at.get("offset")?.int(YS)?,
-                    adds_depth: at.get("add_surface_depth")?.flag()?,
-                    secondary: secondary.map(|it| (it, range)),
+            "vertical_gradient" => {
+                self.surface.randoms.push(at.get("random_name")?.name()?);
+                Condition::Gradient {
+                    random: self.surface.randoms.len() - 1,
+                    ys: [
+                        self.span.anchor(at.get("true_at_and_below")?)?,
+                        self.span.anchor(at.get("false_at_and_above")?)?,
+                    ],
                 }
             }
+            "water" => above(at, true, offset(at)?)?,
+            "y_above" => above(at, false, self.span.anchor(at.get("anchor")?)?)?,
+            "stone_depth" => self.stone_depth(at)?,
             "above_preliminary_surface" => Condition::NearSurface,
             "hole" => Condition::Hole,
             "steep" => Condition::Steep,
-            _ => Condition::Cold,
+            "temperature" => Condition::Cold,
+            _ => return Err(at.unknown_kind("surface condition", CONDITIONS)),
         })
     }
+
+    fn biome(&mut self, set: At<'_>) -> Result<Condition> {
+        let is_tag = set.as_text().is_some_and(|it| it.starts_with('#'));
+        let mut wanted = vec![false; self.biomes.all.len()];
+        for member in self.registry.set(self.library, set)? {
+            let name = member.name.ok_or_else(|| member.at.expected("a biome's name"))?;
+            if !is_tag && biomes::known(&name).is_none() {
+                self.library.get(biomes::FOLDER, &name, member.at)?;
+            }
+            if let Some(&id) = self.biomes.ids.get(&*name) {
+                wanted[usize::from(id)] = true;
+            }
+        }
+        Ok(Condition::Biome(wanted))
+    }
+
+    fn stone_depth(&mut self, at: At<'_>) -> Result<Condition> {
+        let side = at.get("surface_type")?;
+        let range = at.get("secondary_depth_range")?.int()?;
+        let secondary = (range != 0).then(|| self.noise("surface_secondary", at)).transpose()?;
+        Ok(Condition::StoneDepth {
+            is_ceiling: match side.text()? {
+                "floor" => false,
+                "ceiling" => true,
+                _ => return Err(side.expected("floor or ceiling")),
+            },
+            offset: offset(at)?,
+            adds_depth: at.get("add_surface_depth")?.flag()?,
+            secondary: secondary.map(|noise| (noise, range)),
+        })
+    }
+}
+
+fn offset(at: At<'_>) -> Result<i32> {
+    Ok(at.get("offset")?.int()?.clamp(-FAR, FAR))
+}
+
+fn above(at: At<'_>, is_water: bool, offset: i32) -> Result<Condition> {
+    Ok(Condition::Above {
+        is_water,
+        offset,
+        times_depth: at.get("surface_depth_multiplier")?.int_in(-20..=20)?,
+        adds_stone: at.get("add_stone_depth")?.flag()?,
+    })
 }

@@ -1,8 +1,5 @@
 //! Cubic splines whose values may be splines. They compute in 32 bits.
 
-use crate::error::Result;
-use crate::pack::json::At;
-
 pub(crate) enum Spline {
     Constant(f32),
     /// `coordinate` is a place in the list that the outermost spline has.
@@ -18,39 +15,41 @@ pub(crate) struct Point {
     pub value: Spline,
 }
 
-impl Spline {
-    pub fn read(at: &At<'_>, coordinate: &mut dyn FnMut(&At<'_>) -> Result<usize>) -> Result<Self> {
-        if !at.value.is_object() {
-            return Ok(Self::Constant(at.float()?));
-        }
-        let (list, mut points) = (at.get("points")?, Vec::new());
-        for it in list.list()? {
-            let (location, slope) = (it.get("location")?.float()?, it.get("derivative")?.float()?);
-            points.push(Point {
-                location,
-                slope,
-                value: Self::read(&it.get("value")?, coordinate)?,
-            });
-        }
-        if points.is_empty() || !points.is_sorted_by_key(|it| it.location) {
-            return Err(
-                list.error("a spline needs at least one point, and their locations must rise")
-            );
-        }
-        Ok(Self::Curve { coordinate: coordinate(&at.get("coordinate")?)?, points })
+impl Point {
+    /// The straight line on from it, where it has `value`.
+    #[inline]
+    pub fn extended(&self, value: f32, at: f32) -> f32 {
+        if self.slope == 0.0 { value } else { value + self.slope * (at - self.location) }
     }
+}
 
+/// The first point beyond `at`, by the game's binary search. Packs need not sort their points, and then
+/// any other search would find another. Either way `at` lies between it and the point before.
+#[inline]
+fn next_point(points: &[Point], at: f32) -> usize {
+    let (mut from, mut to) = (0, points.len());
+    while from < to {
+        let probe = from + (to - from) / 2;
+        if at < points[probe].location {
+            to = probe;
+        } else {
+            from = probe + 1;
+        }
+    }
+    from
+}
+
+impl Spline {
     /// `REORDERED` is a planted fault: it adds the last three terms in another order.
     pub fn at<const REORDERED: bool>(&self, coordinates: &impl Fn(usize) -> f32) -> f32 {
         let (at, points) = match self {
             Self::Constant(value) => return *value,
             Self::Curve { coordinate, points } => (coordinates(*coordinate), points),
         };
-        let next = points.iter().position(|it| at < it.location).unwrap_or(points.len());
+        let next = next_point(points, at);
         if next == 0 || next == points.len() {
             let end = &points[next.saturating_sub(1)];
-            let value = end.value.at::<REORDERED>(coordinates);
-            return if end.slope == 0.0 { value } else { value + end.slope * (at - end.location) };
+            return end.extended(end.value.at::<REORDERED>(coordinates), at);
         }
         let (left, right) = (&points[next - 1], &points[next]);
         let (from, to) =

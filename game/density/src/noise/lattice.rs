@@ -1,7 +1,9 @@
 //! One octave of Perlin's improved noise.
 
+use chunkboard_pack::random::Random;
+
 use crate::math::lerp;
-use crate::random::Random;
+use crate::model::noises::Weights;
 
 /// Each points to the middle of one of a cube's edges; the last four are repeats.
 #[rustfmt::skip]
@@ -11,16 +13,6 @@ pub(super) const GRADIENTS: [[i8; 3]; 16] = [
     [0, 1, 1], [0, -1, 1], [0, 1, -1], [0, -1, -1],
     [1, 1, 0], [0, -1, 1], [-1, 1, 0], [0, -1, -1],
 ];
-
-/// An octave's part is `amplitude × noise × gain`, in that order.
-#[derive(Clone, Copy)]
-pub(super) struct Weights {
-    pub frequency: f64,
-    pub amplitude: f64,
-    pub gain: f64,
-    /// Unless it is 0, y moves in steps of this within a lattice cell.
-    pub smear: f64,
-}
 
 pub(super) struct Octave {
     pub weights: Weights,
@@ -44,10 +36,19 @@ fn code([x, y, z]: [i8; 3]) -> u8 {
         .fold(0, |code, bit| code << 1 | u8::from(bit))
 }
 
+const PERIOD: f64 = (1 << 25) as f64;
+/// From twice this on, the game's count of periods is stuck at the end of 64 bits. A coordinate then
+/// stays huge, and so does the noise. Packs use that to learn the sign of x and z.
+pub(super) const TAME: f64 = (1u128 << 87) as f64;
+
 /// Keeps coordinates small enough for their fractions to stay fine.
-#[inline(always)]
 pub(super) fn wrap(at: f64) -> f64 {
-    const PERIOD: f64 = (1 << 25) as f64;
+    at - (at / PERIOD + 0.5).floor() as i64 as f64 * PERIOD
+}
+
+/// The same below [`TAME`], in a form that vectors can compute.
+#[inline(always)]
+pub(super) fn wrap_tame(at: f64) -> f64 {
     at - (at / PERIOD + 0.5).floor() * PERIOD
 }
 
@@ -83,8 +84,9 @@ impl Lattice {
 
     pub fn at(&self, point: [f64; 3], smear: f64, limit: f64) -> f64 {
         let point = [0, 1, 2].map(|axis| point[axis] + self.offset[axis]);
-        let (cell, [x, y, z]) =
-            (point.map(|it| it.floor() as i32 & 255), point.map(|it| it - it.floor()));
+        let cell = point.map(|it| it.floor() as i32);
+        let [x, y, z] = [0, 1, 2].map(|axis| point[axis] - f64::from(cell[axis]));
+        let cell = cell.map(|it| it & 255);
         let away = [x, if smear == 0.0 { y } else { smeared(y, smear, limit) }, z];
         let corner = |side: [i32; 3]| {
             let hash = (0..3).fold(0, |hash, axis| self.shuffled(hash + cell[axis] + side[axis]));

@@ -4,12 +4,12 @@ mod lattice;
 pub(crate) mod simplex;
 mod vector;
 
+use chunkboard_pack::random::{Fork, Random};
 use pulp::Arch;
 
-use self::lattice::{Lattice, Octave, Weights, wrap};
+use self::lattice::{Lattice, Octave, TAME, wrap};
 pub(crate) use self::vector::{LANES, Lanes};
-use crate::model::noises::NoiseSpec;
-use crate::random::{Fork, Random};
+use crate::model::noises::{NoiseKind, NoiseSpec, OLD_NOISES};
 use crate::tuning::vectorised;
 
 /// A pack's noise is two stacks of octaves, the second stretched by this.
@@ -22,56 +22,35 @@ const REACH: [f64; 2] = [1.04, 1.55];
 pub(crate) struct Noise {
     stacks: Vec<(f64, Vec<Octave>)>,
     factor: f64,
+    highest_frequency: f64,
+}
+
+fn is_tame(coordinate: f64, frequency: f64) -> bool {
+    coordinate * STRETCH * frequency < TAME
 }
 
 impl NoiseSpec {
-    /// The octaves of each stack, those without amplitude too, and the factor of the whole.
-    fn weights(&self) -> (Vec<Weights>, f64) {
-        let two_to = |power: i32| libm::ldexp(1.0, power);
-        match *self {
-            Self::Named { first_octave, ref amplitudes, .. } => {
-                let count = amplitudes.len() as i32;
-                let gain = two_to(count - 1) / (two_to(count) - 1.0);
-                let octave = |(nth, &amplitude): (i32, &f64)| Weights {
-                    frequency: two_to(first_octave + nth),
-                    amplitude,
-                    gain: gain * two_to(-nth),
-                    smear: 0.0,
-                };
-                let used = |it: &f64| *it != 0.0;
-                let span = amplitudes.iter().rposition(used).unwrap_or(0)
-                    - amplitudes.iter().position(used).unwrap_or(0);
-                let factor = (1.0 / 6.0) / (0.1 * (1.0 + 1.0 / (span + 1) as f64));
-                ((0..).zip(amplitudes).map(octave).collect(), factor)
-            }
-            Self::Blended { part, smear } => {
-                let octave = |nth: i32| Weights {
-                    frequency: two_to(-nth),
-                    amplitude: 1.0,
-                    gain: two_to(nth),
-                    smear: smear * two_to(-nth),
-                };
-                ((0..[16, 16, 8][part]).map(octave).collect(), 1.0)
-            }
-        }
+    /// Whether it keeps within its [reach](Self::reach) at coordinates up to this far from zero.
+    pub fn is_tame(&self, coordinate: f64) -> bool {
+        is_tame(coordinate, self.highest_frequency)
     }
 
     /// How far from zero it can be, for any seed.
     pub fn reach(&self) -> f64 {
-        let (weights, factor) = self.weights();
-        let each = if matches!(self, Self::Named { .. }) { 2.0 * REACH[0] } else { REACH[1] };
-        each * factor * weights.iter().map(|it| it.amplitude.abs() * it.gain).sum::<f64>()
+        let each = match self.kind {
+            NoiseKind::Named { .. } => 2.0 * REACH[0],
+            NoiseKind::Blended { .. } => REACH[1],
+        };
+        each * self.factor * self.weight
     }
 
     pub fn seeded(&self, seed: i64, root: Fork) -> Noise {
-        let (weights, factor) = self.weights();
+        let weights = &self.octaves;
         let octave =
             |weights, random: &mut Random| Octave { weights, lattice: Lattice::new(random) };
-        let stacks = match self {
-            Self::Named { name, first_octave, .. } => {
-                let nether = ["minecraft:nether/temperature", "minecraft:nether/vegetation"]
-                    .iter()
-                    .position(|it| it == name);
+        let stacks = match &self.kind {
+            NoiseKind::Named { name, first_octave } => {
+                let nether = OLD_NOISES.iter().position(|it| it == name);
                 let mut random = nether.map_or_else(
                     || root.named(name),
                     |nth| Random::new(seed.wrapping_add(nth as i64), true),
@@ -82,7 +61,8 @@ impl NoiseSpec {
                     };
                     if nether.is_none() {
                         let fork = random.fork();
-                        let named = |nth| fork.named(&format!("octave_{}", first_octave + nth));
+                        let named =
+                            |nth| fork.named(&format!("octave_{}", first_octave.wrapping_add(nth)));
                         let all = 0..weights.len() as i32;
                         return all
                             .filter_map(|nth| Some(octave(used(nth)?, &mut named(nth))))
@@ -100,7 +80,7 @@ impl NoiseSpec {
                 };
                 vec![(1.0, stack()), (STRETCH, stack())]
             }
-            Self::Blended { part, .. } => {
+            NoiseKind::Blended { part } => {
                 let mut random = match root {
                     Fork::Legacy(_) => Random::new(seed, true),
                     Fork::Xoroshiro(_) => root.named("minecraft:terrain"),
@@ -109,7 +89,7 @@ impl NoiseSpec {
                 vec![(1.0, weights.iter().map(|it| octave(*it, &mut random)).collect())]
             }
         };
-        Noise { stacks, factor }
+        Noise { stacks, factor: self.factor, highest_frequency: self.highest_frequency }
     }
 }
 
@@ -130,11 +110,17 @@ impl Noise {
     /// The same values for the first `count` points. The rest of `out` is spoilt.
     #[inline(never)]
     pub fn fill(&self, arch: Option<Arch>, points: [&Lanes; 3], count: usize, out: &mut Lanes) {
-        match arch {
-            Some(_) => {
-                vectorised!(arch, vector::fill(&self.stacks, self.factor, points, count, out))
-            }
-            None => (0..count).for_each(|lane| out[lane] = self.at(points.map(|it| it[lane]))),
+        let is_done = arch.is_some()
+            && vectorised!(arch, {
+                let furthest = vector::furthest(points, count);
+                let is_tame = is_tame(furthest, self.highest_frequency);
+                if is_tame {
+                    vector::fill(&self.stacks, self.factor, points, furthest, count, out);
+                }
+                is_tame
+            });
+        if !is_done {
+            (0..count).for_each(|lane| out[lane] = self.at(points.map(|it| it[lane])));
         }
     }
 }

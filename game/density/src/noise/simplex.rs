@@ -3,9 +3,10 @@
 
 use std::sync::LazyLock;
 
+use chunkboard_pack::random::Random;
+
 use super::lattice::{GRADIENTS, Lattice};
 use crate::model::biomes::BiomeInfo;
-use crate::random::Random;
 
 struct Simplex(Lattice);
 

@@ -4,7 +4,7 @@
 //! 32 bits. A gradient's product is then two selects, two flips of a sign and a sum. That can differ
 //! from three products only in the sign of a zero, which the sum of the octaves loses.
 
-use super::lattice::{Octave, fade, smeared, wrap};
+use super::lattice::{Octave, fade, smeared, wrap_tame};
 use crate::math::lerp;
 
 /// The most points that one call takes.
@@ -23,11 +23,23 @@ struct Work {
     cells: [u64; LANES],
 }
 
+/// The largest coordinate of the first `count` points, or a NaN.
+#[inline(always)]
+pub(super) fn furthest(points: [&Lanes; 3], count: usize) -> f64 {
+    let mut bits = 0;
+    for axis in points {
+        bits = axis[..count].iter().fold(bits, |most: u64, it| most.max(it.abs().to_bits()));
+    }
+    f64::from_bits(bits)
+}
+
+/// For points that are tame, and no further out than `furthest`.
 #[inline(always)]
 pub(super) fn fill(
     stacks: &[(f64, Vec<Octave>)],
     factor: f64,
     points: [&Lanes; 3],
+    furthest: f64,
     count: usize,
     out: &mut Lanes,
 ) {
@@ -35,11 +47,6 @@ pub(super) fn fill(
     let (mut work, mut sum) =
         (Work { fractions: [[0.0; LANES]; 3], cells: [0; LANES] }, [0.0; LANES]);
     out[..count].fill(0.0);
-    let mut bits = 0;
-    for axis in points {
-        bits = axis[..count].iter().fold(bits, |most: u64, it| most.max(it.abs().to_bits()));
-    }
-    let furthest = f64::from_bits(bits);
     for (stretch, octaves) in stacks {
         for octave in octaves {
             match furthest * stretch * octave.weights.frequency < UNWRAPPED {
@@ -84,7 +91,7 @@ impl Work {
             let (mut cell, point) = (0, [x[lane], y[lane], z[lane]]);
             for axis in 0..3 {
                 let at = point[axis] * scale;
-                let at = if WRAPS { wrap(at) } else { at } + offset[axis];
+                let at = if WRAPS { wrap_tame(at) } else { at } + offset[axis];
                 self.fractions[axis][lane] = at - at.floor();
                 cell |= ((at.floor() + TO_BITS).to_bits() & 255) << (8 * axis);
             }

@@ -17,6 +17,8 @@ const CELL_HEIGHT: i32 = 12;
 const LAVA_LEVEL: i32 = -54;
 /// The level of a source that is dry.
 const DRY: i32 = -32_512;
+/// Fluid may flow between two sources whose squared distances from it differ by no more than this.
+const CLOSE: i32 = 44;
 /// How many chunks away the ground is looked at, at most.
 pub(crate) const REACH: u8 = 4;
 /// The chunks around a source in which it looks for a sea, in the game's order.
@@ -59,6 +61,11 @@ pub(crate) struct Source {
     /// x and z are from the chunk's first block.
     at: [i32; 3],
     fluid: Fluid,
+}
+
+#[inline(always)]
+fn quarter_of(x: i32, z: i32) -> usize {
+    2 * usize::from(z >= 5) + usize::from(x >= 5)
 }
 
 fn cell_of(y: i32) -> i32 {
@@ -203,6 +210,8 @@ struct Region {
     fluids: [Fluid; 12],
     /// No wall reaches below the first y, under which all is fluid, or the second, from which all is air.
     calm: [i32; 2],
+    /// Whether all are the same.
+    is_uniform: bool,
 }
 
 /// What a block becomes.
@@ -222,6 +231,8 @@ pub(crate) struct Aquifers<'a> {
     /// The most that the barrier noise can be; NaN if that is not known.
     strongest: f64,
     takes_shortcuts: bool,
+    /// The dimension's fluid; lava if that is no fluid.
+    wet: Block,
 }
 
 impl<'a> Aquifers<'a> {
@@ -240,7 +251,15 @@ impl<'a> Aquifers<'a> {
         } else {
             f64::NAN
         };
-        Self { model: site.model, ceiling, regions: regions.collect(), strongest, takes_shortcuts }
+        let wet = Some(site.model.fluid).filter(|it| it.has_fluid()).unwrap_or(Block::LAVA);
+        Self {
+            model: site.model,
+            ceiling,
+            regions: regions.collect(),
+            strongest,
+            takes_shortcuts,
+            wet,
+        }
     }
 
     #[inline(always)]
@@ -265,14 +284,13 @@ impl<'a> Aquifers<'a> {
     /// For a block whose density is not positive. Given the `barrier` noise there, it is never undecided.
     #[inline(always)]
     pub fn decide(&self, [x, y, z]: [i32; 3], density: f64, barrier: Option<f64>) -> Verdict {
-        let quarter = 2 * usize::from(z >= 5) + usize::from(x >= 5);
+        let quarter = quarter_of(x, z);
         if let Some(block) = self.sea_at(y).or_else(|| self.calm_at(y, quarter)) {
             return Verdict::Open(block);
         }
         let [(d1, first), (d2, second), (d3, third)] = self.region(y, quarter).nearest([x, y, z]);
         let block = first.at(y);
-        if d2 - d1 >= 25 || block == Block::WATER && self.model.sea(y - 1).at(y - 1) == Block::LAVA
-        {
+        if d2 - d1 >= 25 || block == Block::WATER && self.is_over_lava(y) {
             return Verdict::Open(block);
         }
         let likeness = |near: i32, far: i32| 1.0 - f64::from(far - near) / 25.0;
@@ -296,6 +314,45 @@ impl<'a> Aquifers<'a> {
             }
         }
         verdict
+    }
+
+    #[inline(always)]
+    fn is_over_lava(&self, y: i32) -> bool {
+        self.model.sea(y - 1).at(y - 1) == Block::LAVA
+    }
+
+    /// Whether it is one of the fluids that they place.
+    #[inline(always)]
+    pub fn is_fluid(&self, block: Block) -> bool {
+        (block != self.model.stone) & ((block == Block::LAVA) | (block == self.wet))
+    }
+
+    /// False if no fluid at `y` in a quarter of the chunk [is restless](Self::is_restless).
+    #[inline(always)]
+    pub fn may_be_restless(&self, y: i32, quarter: usize) -> bool {
+        self.sea_at(y).is_none() && {
+            let region = self.region(y, quarter);
+            !self.takes_shortcuts
+                || y < region.calm[1] && !region.is_uniform
+                || self.is_over_lava(y)
+        }
+    }
+
+    /// Whether fluid in a block that is open would flow, as the game guesses it.
+    #[inline(always)]
+    pub fn is_restless(&self, [x, y, z]: [i32; 3]) -> bool {
+        if self.sea_at(y).is_some() {
+            return false;
+        }
+        let [first, second, third, fourth] = self.region(y, quarter_of(x, z)).nearest([x, y, z]);
+        let meet =
+            |near: (i32, Fluid), far: (i32, Fluid)| far.0 - near.0 <= CLOSE && near.1 != far.1;
+        meet(first, second)
+            || second.0 - first.0 < 25
+                && (first.1.at(y) == Block::WATER && self.is_over_lava(y)
+                    || meet(second, third)
+                    || meet(first, third)
+                    || meet(first, fourth))
     }
 }
 
@@ -332,12 +389,13 @@ impl Region {
             }),
             fluids,
             calm: [if is_one_fluid { lowest - under } else { i32::MIN }, highest + over],
+            is_uniform: is_one_fluid && lowest == highest,
         }
     }
 
-    /// The three nearest, with the squares of their distances. Of equals, the later comes first.
+    /// The nearest, with the squares of their distances. Of equals, the later comes first.
     #[inline(always)]
-    fn nearest(&self, at: [i32; 3]) -> [(i32, Fluid); 3] {
+    fn nearest<const N: usize>(&self, at: [i32; 3]) -> [(i32, Fluid); N] {
         const RANKS: [u16; 16] = [11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, !0, !0, !0, !0];
         let mut keys = [0u16; 16];
         for (nth, key) in keys.iter_mut().enumerate() {
@@ -345,7 +403,7 @@ impl Region {
             let square = |axis| away(axis).wrapping_mul(away(axis)) as u16;
             *key = square(0).wrapping_add(square(1)).wrapping_add(square(2)) << 4 | RANKS[nth];
         }
-        let (mut found, mut from) = ([(0, self.fluids[0]); 3], 0u16);
+        let (mut found, mut from) = ([(0, self.fluids[0]); N], 0u16);
         for found in &mut found {
             let key =
                 keys.iter().fold(u16::MAX, |least, it| least.min(it.wrapping_sub(from))) + from;

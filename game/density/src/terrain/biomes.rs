@@ -1,5 +1,7 @@
 //! The biome of each cube of 4×4×4 blocks, a quart.
 
+use chunkboard_voxel::{Biome, ColumnBuf};
+
 use super::nearest::{DEPTH, Index, Leaf, Target, gap};
 use super::site::Site;
 use crate::compile::CLIMATE;
@@ -69,6 +71,21 @@ pub fn biomes(site: &Site<'_>, machine: &mut Machine) -> Vec<BiomeId> {
     let order = (0..16 * ys.len())
         .map(|nth| (nth / 64 * 4 + (nth >> 2 & 3), (nth & 3) << 2 | nth >> 4 & 3));
     biomes_in(site, machine, &site.grid(4, 4), &ys, Some(order))
+}
+
+/// Gives the chunk its [`biomes`]. It learns the names of those that only a pack has.
+pub fn store(site: &Site<'_>, biomes: &[BiomeId], chunk: &mut ColumnBuf) {
+    let mut last_own = None;
+    for (section, ids) in biomes.as_chunks::<64>().0.iter().enumerate() {
+        let stored = ids.map(|id| {
+            let info = &site.model.biomes[usize::from(id)];
+            info.known.unwrap_or_else(|| {
+                let same = last_own.filter(|(last, _): &(BiomeId, Biome)| *last == id);
+                last_own.insert(same.unwrap_or_else(|| (id, chunk.biome_named(&info.name)))).1
+            })
+        });
+        chunk.set_biomes(section, &stored);
+    }
 }
 
 /// For columns whose x and z are multiples of 4, y slowest. `order` gives each layer and column in

@@ -18,15 +18,28 @@ use crate::tuning::{Optimisation, vectorised};
 const REACH: i32 = 8;
 /// A worker remembers the tunnels of so many chunks along x and z, in about 10 MiB. Areas come in rows.
 const KEPT: [i32; 2] = [128, 32];
+/// It forgets those that would take it past so many bytes, as a pack with many carvers does.
+const MAX_KEPT: usize = 32 << 20;
 /// The layers at the top of the terrain that are never carved.
 const ROOF: i32 = 7;
 
 /// A generator's number, a seed and a chunk.
 type Key = (u64, i64, [i32; 2]);
 
+/// The tunnels that start in a chunk.
+#[derive(Default)]
+struct Start {
+    /// `None` unless they are all here.
+    key: Option<Key>,
+    tunnels: Vec<Tunnel>,
+    bytes: usize,
+}
+
 #[derive(Default)]
 pub(crate) struct Memory {
-    starts: Vec<(Option<Key>, Vec<Tunnel>)>,
+    starts: Vec<Start>,
+    /// Of all those.
+    bytes: usize,
     /// For each 16 layers and each column, a bit for each block that has been tried.
     tried: Vec<[u16; 256]>,
     machine: Machine,
@@ -56,6 +69,8 @@ struct Carving<'a> {
     chunk: &'a mut ColumnBuf,
     mycelium: Block,
     cave_air: Block,
+    /// The last block that the aquifers were asked about, unless that became a wall.
+    last_open: Option<[i32; 3]>,
 }
 
 /// `generator` tells apart the generators that share a worker.
@@ -67,7 +82,7 @@ pub fn carve(
     topsoil: &Topsoil<'_>,
     chunk: &mut ColumnBuf,
 ) {
-    let (model, Memory { starts, tried, machine }) = (site.model, memory);
+    let (model, Memory { starts, bytes, tried, machine }) = (site.model, memory);
     if model.carvers.is_empty() {
         return;
     }
@@ -85,29 +100,37 @@ pub fn carve(
         chunk,
         mycelium,
         cave_air,
+        last_open: None,
     };
     let is_uniform = model.biomes.iter().all(|it| it.carvers == model.biomes[0].carvers);
     for x in site.origin[0] / 16 - REACH..=site.origin[0] / 16 + REACH {
         for z in site.origin[1] / 16 - REACH..=site.origin[1] / 16 + REACH {
-            let (key, tunnels) =
+            let start =
                 &mut starts[(x.rem_euclid(KEPT[0]) * KEPT[1] + z.rem_euclid(KEPT[1])) as usize];
-            if *key != Some((generator, site.seeded.seed, [x, z]))
-                || !site.tuning.has(Optimisation::KeptTunnels)
-            {
-                *key = Some((generator, site.seeded.seed, [x, z]));
-                tunnels.clear();
-                let biome = if is_uniform {
-                    0
-                } else {
-                    biomes::biome_at(site, carving.machine, [16 * x, 0, 16 * z])
-                };
-                for (nth, &id) in (0..).zip(&model.biomes[usize::from(biome)].carvers) {
-                    let mut digger =
-                        Digger { tunnels, span: model.span, carver: (id, &model.carvers[id]) };
-                    digger.dig(site.seeded.seed.wrapping_add(nth), [x, z]);
+            let key = Some((generator, site.seeded.seed, [x, z]));
+            if start.key == key && site.tuning.has(Optimisation::KeptTunnels) {
+                carving.follow(&start.tunnels);
+                continue;
+            }
+            *bytes -= start.bytes;
+            *start = Start { key, ..Start::default() };
+            let biome = if is_uniform {
+                0
+            } else {
+                biomes::biome_at(site, carving.machine, [16 * x, 0, 16 * z])
+            };
+            for (nth, &id) in (0..).zip(&model.biomes[usize::from(biome)].carvers) {
+                let (before, carver) = (start.tunnels.len(), (id, &model.carvers[id]));
+                let mut digger =
+                    Digger { tunnels: &mut start.tunnels, span: model.anchors, carver };
+                digger.dig(site.seeded.seed.wrapping_add(nth), [x, z]);
+                carving.follow(&start.tunnels[before..]);
+                start.bytes += start.tunnels[before..].iter().map(Tunnel::bytes).sum::<usize>();
+                if start.key.is_none() || *bytes + start.bytes > MAX_KEPT {
+                    *start = Start::default();
                 }
             }
-            carving.follow(tunnels);
+            *bytes += start.bytes;
         }
     }
 }
@@ -136,13 +159,15 @@ impl Carving<'_> {
 
     #[inline(always)]
     fn hollow(&mut self, tunnel: &Tunnel, &Blob { at, radii: [across, up], .. }: &Blob) {
-        let (span, origin) = (self.site.model.span, self.site.origin);
+        let (model, origin) = (self.site.model, self.site.origin);
+        let span = model.span;
+        // A pack's radii may be anything.
+        let floor = |it: f64| (it.floor() as i32).clamp(-1 << 28, 1 << 28);
         let within = |middle: f64, from: i32| {
-            ((middle - across).floor() as i32 - from - 1).max(0)
-                ..((middle + across).floor() as i32 - from + 1).min(16)
+            (floor(middle - across) - from - 1).max(0)..(floor(middle + across) - from + 1).min(16)
         };
-        let ys = ((at[1] - up).floor() as i32).max(span.bottom + 2)
-            ..((at[1] + up).floor() as i32 + 1).min(span.top() - ROOF) + 1;
+        let roof = span.top().min(model.anchors.top() - ROOF);
+        let ys = floor(at[1] - up).max(span.bottom + 2)..(floor(at[1] + up) + 1).min(roof) + 1;
         let (xs, zs) = (within(at[0], origin[0]), within(at[2], origin[1]));
         if xs.is_empty() || ys.is_empty() || zs.is_empty() {
             return;
@@ -205,7 +230,7 @@ impl Carving<'_> {
         *was_grassy |= [Block::GRASS_BLOCK, self.mycelium]
             .iter()
             .any(|it| it.id().wrapping_sub(old.id()) <= 1);
-        if !carver.replaces[usize::from(old.id())] {
+        if !carver.replaces.contains(old) {
             return;
         }
         if let Shape::Cave { is_nether: true, .. } = carver.shape {
@@ -217,10 +242,16 @@ impl Carving<'_> {
         let verdict = if y <= carver.lava_level {
             Verdict::Open(Block::LAVA)
         } else {
-            fill::decide(site, self.machine, self.aquifers, at, 0.0)
+            let verdict = fill::decide(site, self.machine, self.aquifers, at, 0.0);
+            self.last_open = Some(at).filter(|_| verdict != Verdict::Wall);
+            verdict
         };
         if let Verdict::Open(new) = verdict {
             self.chunk.set(at, new);
+            // For a carver's own lava the game does not ask, and goes by the answer before.
+            if new.has_fluid() && self.last_open.is_some_and(|it| self.aquifers.is_restless(it)) {
+                self.chunk.add_mark(at);
+            }
             if *was_grassy && self.chunk.block([x, y - 1, z]) == Block::DIRT {
                 self.regrow([x, y - 1, z], new.has_fluid());
             }
@@ -239,8 +270,6 @@ impl Carving<'_> {
             is_steep: is_steep(at, |x, z| self.chunk.top(x, z).unwrap_or(bottom - 1)),
             biome: self.topsoil.biome,
         };
-        rule_point::apply(site, &site.model.surface.rule, &spot)
-            .into_iter()
-            .for_each(|it| self.chunk.set(at, it));
+        rule_point::paint(site, &spot, self.chunk);
     }
 }

@@ -4,24 +4,14 @@ use chunkboard_voxel::{Block, ColumnBuf};
 
 use super::aquifer::{Aquifers, Verdict};
 use super::cells::{self, Cells, Tile, block_of};
-use super::plane::{Plane, column_of, place};
+use super::marks::mark_aquifers;
+use super::plane::{Plane, QUARTERS, column_of, place};
 use super::site::Site;
 use super::veins::{self, Veins};
 use crate::compile::lanes::{Mask, each, those};
 use crate::compile::machine::Machine;
 use crate::model::Route;
 use crate::tuning::{Optimisation, vectorised};
-
-/// The columns whose x and z are below 5 or not, as aquifers divide a chunk.
-const QUARTERS: [Plane; 4] = {
-    let (west, north) = (0x001f_001f_001f_001f, 0xffff);
-    [
-        Plane([west, west & north, 0, 0]),
-        Plane([!west, !west & north, 0, 0]),
-        Plane([0, west & !north, west, west]),
-        Plane([0, !west & !north, !west, !west]),
-    ]
-};
 
 #[derive(Clone, Copy, Default)]
 struct Layer {
@@ -97,13 +87,31 @@ fn block_at(tile: &Tile, lane: usize) -> [i32; 3] {
 }
 
 pub fn fill(site: &Site<'_>, memory: &mut Memory, aquifers: &Aquifers<'_>, chunk: &mut ColumnBuf) {
-    if !site.tuning.has(Optimisation::Compiling) {
-        return fill_plainly(site, &mut memory.points, aquifers, chunk);
+    match &site.model.layers {
+        Some(layers) => {
+            for (y, &block) in (site.model.height.min_y()..).zip(layers) {
+                chunk.paint(y, Plane::ALL.rows(), block);
+            }
+        }
+        None if site.tuning.has(Optimisation::Compiling) => {
+            fill_cells(site, memory, aquifers, chunk)
+        }
+        None => fill_plainly(site, &mut memory.points, aquifers, chunk),
     }
+    vectorised!(site.tuning.arch(), mark_aquifers(site, aquifers, chunk));
+}
+
+fn fill_cells(
+    site: &Site<'_>,
+    memory: &mut Memory,
+    aquifers: &Aquifers<'_>,
+    chunk: &mut ColumnBuf,
+) {
     let mut cells = Cells::new(*site, &mut memory.cells);
     let mut layers = calm_layers(site, aquifers, cells.tile_height as usize);
     let arch = site.tuning.arch();
     vectorised!(arch, shape(site, &mut cells, &mut memory.points, aquifers, &mut layers));
+    layers.all[(site.model.highest_filled + 1 - layers.bottom) as usize..].fill(Layer::default());
     vectorised!(arch, paint(site, &layers, chunk));
     if site.model.has_veins {
         vectorised!(arch, lay_veins(site, &mut cells, &mut layers, chunk));
@@ -239,8 +247,8 @@ fn fill_plainly(
 ) {
     let (model, mut interpreter, veins) =
         (site.model, site.interpreter(), Veins::new(site.seeded.ores));
-    for at in
-        (model.span.bottom..=model.span.top()).flat_map(|y| (0..256).map(move |it| place(it, y)))
+    for at in (model.span.bottom..=model.highest_filled)
+        .flat_map(|y| (0..256).map(move |it| place(it, y)))
     {
         let mut value = |route: Route| {
             interpreter.value(model.route(route), site.world(at), route.block_context())

@@ -7,6 +7,17 @@ use crate::compile::lanes::{bits, squeezed};
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Plane(pub [u64; 4]);
 
+/// The columns whose x and z are below 5 or not, as aquifers divide a chunk.
+pub(super) const QUARTERS: [Plane; 4] = {
+    let (west, north) = (0x001f_001f_001f_001f, 0xffff);
+    [
+        Plane([west, west & north, 0, 0]),
+        Plane([!west, !west & north, 0, 0]),
+        Plane([0, west & !north, west, west]),
+        Plane([0, !west & !north, !west, !west]),
+    ]
+};
+
 impl Plane {
     pub const NONE: Self = Self([0; 4]);
     pub const ALL: Self = Self([u64::MAX; 4]);

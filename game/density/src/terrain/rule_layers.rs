@@ -89,9 +89,12 @@ impl<'a> LayerRules<'a> {
     pub fn paint(&mut self, y: i32, columns: Plane, depths: &Depths<'_>, chunk: &mut ColumnBuf) {
         self.y = y;
         self.apply(&self.site.model.surface.rule, columns, depths);
+        let mut wet = Plane::NONE;
         for (block, columns) in self.painted.drain(..) {
             chunk.paint(y, columns.rows(), block);
+            wet |= columns & Plane::all_if(block.has_fluid());
         }
+        wet.columns().for_each(|column| chunk.add_mark(place(column, y)));
     }
 
     fn give(&mut self, block: Block, columns: Plane) {

@@ -1,6 +1,6 @@
 //! Surface rules for one block, computed plainly.
 
-use chunkboard_voxel::Block;
+use chunkboard_voxel::{Block, ColumnBuf};
 
 use super::site::Site;
 use crate::bands;
@@ -71,6 +71,16 @@ pub(super) fn in_gradient(site: &Site<'_>, random: usize, ys: [i32; 2], at: [i32
 pub(super) fn is_cold(site: &Site<'_>, biome: BiomeId, at: [i32; 3]) -> bool {
     site.model.biomes[usize::from(biome)].temperature_at(site.world(at), site.model.sea_level)
         < 0.15
+}
+
+/// Places what the dimension's rule says. A fluid gets a mark.
+pub(super) fn paint(site: &Site<'_>, spot: &Spot<'_>, chunk: &mut ColumnBuf) {
+    if let Some(block) = apply(site, &site.model.surface.rule, spot) {
+        chunk.set(spot.at, block);
+        if block.has_fluid() {
+            chunk.add_mark(spot.at);
+        }
+    }
 }
 
 pub(super) fn apply(site: &Site<'_>, rule: &Rule, spot: &Spot<'_>) -> Option<Block> {

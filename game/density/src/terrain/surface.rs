@@ -47,6 +47,9 @@ pub fn dress(
     chunk: &mut ColumnBuf,
 ) {
     let (model, arch) = (site.model, site.tuning.arch());
+    if model.layers.is_some() {
+        return;
+    }
     let those = |usual: Block, test: fn(Block) -> bool| {
         [usual, model.stone, model.fluid].map(|it| if test(it) { it } else { usual }.id())
     };
@@ -153,9 +156,7 @@ fn apply_rules(
                 is_steep: ground.steep.rows()[column / 16] >> (column % 16) & 1 == 1,
                 biome: &|at| zoom.biome(at),
             };
-            rule_point::apply(site, &model.surface.rule, &spot)
-                .into_iter()
-                .for_each(|it| chunk.set(spot.at, it));
+            rule_point::paint(site, &spot, chunk);
         }
     }
 }

@@ -17,12 +17,19 @@ pub fn survey(
     machine: &mut Machine,
     columns: &[[i32; 2]],
 ) -> Vec<(FarCell, Biome)> {
-    let (model, heights) = (site.model, heights(site, machine, columns));
-    let sea = [model.sea_level.max(model.span.bottom) & !3];
+    let model = site.model;
+    let sea_level = model.sea_level.min(model.span.top() + 1);
+    let sea = [sea_level.max(model.span.bottom) & !3];
     let coastal = biomes::biomes_in(site, machine, columns, &sea, None::<std::iter::Empty<_>>);
+    let known = |biome: u16| model.biomes[usize::from(biome)].known.unwrap_or(Biome::PLAINS);
+    if let Some(layers) = &model.layers {
+        let cell = top_of(layers, model.height.min_y());
+        return coastal.into_iter().map(|biome| (cell, known(biome))).collect();
+    }
+    let heights = heights(site, machine, columns);
+    let has_sea = sea_level > model.span.bottom && !model.fluid.is_air();
     let cell = |((&[x, z], y), biome): ((&[i32; 2], Option<i32>), u16)| {
-        let known = model.biomes[usize::from(biome)].known.unwrap_or(Biome::PLAINS);
-        let water = Some(model.sea_level).filter(|it| y < Some(it - 1) && !model.fluid.is_air());
+        let water = Some(sea_level).filter(|it| has_sea && y < Some(it - 1));
         let (at, site) = ([0, y.unwrap_or(model.span.bottom), 0], Site { origin: [x, z], ..*site });
         let spot = Spot {
             at,
@@ -38,9 +45,19 @@ pub fn survey(
         });
         let mut cell = FarCell::new(at[1] as i16, top);
         cell.fluid = water.map(|it| (it as i16 - 1, model.fluid));
-        (cell, known)
+        (cell, known(biome))
     };
     columns.iter().zip(heights).zip(coastal).map(cell).collect()
+}
+
+/// Of a flat dimension.
+fn top_of(layers: &[Block], bottom: i32) -> FarCell {
+    let y = |layer: usize| (bottom + layer as i32) as i16;
+    let ground = layers.iter().rposition(|it| !it.is_air() && !it.has_fluid());
+    let mut cell = FarCell::new(y(ground.unwrap_or(0)), ground.map_or(Block::AIR, |it| layers[it]));
+    let fluid = layers.iter().rposition(|it| it.has_fluid()).filter(|it| Some(*it) > ground);
+    cell.fluid = fluid.map(|it| (y(it), layers[it]));
+    cell
 }
 
 /// The y of the highest solid block of each; under a ceiling, the highest below some air.

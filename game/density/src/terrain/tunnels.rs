@@ -3,10 +3,11 @@
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 use std::sync::LazyLock;
 
+use chunkboard_pack::provider::Span;
+use chunkboard_pack::random::{Bits, Legacy};
+
 use crate::compile::range::hull;
 use crate::model::carver::{Canyon, Carver, Shape};
-use crate::model::span::Span;
-use crate::random::Legacy;
 
 /// The most steps of a cave.
 const LENGTH: i32 = 112;
@@ -48,6 +49,17 @@ pub(super) struct Tunnel {
     pub branches: usize,
     /// The least and the most x and z that it and its branches touch.
     pub extent: [[f64; 2]; 2],
+}
+
+impl Tunnel {
+    /// What it takes in memory.
+    pub fn bytes(&self) -> usize {
+        let ledges = match &self.walls {
+            Walls::Round { .. } => 0,
+            Walls::Ledged(ledges) => size_of_val(&ledges[..]),
+        };
+        size_of::<Self>() + size_of_val(&self.blobs[..]) + ledges
+    }
 }
 
 /// Where a tunnel is going.
@@ -226,7 +238,8 @@ impl Digger<'_> {
         let (tallness, thickness) =
             (f64::from(self.carver.1.y_scale.draw(random)), canyon.thickness.draw(random));
         let steps = (LENGTH as f32 * canyon.length.draw(random)) as i32;
-        let (random, mut ledges, mut width) = (&mut Legacy::new(random.long()), Vec::new(), 1.0);
+        let (random, mut ledges, mut width) =
+            (&mut Legacy::new(random.long()), Vec::with_capacity(self.span.blocks as usize), 1.0);
         for layer in 0..self.span.blocks {
             if layer == 0 || random.below(canyon.smoothness) == 0 {
                 width = 1.0 + random.float() * random.float();

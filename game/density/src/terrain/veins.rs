@@ -1,11 +1,11 @@
 //! Large veins of iron and copper.
 
+use chunkboard_pack::random::Fork;
 use chunkboard_voxel::Block;
 
 use super::site::block;
 use crate::compile::range::Range;
 use crate::math::remap_clamped;
-use crate::random::Fork;
 
 /// The lowest and highest y of iron, where the toggle is not positive, and of copper, where it is.
 const HEIGHTS: [[i32; 2]; 2] = [[-60, -8], [0, 50]];
