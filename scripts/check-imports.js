@@ -1,4 +1,4 @@
-// Fails if files of `runtime`, `worldgen` or `density` import each other in a circle, or if a module of
+// Fails if files of `runtime`, `worldgen` or `game` import each other in a circle, or if a module of
 // `runtime` imports one that comes after it. A name that is re-exported counts where it is defined.
 import { readFileSync, readdirSync } from 'node:fs';
 import path from 'node:path';
@@ -88,7 +88,7 @@ const caught = problems(new Map(Object.entries(planted)), ['b', 'a']);
 if (caught.length !== 2) throw new Error(`the planted faults gave: ${caught}`);
 
 const root = path.join(import.meta.dirname, '..');
-for (const [crate, layers] of Object.entries({ runtime: LAYERS, worldgen: [], 'game/density': [] })) {
+for (const [crate, layers] of Object.entries({ runtime: LAYERS, worldgen: [], 'game/pack': [], 'game/density': [] })) {
   for (const problem of problems(read(path.join(root, crate, 'src')), layers)) {
     console.error(`${crate}: ${problem}`);
     process.exitCode = 1;

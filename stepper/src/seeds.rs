@@ -11,10 +11,8 @@ use crate::{ChunkPos, FeatureRng, RngKind, Step};
 /// ```
 pub fn parse_seed(text: &str) -> i64 {
     let text = text.trim();
-    text.chars().map(ascii_digit).collect::<String>().parse().unwrap_or_else(|_| {
-        let hash = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
-        text.encode_utf16().fold(0, hash).into()
-    })
+    let number = text.chars().map(ascii_digit).collect::<String>().parse();
+    number.unwrap_or_else(|_| chunkboard_random::hash_code(text).into())
 }
 
 /// Java reads the decimal digits of every script that fits in 16 bits.

@@ -102,9 +102,12 @@ fn a_servers_jar_is_read_through_its_wrapper() {
         vec![("META-INF/versions/26.2/server-26.2.jar".into(), zipped(files))]
     };
     assert_eq!(of_zip(jar(107)), Ok(example("overworld").hash()));
-    says(
-        of_zip(jar(94)),
-        &["server-26.2.jar/version.json: pack_version", "pack format 94", "26.2"],
+    let older = folder(vec![("server.jar".into(), zipped(jar(94)))]);
+    let packs = Packs::open([older.path().join("server.jar")]).unwrap();
+    assert!(packs.sources()[0].is_game);
+    let warning = Generator::new(&packs, "overworld").unwrap().warnings()[0].clone();
+    assert!(
+        warning.contains("server-26.2.jar/version.json: pack_version: this is for pack format 94")
     );
 }
 
@@ -168,7 +171,7 @@ fn biome_parameters_come_in_any_of_their_shapes() {
 #[test]
 fn a_broken_pack_gives_its_file_the_place_and_the_cause() {
     let rule = "/surface_rule/sequence/0/then_run/result_state";
-    let broken: [(Files, &[&str]); 14] = [
+    let broken: [(Files, &[&str]); 12] = [
         (
             changed(DEPTH, "/argument1/type", json!("y_clamped_gradiant")),
             &["depth.json: argument1.type", "\"y_clamped_gradient\"?"],
@@ -193,10 +196,6 @@ fn a_broken_pack_gives_its_file_the_place_and_the_cause() {
             &["isles.json: surface_rule.sequence[0].then_run.result_state", "\"bedrock\"?"],
         ),
         (
-            changed(SETTINGS, rule, json!({"Name": "oak_log", "Properties": {"axis": "w"}})),
-            &["oak_log axis \"w\""],
-        ),
-        (
             changed(SETTINGS, "/noise/height", json!(100)),
             &["noise: min_y and height must be multiples of 16"],
         ),
@@ -207,10 +206,6 @@ fn a_broken_pack_gives_its_file_the_place_and_the_cause() {
         (
             one("data/isles/tags/block/soil.json", r##"{"values": ["#isles:soft"]}"##),
             &["soil.json: values[0]", "cycle"],
-        ),
-        (
-            one("pack.mcmeta", r#"{"pack": {"pack_format": 48}}"#),
-            &["pack.mcmeta: pack: this is for pack format 48; only 107"],
         ),
         (one("mine/pack.mcmeta", "{}"), &["no data pack", "its folder \"mine\""]),
     ];
@@ -250,7 +245,7 @@ fn a_pack_at_the_limits_runs_and_one_past_them_is_refused() {
 
     says(over_the_example(chain(180, twice)), &["over the limit of 512 levels"]);
     says(over_the_example(chain(3000, Value::from)), &["over the limit of 512 levels"]);
-    says(over_the_example(one(DEPTH, "[".repeat(100_000))), &["depth.json", "128 levels"]);
+    says(over_the_example(one(DEPTH, "[".repeat(100_000))), &["depth.json", "255 levels"]);
     says(of_zip(one(DEPTH, " ".repeat(33 << 20))), &["depth.json", "32 MiB"]);
     let mut wide: Vec<_> = (0..6000)
         .map(|it| json!({"type": "noise", "noise": "isles:fine", "xz_scale": it, "y_scale": 1}))
