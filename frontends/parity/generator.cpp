@@ -16,7 +16,7 @@ static size_t cell(int x, int y, int z) { return 256 * y + 16 * (z & 15) + (x & 
 static uint32_t mix(uint32_t hash, int32_t value) { return (hash ^ value) * 16777619u; }
 
 static void generator(Pipeline pipeline, std::string_view) {
-    pipeline.stage("terrain", {}, 2 * CELLS, [](Task task) {
+    pipeline.stage("terrain", {}, exactly<uint16_t>(CELLS), [](Task task) {
         auto cells = task.output<uint16_t>(CELLS);
         for (int at = 0; at < 256; at++) {
             int height = mix(mix(task.seed(), 16 * task.pos().x + at % 16), 16 * task.pos().z + at / 16) >> 20 & 3;
@@ -33,7 +33,7 @@ static void generator(Pipeline pipeline, std::string_view) {
             task.write(x, 2 + task.input<uint16_t>("terrain", {x >> 4, 0, z >> 4})[cell(x, 2, z)], z, 2 + earlier, rng.next_bool());
         }
     });
-    pipeline.stage("merged", {{"terrain", 0}, {"trees", 1}}, 2 * CELLS, [](Task task) {
+    pipeline.stage("merged", {{"terrain", 0}, {"trees", 1}}, exactly<uint16_t>(CELLS), [](Task task) {
         auto cells = task.output<uint16_t>(CELLS);
         std::ranges::copy(task.input<uint16_t>("terrain"), cells.begin());
         task.merge("trees", [&](Write write) {

@@ -99,7 +99,7 @@ typedef struct chunkboard_chunk chunkboard_chunk;
 // stays shown until all that replaces it has come.
 typedef struct chunkboard_horizon chunkboard_horizon;
 
-// Where a store's `load` puts what it has found.
+// Where a store's `load` puts what it has found, or an edit what it has made.
 typedef struct chunkboard_loaded chunkboard_loaded;
 
 // A pipeline being declared.
@@ -133,6 +133,9 @@ typedef struct chunkboard_pos {
   int32_t z;
 } chunkboard_pos;
 
+// What ended a task, a load, an edit or a save. Later releases may add causes.
+typedef uint32_t chunkboard_cause;
+
 // Valid during its callback. Later releases may add kinds, and fields at the end.
 typedef struct chunkboard_event {
   // One of `CHUNKBOARD_EVENT_*`.
@@ -153,18 +156,32 @@ typedef struct chunkboard_event {
   void *reserved;
   // As from `chunkboard_viewer_id`; 0 unless it has entered or exited.
   uint64_t viewer;
+  // The stage whose task, load, edit or save failed or is overdue; otherwise NULL. It may lie beneath
+  // `stage`.
+  const char *failed_stage;
+  // Where that was.
+  struct chunkboard_pos failed_pos;
+  // One of `CHUNKBOARD_CAUSE_*`.
+  chunkboard_cause cause;
 } chunkboard_event;
 
 typedef void (*chunkboard_event_fn)(const struct chunkboard_event *event, void *user);
+
+// Changes `data`, a copy of a chunk's output that is aligned to 16 bytes, in place. For an output of
+// another length, it calls `chunkboard_loaded_set` with `other` instead.
+typedef chunkboard_status (*chunkboard_edit_fn)(void *data,
+                                                size_t len,
+                                                struct chunkboard_loaded *other,
+                                                void *user);
+
+// Frees something of the caller's, once the library has no more use for it. Any thread may call it.
+typedef void (*chunkboard_release_fn)(void *user);
 
 // A square of the world that is 2 to the power of `level` chunks wide. `pos` counts such squares.
 typedef struct chunkboard_tile {
   struct chunkboard_pos pos;
   uint8_t level;
 } chunkboard_tile;
-
-// Frees something of the caller's, once the library has no more use for it. Any thread may call it.
-typedef void (*chunkboard_release_fn)(void *user);
 
 // What a horizon does with its tiles, on the thread that calls it. Set `size` to
 // `sizeof(chunkboard_tile_handlers)`.
@@ -255,6 +272,19 @@ typedef struct chunkboard_options {
   const char *biome_parameters;
 } chunkboard_options;
 
+// Makes a world's value from its seed and context alone, and puts it in `value`.
+typedef chunkboard_status (*chunkboard_per_world_fn)(int64_t seed,
+                                                     const void *context,
+                                                     size_t context_len,
+                                                     void **value,
+                                                     void *user);
+
+// Names a state of one pipeline. The same declarations give the same ids in every process.
+typedef uint32_t chunkboard_state;
+
+// Makes a worker's value, on that worker's thread, and puts it in `value`.
+typedef chunkboard_status (*chunkboard_per_worker_fn)(void **value, void *user);
+
 // One conditional write. What `value` and `condition` mean is the generator's business.
 typedef struct chunkboard_write {
   uint32_t value;
@@ -294,7 +324,8 @@ typedef struct chunkboard_store {
   const char *stage;
   // Whether `load` is worth calling. It must not block. NULL says yes.
   bool (*has)(struct chunkboard_pos pos, void *user);
-  // Calls `chunkboard_loaded_set` if it has the chunk, which is otherwise generated.
+  // Calls `chunkboard_loaded_set` if it has the chunk, which is otherwise generated. A length that the
+  // stage does not allow fails the chunk.
   chunkboard_status (*load)(struct chunkboard_pos pos, struct chunkboard_loaded *loaded, void *user);
   // Stores, for good, outputs that edits have changed. After a failure it gets them again. NULL
   // makes a store that is only read.
@@ -351,6 +382,24 @@ typedef uint32_t chunkboard_band;
 // A bug in the library.
 #define CHUNKBOARD_PANIC 10
 
+// The failure is of none of those.
+#define CHUNKBOARD_CAUSE_NONE 0
+
+// Its callback failed, or gave an output of the wrong length.
+#define CHUNKBOARD_CAUSE_ERROR 1
+
+// A bug in the library.
+#define CHUNKBOARD_CAUSE_PANIC 2
+
+// It crashed its worker process, three times.
+#define CHUNKBOARD_CAUSE_CRASH 3
+
+// It passed its deadline.
+#define CHUNKBOARD_CAUSE_OVERRUN 4
+
+// Its worker was killed from outside, time after time.
+#define CHUNKBOARD_CAUSE_KILLED 5
+
 #define CHUNKBOARD_IMMEDIATE 0
 
 #define CHUNKBOARD_SOON 1
@@ -386,6 +435,13 @@ chunkboard_status chunkboard_digest_add(uint8_t *sum, const uint8_t *chunk);
 // Writes the 16 bytes of `sum` to the 33 of `text`, as `chunkboard generate` prints them.
 chunkboard_status chunkboard_digest_text(const uint8_t *sum, char *text);
 
+// In the callback of a store, an edit or a state, says why it fails. Returns `CHUNKBOARD_FAILED`, for
+// the callback to return.
+chunkboard_status chunkboard_callback_fail(const char *message);
+
+// The same as `chunkboard_callback_fail`.
+chunkboard_status chunkboard_store_fail(const char *message);
+
 // Calls `handle` with what is ready for all tickets and viewers, most urgent first, until
 // `max_events` have been handled or `budget_us` has passed. 0 events means any number; 0 µs means
 // 2 ms, and 14 ms until the first view is complete. It never blocks on a worker.
@@ -404,11 +460,43 @@ const void *chunkboard_chunk_data(const struct chunkboard_chunk *chunk, size_t *
 // NULL is allowed.
 void chunkboard_chunk_free(struct chunkboard_chunk *chunk);
 
+// Replaces the output of one of your stages with a copy of `data`, unless the stage does not allow that
+// length. What depends on it is redone and sent to viewers again. With a store that saves, this waits
+// while unsaved edits take a quarter of the budget. Without one, every edited chunk stays in memory,
+// beside the budget.
+chunkboard_status chunkboard_world_replace(const struct chunkboard_world *world,
+                                           const char *stage,
+                                           struct chunkboard_pos pos,
+                                           const void *data,
+                                           size_t len);
+
+// Like `chunkboard_world_replace`, but `change` makes the new output from the current one, which is loaded
+// or generated if need be. It is called once at most, with `user`, on one of the library's threads in this
+// process, after the chunk's earlier edits. If it fails or leaves a wrong length, the chunk stays as it
+// was and `CHUNKBOARD_EVENT_EDIT_FAILED` comes. `release`, which may be NULL, then gets `user`, also if
+// this call fails.
+chunkboard_status chunkboard_world_edit(const struct chunkboard_world *world,
+                                        const char *stage,
+                                        struct chunkboard_pos pos,
+                                        chunkboard_edit_fn change,
+                                        chunkboard_release_fn release,
+                                        void *user);
+
 // The status of this thread's last failure.
 chunkboard_status chunkboard_error_code(void);
 
 // Its message, valid until this thread's next failure. Never NULL.
 const char *chunkboard_error_message(void);
+
+// The stage that it is about, valid for as long; or NULL. For a chunk that failed, it is the stage whose
+// task did, which may lie beneath the one that was asked for.
+const char *chunkboard_error_stage(void);
+
+// Whether it is about one chunk. That goes to `pos`, unless that is NULL.
+bool chunkboard_error_pos(struct chunkboard_pos *pos);
+
+// One of `CHUNKBOARD_CAUSE_*`.
+chunkboard_cause chunkboard_error_cause(void);
 
 // Releases text that a function has handed over.
 void chunkboard_text_free(char *text);
@@ -458,6 +546,12 @@ chunkboard_status chunkboard_pipeline_stage(struct chunkboard_pipeline *pipeline
                                             size_t max_bytes,
                                             chunkboard_stage_fn run,
                                             void *user);
+
+// Says that every output of a stage that `chunkboard_pipeline_stage` has added is just `max_bytes` long. A
+// task, load or edit that gives another length fails, so readers can take it on trust. The same then holds
+// for the patched stages over it.
+chunkboard_status chunkboard_pipeline_exact(struct chunkboard_pipeline *pipeline,
+                                            const char *name);
 
 // Adds a stage whose output is a list of up to `max_writes`, for `chunkboard_task_merge`. `run` is
 // called for each of the 11 steps in order, maybe by different workers.
@@ -520,11 +614,20 @@ chunkboard_status chunkboard_pipeline_version(struct chunkboard_pipeline *pipeli
 struct chunkboard_pool *chunkboard_pool_start(const struct chunkboard_options *options);
 
 // For tests: runs the options' pipeline over the box between two corners, several times and on 1 to 16
-// threads. It gives `CHUNKBOARD_FAILED`, with the stage and position, if an output ever differs.
+// workers. It gives `CHUNKBOARD_FAILED`, with the stage and position, if an output ever differs. The workers
+// are threads, or with `CHUNKBOARD_PROCESSES` processes, whose outputs must also be this process's.
 chunkboard_status chunkboard_check_purity(const struct chunkboard_options *options,
                                           int64_t seed,
                                           struct chunkboard_pos from,
                                           struct chunkboard_pos to);
+
+// The same for a world that has a context.
+chunkboard_status chunkboard_check_purity_with(const struct chunkboard_options *options,
+                                               int64_t seed,
+                                               const void *context,
+                                               size_t context_len,
+                                               struct chunkboard_pos from,
+                                               struct chunkboard_pos to);
 
 // Saves what is dirty, stops the workers and releases the pool, also if it fails. It gives
 // `CHUNKBOARD_UNSAVED` if an edit is lost, as any is of a world with nowhere to save. NULL is allowed.
@@ -575,10 +678,30 @@ double chunkboard_rng_double(struct chunkboard_rng *rng);
 
 bool chunkboard_rng_bool(struct chunkboard_rng *rng);
 
-// In a store's callback, says why it fails. Returns `CHUNKBOARD_FAILED`, for the callback to return.
-chunkboard_status chunkboard_store_fail(const char *message);
+// Declares a value that the tasks of each world share, such as an engine's generator, and puts its `id`
+// there for `chunkboard_task_state`. `make` gets `user`, and is called when a process first needs the
+// value: maybe by several workers at once, of whose values one is kept. Tasks must not change it.
+// `release`, which may be NULL, gets each value, at the latest when the pool and all its handles are gone; a
+// worker process ends without that.
+chunkboard_status chunkboard_pipeline_per_world(struct chunkboard_pipeline *pipeline,
+                                                chunkboard_per_world_fn make,
+                                                chunkboard_release_fn release,
+                                                void *user,
+                                                chunkboard_state *id);
 
-// Gives a `load` a copy of `data` as its result.
+// Likewise for a value that each worker has to itself, such as a buffer or a cache. Tasks may change it,
+// but what it holds must not change their outputs.
+chunkboard_status chunkboard_pipeline_per_worker(struct chunkboard_pipeline *pipeline,
+                                                 chunkboard_per_worker_fn make,
+                                                 chunkboard_release_fn release,
+                                                 void *user,
+                                                 chunkboard_state *id);
+
+// Whether this process is working for a pool in `chunkboard_worker_main`. There, C's streams are flushed
+// after each callback; a callback that prints through buffers of its own must flush those.
+bool chunkboard_is_worker(void);
+
+// Gives a `load` or an edit a copy of `data` as its result.
 chunkboard_status chunkboard_loaded_set(struct chunkboard_loaded *loaded,
                                         const void *data,
                                         size_t len);
@@ -606,6 +729,10 @@ chunkboard_status chunkboard_task_fail(struct chunkboard_task *task, const char 
 
 // The bytes that its world was opened with. Their number goes to `len`, unless that is NULL.
 const void *chunkboard_task_context(const struct chunkboard_task *task, size_t *len);
+
+// The value of a state for this task's world or worker, which is made if need be. It lasts for the
+// callback. If it cannot be made, this gives NULL and fails the task.
+void *chunkboard_task_state(struct chunkboard_task *task, chunkboard_state id);
 
 // For a task that may take over a millisecond: call it every so often, and return its status unless
 // that is `CHUNKBOARD_OK`. It gives the core back when due, and ends a task that nobody wants.
@@ -708,8 +835,19 @@ struct chunkboard_world *chunkboard_world_open(const struct chunkboard_pool *poo
 struct chunkboard_world *chunkboard_world_open_with(const struct chunkboard_pool *pool,
                                                     const struct chunkboard_world_options *options);
 
-// Ends its tickets and views, saves its edits, lets go of its store, and releases it, also if that
-// fails. It blocks until then.
+// Ends its tickets and views, saves its edits and lets go of its store, and blocks until then. If the save
+// fails, the pool keeps the store and goes on trying. The world must still be released.
+chunkboard_status chunkboard_world_end(const struct chunkboard_world *world);
+
+// Releases it, so that what its callbacks use can be freed at once. If it has had a store of yours or an
+// edit by function, it is ended first, and a save that fails is tried twice more. When this returns, none
+// of those callbacks runs or will, and each `release` has been called; `CHUNKBOARD_UNSAVED` says that edits
+// were lost for that. Any other world is saved to its folder, if it has one, and released as by
+// `chunkboard_world_free`. From within a stage, a store or an edit this cannot wait, and promises no more
+// than that function. NULL is allowed.
+chunkboard_status chunkboard_world_destroy(struct chunkboard_world *world);
+
+// Ends it as `chunkboard_world_end` does, and releases it, also if that fails.
 chunkboard_status chunkboard_world_close(struct chunkboard_world *world);
 
 // Starts over with a new seed. Tickets end; viewers stay, and get the new chunks. Its store gets the
@@ -723,7 +861,8 @@ chunkboard_status chunkboard_world_forget(const struct chunkboard_world *world,
                                           struct chunkboard_pos from,
                                           struct chunkboard_pos to);
 
-// Releases it. Once its tickets and viewers are gone too, its edits are saved. NULL is allowed.
+// Releases it, and does not wait. Once its tickets and viewers are gone too, its edits are saved. Its store
+// is in use until the store's `release` is called. NULL is allowed.
 void chunkboard_world_free(struct chunkboard_world *world);
 
 // The number that its events carry.
@@ -741,15 +880,6 @@ struct chunkboard_ticket *chunkboard_world_request(const struct chunkboard_world
                                                    struct chunkboard_pos from,
                                                    struct chunkboard_pos to,
                                                    chunkboard_band band);
-
-// Replaces the output of one of your stages with a copy of `data`. What depends on it is redone
-// and sent to viewers again. With a store that saves, this waits while unsaved edits take a quarter of
-// the budget. Without one, every edited chunk stays in memory, beside the budget.
-chunkboard_status chunkboard_world_replace(const struct chunkboard_world *world,
-                                           const char *stage,
-                                           struct chunkboard_pos pos,
-                                           const void *data,
-                                           size_t len);
 
 // Blocks until its folder or store has every edit made so far.
 chunkboard_status chunkboard_world_save(const struct chunkboard_world *world);

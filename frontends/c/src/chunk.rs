@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use chunkboard::{AnyChunk, ChunkPos, DrainBudget, Failure, StageId, TicketId, WorldId};
 
-use crate::ffi::{self, Pos, Status, given};
+use crate::ffi::{self, CHUNKBOARD_CAUSE_NONE, Cause, Pos, Status, given};
 use crate::pool::Pool;
 
 /// One output, read in place. It counts against the memory budget until it is released.
@@ -55,6 +55,13 @@ pub struct Event {
     pub reserved: *mut c_void,
     /// As from `chunkboard_viewer_id`; 0 unless it has entered or exited.
     pub viewer: u64,
+    /// The stage whose task, load, edit or save failed or is overdue; otherwise NULL. It may lie beneath
+    /// `stage`.
+    pub failed_stage: *const c_char,
+    /// Where that was.
+    pub failed_pos: Pos,
+    /// One of `CHUNKBOARD_CAUSE_*`.
+    pub cause: Cause,
 }
 
 pub type Handle = Option<unsafe extern "C" fn(event: &Event, user: *mut c_void)>;
@@ -76,15 +83,38 @@ fn tell(pool: &Pool, event: chunkboard::Event, handle: impl FnOnce(&Event)) {
     let (data, message, reserved) = (ptr::null(), ptr::null(), ptr::null_mut());
     let bare = |kind, world: Option<WorldId>, pos: ChunkPos| {
         let (world, pos, stage) = (world.map_or(0, WorldId::get), pos.into(), ptr::null());
-        Event { kind, pos, world, ticket: 0, stage, data, len: 0, message, reserved, viewer: 0 }
+        Event {
+            kind,
+            pos,
+            world,
+            ticket: 0,
+            stage,
+            data,
+            len: 0,
+            message,
+            reserved,
+            viewer: 0,
+            failed_stage: stage,
+            failed_pos: Pos::default(),
+            cause: CHUNKBOARD_CAUSE_NONE,
+        }
     };
     let about = |kind, world, stage: StageId, pos, ticket: Option<TicketId>| {
         let (stage, ticket) = (pool.names[stage.index()].as_ptr(), ticket.map_or(0, TicketId::get));
         Event { stage, ticket, ..bare(kind, Some(world), pos) }
     };
-    let trouble = |kind, world, failure: &Failure| {
-        (bare(kind, world, failure.pos()), Some(failure.to_string()))
+    let failing = |told: Event, failure: &Failure| {
+        let stage = pool.pool.pipeline().stage_id(failure.stage());
+        let told = Event {
+            failed_stage: stage.map_or(ptr::null(), |stage| pool.names[stage.index()].as_ptr()),
+            failed_pos: failure.pos().into(),
+            cause: ffi::cause_of(failure.cause()),
+            ..told
+        };
+        (told, Some(failure.to_string()))
     };
+    let trouble =
+        |kind, world, failure: &Failure| failing(bare(kind, world, failure.pos()), failure);
     let (told, message) = match event {
         Ready(ref it) => {
             let (data, len) = it.bytes().map_or((data, 0), |it| (it.as_ptr().cast(), it.len()));
@@ -109,7 +139,7 @@ fn tell(pool: &Pool, event: chunkboard::Event, handle: impl FnOnce(&Event)) {
             (Event { viewer: viewer.get(), ..about(kind, world, stage, pos, None) }, None)
         }
         Failed { world, stage, pos, ticket, ref failure, .. } => {
-            (about(CHUNKBOARD_EVENT_FAILED, world, stage, pos, ticket), Some(failure.to_string()))
+            failing(about(CHUNKBOARD_EVENT_FAILED, world, stage, pos, ticket), failure)
         }
         EditFailed { world, ref failure, .. } => {
             trouble(CHUNKBOARD_EVENT_EDIT_FAILED, Some(world), failure)
@@ -126,7 +156,7 @@ fn tell(pool: &Pool, event: chunkboard::Event, handle: impl FnOnce(&Event)) {
         }
         _ => return,
     };
-    let (text, mut source) = (message.map(|message| ffi::message(&message)), Some(event));
+    let (text, mut source) = (message.map(|message| ffi::c_string(&message)), Some(event));
     let message = text.as_ref().map_or(ptr::null(), |it| it.as_ptr());
     handle(&Event { message, reserved: (&raw mut source).cast(), ..told });
 }

@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use chunkboard::ChunkPos;
-use chunkboard_builtin::{Code, Error, foreign};
+use chunkboard_builtin::{Code, Error};
 
 /// `CHUNKBOARD_OK`, or what went wrong. Later releases may add codes.
 pub type Status = i32;
@@ -31,6 +32,22 @@ pub const CHUNKBOARD_CLOSED: Status = 9;
 /// A bug in the library.
 pub const CHUNKBOARD_PANIC: Status = 10;
 
+/// What ended a task, a load, an edit or a save. Later releases may add causes.
+pub type Cause = u32;
+
+/// The failure is of none of those.
+pub const CHUNKBOARD_CAUSE_NONE: Cause = 0;
+/// Its callback failed, or gave an output of the wrong length.
+pub const CHUNKBOARD_CAUSE_ERROR: Cause = 1;
+/// A bug in the library.
+pub const CHUNKBOARD_CAUSE_PANIC: Cause = 2;
+/// It crashed its worker process, three times.
+pub const CHUNKBOARD_CAUSE_CRASH: Cause = 3;
+/// It passed its deadline.
+pub const CHUNKBOARD_CAUSE_OVERRUN: Cause = 4;
+/// Its worker was killed from outside, time after time.
+pub const CHUNKBOARD_CAUSE_KILLED: Cause = 5;
+
 /// In chunks. `y` is 0 unless the pipeline has layers.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -52,20 +69,52 @@ impl From<ChunkPos> for Pos {
     }
 }
 
+/// A thread's last failure.
+#[derive(Default)]
+struct Last {
+    status: Status,
+    message: CString,
+    stage: Option<CString>,
+    pos: Option<ChunkPos>,
+    cause: Cause,
+}
+
 thread_local! {
-    static LAST: RefCell<(Status, CString)> = RefCell::default();
+    static LAST: RefCell<Last> = RefCell::default();
 }
 
 /// The status of this thread's last failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_error_code() -> Status {
-    LAST.try_with(|last| last.borrow().0).unwrap_or(CHUNKBOARD_OK)
+    LAST.try_with(|last| last.borrow().status).unwrap_or(CHUNKBOARD_OK)
 }
 
 /// Its message, valid until this thread's next failure. Never NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_error_message() -> *const c_char {
-    LAST.try_with(|last| last.borrow().1.as_ptr()).unwrap_or(c"".as_ptr())
+    LAST.try_with(|last| last.borrow().message.as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// The stage that it is about, valid for as long; or NULL. For a chunk that failed, it is the stage whose
+/// task did, which may lie beneath the one that was asked for.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_error_stage() -> *const c_char {
+    let stage = LAST.try_with(|last| last.borrow().stage.as_deref().map(CStr::as_ptr));
+    stage.ok().flatten().unwrap_or(std::ptr::null())
+}
+
+/// Whether it is about one chunk. That goes to `pos`, unless that is NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_error_pos(pos: Option<&mut MaybeUninit<Pos>>) -> bool {
+    let Ok(Some(found)) = LAST.try_with(|last| last.borrow().pos) else { return false };
+    pos.map(|pos| pos.write(found.into()));
+    true
+}
+
+/// One of `CHUNKBOARD_CAUSE_*`.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_error_cause() -> Cause {
+    LAST.try_with(|last| last.borrow().cause).unwrap_or(CHUNKBOARD_CAUSE_NONE)
 }
 
 /// Releases text that a function has handed over.
@@ -77,14 +126,25 @@ pub unsafe extern "C" fn chunkboard_text_free(text: *mut c_char) {
     }
 }
 
-/// A message of the runtime's, in this library's words.
-pub(crate) fn message(text: &str) -> CString {
-    let words = [
-        ("chunkboard::worker_main", "chunkboard_worker_main"),
-        ("so with reads()", "it among the stage's chunkboard_reads"),
-        ("with reads()", "with a chunkboard_read"),
-    ];
-    c_string(&foreign::reworded(text, &words))
+/// An error in starting a pool, with this library's advice.
+pub(crate) fn advised(error: chunkboard::Error) -> Error {
+    let is_refusal = matches!(error, chunkboard::Error::WorkerRefused { .. });
+    let mut error = Error::from(error);
+    if is_refusal {
+        error.message += " (a worker program must call chunkboard_worker_main first thing in main, \
+                          with the pool's declare callback)";
+    }
+    error
+}
+
+pub(crate) fn cause_of(cause: chunkboard::Cause) -> Cause {
+    match cause {
+        chunkboard::Cause::Panic => CHUNKBOARD_CAUSE_PANIC,
+        chunkboard::Cause::Crash => CHUNKBOARD_CAUSE_CRASH,
+        chunkboard::Cause::Overrun => CHUNKBOARD_CAUSE_OVERRUN,
+        chunkboard::Cause::Killed => CHUNKBOARD_CAUSE_KILLED,
+        _ => CHUNKBOARD_CAUSE_ERROR,
+    }
 }
 
 pub(crate) fn c_string(text: &str) -> CString {
@@ -107,15 +167,22 @@ fn status_of(code: Code) -> Status {
 
 /// Runs the body of an exported function, and records its error or panic.
 pub(crate) fn attempt<T>(body: impl FnOnce() -> Result<T, Error>) -> Result<T, Status> {
-    let (status, message) = match catch_unwind(AssertUnwindSafe(body)) {
+    let failure = match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(value)) => return Ok(value),
-        Ok(Err(error)) => (status_of(error.code), error.message),
-        Err(panic) => (
-            CHUNKBOARD_PANIC,
-            format!("chunkboard panicked: {}", chunkboard::panic_message(&*panic)),
-        ),
+        Ok(Err(error)) => Last {
+            status: status_of(error.code),
+            message: c_string(&error.message),
+            stage: error.stage.as_deref().map(c_string),
+            pos: error.pos,
+            cause: error.cause.map_or(CHUNKBOARD_CAUSE_NONE, cause_of),
+        },
+        Err(panic) => {
+            let message = format!("chunkboard panicked: {}", chunkboard::panic_message(&*panic));
+            Last { status: CHUNKBOARD_PANIC, message: c_string(&message), ..Last::default() }
+        }
     };
-    let _ = LAST.try_with(|last| last.replace((status, self::message(&message))));
+    let status = failure.status;
+    let _ = LAST.try_with(|last| last.replace(failure));
     Err(status)
 }
 

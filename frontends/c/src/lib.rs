@@ -6,12 +6,17 @@
 #![allow(unsafe_code, clippy::missing_safety_doc, missing_docs)]
 
 mod builtin;
+mod callback;
 mod chunk;
+mod edit;
 mod ffi;
+mod gate;
 mod horizon;
 mod pipeline;
 mod pool;
 pub mod rng;
+mod state;
+mod stdio;
 mod store;
 pub mod task;
 mod viewer;

@@ -1,23 +1,41 @@
 //! Declaring stages, in the program and again in each of its worker processes.
 
 use std::ffi::{c_char, c_void};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use chunkboard::{Area, Step};
-use chunkboard_builtin::foreign::{Blueprint, Code, Declaration, Makes};
+use chunkboard_builtin::foreign::{Blueprint, Code, Declaration, Makes, Sizes};
 use chunkboard_builtin::{Builtin, Error, Recipe};
 
 use crate::ffi::{self, CHUNKBOARD_OK, Owned, Pos, Release, Status, User, given};
+use crate::state::States;
+use crate::stdio;
 use crate::task::{Run, Task};
 
 /// A pipeline being declared.
 #[derive(Default)]
 pub struct Pipeline {
     blueprint: Blueprint,
-    /// What its callbacks use. Each of them keeps it all.
-    owned: Arc<Mutex<Vec<Owned>>>,
+    pub(crate) states: States,
+    owned: Vec<Owned>,
+    /// Where those two go once all is declared. Each callback keeps it.
+    kept: Arc<OnceLock<Kept>>,
     /// The first mistake, in case the callback ignores its status.
     mistake: Option<Error>,
+}
+
+/// What a pipeline's callbacks use.
+struct Kept {
+    /// These are dropped first, as they may point into the rest.
+    states: States,
+    _owned: Vec<Owned>,
+}
+
+/// A pipeline that has been declared.
+pub(crate) struct Built {
+    pub pipeline: chunkboard::Pipeline,
+    pub builtin: Option<Builtin>,
+    pub sizes: Sizes,
 }
 
 /// Declares a program's own stages. It is called when a pool starts and in each worker process,
@@ -56,14 +74,21 @@ pub(crate) fn build(
     recipe: Option<&Recipe>,
     settings: &str,
     declare: Declare,
-) -> Result<(chunkboard::Pipeline, Option<Builtin>), Error> {
+) -> Result<Built, Error> {
     let for_workers = serde_json::to_vec(&(recipe, settings)).map_err(Error::invalid)?;
     let (mut pipeline, settings) = (Pipeline::default(), ffi::c_string(settings));
     // SAFETY: both arguments are valid for the call.
     let status = declare.map(|declare| unsafe { declare(&mut pipeline, settings.as_ptr()) });
-    match (pipeline.mistake, status) {
+    stdio::flush_in_worker();
+    let Pipeline { blueprint, states, owned, kept, mistake } = pipeline;
+    kept.get_or_init(|| Kept { states, _owned: owned });
+    match (mistake, status) {
         (Some(mistake), _) => Err(mistake),
-        (None, None | Some(CHUNKBOARD_OK)) => pipeline.blueprint.build("c", for_workers, recipe),
+        (None, None | Some(CHUNKBOARD_OK)) => {
+            let sizes = blueprint.sizes();
+            let (pipeline, builtin) = blueprint.build("c", for_workers, recipe)?;
+            Ok(Built { pipeline, builtin, sizes })
+        }
         (None, Some(status)) => {
             Err(Error::invalid(format_args!("the declare callback returned {status}")))
         }
@@ -76,9 +101,10 @@ pub(crate) fn build(
 pub unsafe extern "C" fn chunkboard_worker_main(declare: Declare) {
     let serve = || {
         chunkboard::worker_main(|bytes| {
+            stdio::become_worker();
             let (recipe, settings): (Option<Recipe>, String) =
                 serde_json::from_slice(bytes).map_err(Error::invalid)?;
-            Ok::<_, Error>(build(recipe.as_ref(), &settings, declare)?.0)
+            Ok::<_, Error>(build(recipe.as_ref(), &settings, declare)?.pipeline)
         });
         Ok(())
     };
@@ -88,7 +114,7 @@ pub unsafe extern "C" fn chunkboard_worker_main(declare: Declare) {
     }
 }
 
-fn declaring(
+pub(crate) fn declaring(
     pipeline: Option<&mut Pipeline>,
     body: impl FnOnce(&mut Pipeline) -> Result<(), Error>,
 ) -> Status {
@@ -101,12 +127,26 @@ fn declaring(
 
 impl Pipeline {
     fn code(&self, run: Run, user: *mut c_void) -> Result<Code, Error> {
-        let (run, user, owned) = (given(run, "callback")?, User::new(user), self.owned.clone());
+        let run = given(run, "callback")?;
+        let user = User::new(user);
+        let kept = self.kept.clone();
         Ok(Arc::new(move |call| {
-            let _kept = &owned;
+            let states = &kept.get().expect("no task runs before all is declared").states;
             // SAFETY: the task is valid for the call.
-            Task::lend(call, |task| unsafe { run(task, user.get()) })
+            let outcome = Task::lend(call, states, |task| unsafe { run(task, user.get()) });
+            stdio::flush_in_worker();
+            outcome
         }))
+    }
+
+    /// # Safety
+    /// The crate's contract.
+    unsafe fn declared(&mut self, name: *const c_char) -> Result<&mut Declaration, Error> {
+        // SAFETY: the crate's contract.
+        let name = unsafe { ffi::text(name, "stage's name") }?;
+        let mut stages = self.blueprint.stages.iter_mut().map(|(stage, _)| stage);
+        let unknown = || Error::invalid(format_args!("\"{name}\" has not been declared"));
+        stages.find(|stage| stage.name == name).ok_or_else(unknown)
     }
 
     /// # Safety
@@ -152,6 +192,28 @@ pub unsafe extern "C" fn chunkboard_pipeline_stage(
             Makes::Bytes { max_bytes, is_exact: false, item_bytes: 0 },
             (run, user),
         )
+    })
+}
+
+/// Says that every output of a stage that `chunkboard_pipeline_stage` has added is just `max_bytes` long. A
+/// task, load or edit that gives another length fails, so readers can take it on trust. The same then holds
+/// for the patched stages over it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_pipeline_exact(
+    pipeline: Option<&mut Pipeline>,
+    name: *const c_char,
+) -> Status {
+    declaring(pipeline, |pipeline| {
+        // SAFETY: the crate's contract.
+        let stage = unsafe { pipeline.declared(name) }?;
+        let Makes::Bytes { is_exact, .. } = &mut stage.makes else {
+            return Err(Error::invalid(format_args!(
+                "stage \"{}\" cannot have an exact size, as only a plain stage can",
+                stage.name
+            )));
+        };
+        *is_exact = true;
+        Ok(())
     })
 }
 
@@ -232,7 +294,7 @@ pub unsafe extern "C" fn chunkboard_pipeline_own(
 ) -> Status {
     let owned = Owned(User::new(user), release);
     declaring(pipeline, |pipeline| {
-        pipeline.owned.lock().unwrap_or_else(PoisonError::into_inner).push(owned);
+        pipeline.owned.push(owned);
         Ok(())
     })
 }
@@ -269,11 +331,7 @@ pub unsafe extern "C" fn chunkboard_pipeline_flat(
 ) -> Status {
     declaring(pipeline, |pipeline| {
         // SAFETY: the crate's contract.
-        let name = unsafe { ffi::text(name, "stage's name") }?;
-        let stage = pipeline.blueprint.stages.iter_mut().find(|it| it.0.name == name);
-        stage
-            .map(|it| it.0.is_flat = true)
-            .ok_or_else(|| Error::invalid(format_args!("\"{name}\" has not been declared")))
+        unsafe { pipeline.declared(name) }.map(|stage| stage.is_flat = true)
     })
 }
 

@@ -1,6 +1,6 @@
 //! Starting, governing and stopping a pool.
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CString, c_char, c_void};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -8,10 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use chunkboard::{Area, Grouping, Impurity, Priority, PurityCheck, Transport};
+use chunkboard_builtin::foreign::Sizes;
 use chunkboard_builtin::{Builtin, Code, Error, PackTerrain, Recipe};
 
 use crate::ffi::{self, Pos, Status, given};
-use crate::pipeline::{self, Declare};
+use crate::pipeline::{self, Built, Declare};
 
 /// A panic costs one task; a crash or a hang is the whole program's.
 pub const CHUNKBOARD_THREADS: u32 = 0;
@@ -77,6 +78,7 @@ pub struct Options {
 pub struct Pool {
     pub(crate) pool: chunkboard::Pool,
     pub(crate) builtin: Option<Builtin>,
+    pub(crate) sizes: Sizes,
     /// By stage id.
     pub(crate) names: Vec<CString>,
     /// Whether a world with nowhere to save has been edited.
@@ -98,7 +100,7 @@ unsafe fn read(options: *const Options) -> Result<Options, Error> {
 
 /// # Safety
 /// Likewise.
-unsafe fn build(options: &Options) -> Result<(chunkboard::Pipeline, Option<Builtin>), Error> {
+unsafe fn build(options: &Options) -> Result<Built, Error> {
     // SAFETY: the crate's contract.
     let text = |text, what| unsafe { ffi::maybe_text(text, what) };
     let config = text(options.config, "config")?.map(Path::new);
@@ -133,21 +135,27 @@ unsafe fn build(options: &Options) -> Result<(chunkboard::Pipeline, Option<Built
 
 /// # Safety
 /// Likewise.
+unsafe fn transport(options: &Options) -> Result<Transport, Error> {
+    // SAFETY: the crate's contract.
+    match (options.transport, unsafe { ffi::maybe_text(options.worker_program, "program") }?) {
+        (CHUNKBOARD_THREADS, _) => Ok(Transport::Threads),
+        (CHUNKBOARD_CALLER, _) => Ok(Transport::Caller),
+        (CHUNKBOARD_PROCESSES, None) => Ok(Transport::Processes),
+        (CHUNKBOARD_PROCESSES, Some(program)) => Ok(Transport::Program(program.into())),
+        (other, _) => Err(Error::invalid(format_args!("{other} is not a transport"))),
+    }
+}
+
+/// # Safety
+/// Likewise.
 unsafe fn start(options: &Options) -> Result<Pool, Error> {
     let unknown = |what, value| Error::invalid(format_args!("{value} is not a {what}"));
     // SAFETY: the crate's contract.
-    let ((pipeline, builtin), program) =
-        unsafe { (build(options)?, ffi::maybe_text(options.worker_program, "program")?) };
+    let Built { pipeline, builtin, sizes } = unsafe { build(options) }?;
     let names = pipeline.stage_ids().map(|id| ffi::c_string(pipeline.stage_name(id))).collect();
 
-    let mut pool = chunkboard::Pool::builder(pipeline);
-    pool = pool.transport(match (options.transport, program) {
-        (CHUNKBOARD_THREADS, _) => Transport::Threads,
-        (CHUNKBOARD_CALLER, _) => Transport::Caller,
-        (CHUNKBOARD_PROCESSES, None) => Transport::Processes,
-        (CHUNKBOARD_PROCESSES, Some(program)) => Transport::Program(program.into()),
-        (other, _) => return Err(unknown("transport", other)),
-    });
+    // SAFETY: likewise.
+    let mut pool = chunkboard::Pool::builder(pipeline).transport(unsafe { transport(options) }?);
     pool = pool.priority(match options.priority {
         CHUNKBOARD_BESIDE_GAME => Priority::BesideGame,
         CHUNKBOARD_LOW_PRIORITY => Priority::Low,
@@ -173,7 +181,13 @@ unsafe fn start(options: &Options) -> Result<Pool, Error> {
         let cpu = Duration::from_millis(options.deadline_ms.into());
         pool = pool.deadlines(cpu, (20 * cpu).max(Duration::from_secs(600)));
     }
-    Ok(Pool { pool: pool.start()?, builtin, names, has_homeless_edits: Arc::default() })
+    Ok(Pool {
+        pool: pool.start().map_err(ffi::advised)?,
+        builtin,
+        sizes,
+        names,
+        has_homeless_edits: Arc::default(),
+    })
 }
 
 /// Builds the pipeline and starts its workers.
@@ -184,7 +198,8 @@ pub unsafe extern "C" fn chunkboard_pool_start(options: *const Options) -> Optio
 }
 
 /// For tests: runs the options' pipeline over the box between two corners, several times and on 1 to 16
-/// threads. It gives `CHUNKBOARD_FAILED`, with the stage and position, if an output ever differs.
+/// workers. It gives `CHUNKBOARD_FAILED`, with the stage and position, if an output ever differs. The workers
+/// are threads, or with `CHUNKBOARD_PROCESSES` processes, whose outputs must also be this process's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn chunkboard_check_purity(
     options: *const Options,
@@ -192,19 +207,41 @@ pub unsafe extern "C" fn chunkboard_check_purity(
     from: Pos,
     to: Pos,
 ) -> Status {
+    // SAFETY: the crate's contract.
+    unsafe { chunkboard_check_purity_with(options, seed, std::ptr::null(), 0, from, to) }
+}
+
+/// The same for a world that has a context.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn chunkboard_check_purity_with(
+    options: *const Options,
+    seed: i64,
+    context: *const c_void,
+    context_len: usize,
+    from: Pos,
+    to: Pos,
+) -> Status {
     ffi::status(|| {
         // SAFETY: the crate's contract.
         let options = unsafe { read(options) }?;
         // SAFETY: likewise.
-        let build = || unsafe { build(&options) }.map(|it| it.0);
+        let context = unsafe { ffi::slice(context.cast::<u8>(), context_len, "context") }?;
+        // SAFETY: likewise.
+        let transport = match unsafe { transport(&options) }? {
+            Transport::Caller => Transport::Threads,
+            transport => transport,
+        };
+        // SAFETY: likewise.
+        let build = || unsafe { build(&options) }.map(|built| built.pipeline);
         build()?;
         let check = PurityCheck::new(|| {
             build().expect("the declare callback did not declare the same again")
         });
+        let check = check.transport(transport).context(context);
         let check = if options.memory > 0 { check.memory(options.memory) } else { check };
         check.run(seed, Area::between(from, to)).map_err(|impurity| match impurity {
-            Impurity::Run(error) => error.into(),
-            impurity => Error::new(Code::Failed, impurity),
+            Impurity::Run(error) => ffi::advised(error),
+            impurity => impurity.into(),
         })
     })
 }

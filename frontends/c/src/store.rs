@@ -1,18 +1,19 @@
 //! Stores whose methods are callbacks.
 
-use std::cell::Cell;
 use std::ffi::{c_char, c_void};
+use std::sync::Arc;
 
 use chunkboard::{ChunkPos, StageError};
 use chunkboard_builtin::Error;
 use chunkboard_builtin::foreign::ByteStore;
 
-use crate::ffi::{
-    self, CHUNKBOARD_FAILED, CHUNKBOARD_OK, Owned, Pos, Release, Status, User, given,
-};
+use crate::callback;
+use crate::ffi::{self, Owned, Pos, Release, Status, User, given};
+use crate::gate::{Gate, Gated};
 
-/// Where a store's `load` puts what it has found.
-pub struct Loaded(Option<Vec<u8>>);
+/// Where a store's `load` puts what it has found, or an edit what it has made.
+#[derive(Default)]
+pub struct Loaded(pub(crate) Option<Vec<u8>>);
 
 /// One output to be saved, valid during the callback.
 #[repr(C)]
@@ -30,7 +31,8 @@ pub struct Store {
     pub stage: *const c_char,
     /// Whether `load` is worth calling. It must not block. NULL says yes.
     pub has: Option<unsafe extern "C" fn(pos: Pos, user: *mut c_void) -> bool>,
-    /// Calls `chunkboard_loaded_set` if it has the chunk, which is otherwise generated.
+    /// Calls `chunkboard_loaded_set` if it has the chunk, which is otherwise generated. A length that the
+    /// stage does not allow fails the chunk.
     pub load:
         Option<unsafe extern "C" fn(pos: Pos, loaded: &mut Loaded, user: *mut c_void) -> Status>,
     /// Stores, for good, outputs that edits have changed. After a failure it gets them again. NULL
@@ -43,20 +45,7 @@ pub struct Store {
     pub user: *mut c_void,
 }
 
-thread_local! {
-    /// Why the callback that is running fails.
-    static REASON: Cell<Option<String>> = const { Cell::new(None) };
-}
-
-/// In a store's callback, says why it fails. Returns `CHUNKBOARD_FAILED`, for the callback to return.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn chunkboard_store_fail(message: *const c_char) -> Status {
-    // SAFETY: the crate's contract.
-    REASON.set(unsafe { ffi::text(message, "message") }.ok().map(String::from));
-    CHUNKBOARD_FAILED
-}
-
-/// Gives a `load` a copy of `data` as its result.
+/// Gives a `load` or an edit a copy of `data` as its result.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn chunkboard_loaded_set(
     loaded: Option<&mut Loaded>,
@@ -71,7 +60,10 @@ pub unsafe extern "C" fn chunkboard_loaded_set(
     })
 }
 
-struct Callbacks(Store, Owned);
+struct Callbacks {
+    store: Store,
+    user: Gated,
+}
 
 // SAFETY: its pointers are only handed back to callbacks, which the header says run on any thread.
 unsafe impl Send for Callbacks {}
@@ -82,48 +74,43 @@ unsafe impl Sync for Callbacks {}
 ///
 /// # Safety
 /// The crate's contract.
-pub(crate) unsafe fn adopt(store: *const Store) -> Result<(String, Box<dyn ByteStore>), Error> {
+pub(crate) unsafe fn adopt(
+    store: *const Store,
+    gate: &Arc<Gate>,
+) -> Result<(String, Box<dyn ByteStore>), Error> {
     // SAFETY: the crate's contract, and zero is valid for every field.
     let store = unsafe { ffi::sized(store, ("store", "chunkboard_store"), &[]) }?;
-    let owned = Owned(User::new(store.user), store.release);
+    let user = gate.admit(Owned(User::new(store.user), store.release));
     given(store.load, "store's load")?;
     // SAFETY: the crate's contract.
-    Ok((
-        unsafe { ffi::text(store.stage, "store's stage") }?.into(),
-        Box::new(Callbacks(store, owned)),
-    ))
-}
-
-fn checked(callback: &str, status: Option<Status>) -> Result<(), StageError> {
-    match (status, REASON.take()) {
-        (None | Some(CHUNKBOARD_OK), _) => Ok(()),
-        (_, Some(reason)) => Err(StageError::new(reason)),
-        (Some(status), None) => {
-            Err(StageError::new(format_args!("the store's {callback} returned {status}")))
-        }
-    }
+    let stage = unsafe { ffi::text(store.stage, "store's stage") }?;
+    Ok((stage.into(), Box::new(Callbacks { store, user })))
 }
 
 impl ByteStore for Callbacks {
     fn has(&self, pos: ChunkPos) -> bool {
+        let Some(has) = self.store.has else { return true };
         // SAFETY: it gets the pointer that came with it.
-        self.0.has.is_none_or(|has| unsafe { has(pos.into(), self.1.0.get()) })
+        let answer = self.user.call(|user| unsafe { has(pos.into(), user) });
+        // Behind a shut gate, the load must fail: generating the chunk would pass over what is stored.
+        answer.unwrap_or(true)
     }
 
     fn load(&self, pos: ChunkPos) -> Result<Option<Vec<u8>>, StageError> {
-        let mut loaded = Loaded(None);
+        let Some(load) = self.store.load else { return Ok(None) };
+        let mut loaded = Loaded::default();
         // SAFETY: likewise, and the result is valid for the call.
-        let status =
-            self.0.load.map(|load| unsafe { load(pos.into(), &mut loaded, self.1.0.get()) });
-        checked("load", status)?;
+        let status = self.user.call(|user| unsafe { load(pos.into(), &mut loaded, user) })?;
+        callback::outcome("the store's load", status)?;
         Ok(loaded.0)
     }
 
     fn saves(&self) -> bool {
-        self.0.save.is_some()
+        self.store.save.is_some()
     }
 
     fn save(&self, chunks: &[(ChunkPos, &[u8])]) -> Result<(), StageError> {
+        let Some(save) = self.store.save else { return Ok(()) };
         let unsaved = |&(pos, bytes): &(ChunkPos, &[u8])| Unsaved {
             pos: pos.into(),
             data: bytes.as_ptr().cast(),
@@ -131,9 +118,7 @@ impl ByteStore for Callbacks {
         };
         let chunks: Vec<_> = chunks.iter().map(unsaved).collect();
         // SAFETY: likewise, and the chunks are valid for the call.
-        checked(
-            "save",
-            self.0.save.map(|save| unsafe { save(chunks.as_ptr(), chunks.len(), self.1.0.get()) }),
-        )
+        let status = self.user.call(|user| unsafe { save(chunks.as_ptr(), chunks.len(), user) })?;
+        callback::outcome("the store's save", status)
     }
 }

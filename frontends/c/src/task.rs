@@ -3,13 +3,16 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::Arc;
 
 use chunkboard::{FeatureRng, StageError};
 use chunkboard_builtin::foreign::Call;
 use chunkboard_builtin::{Code, Error};
 
 use crate::ffi::{self, CHUNKBOARD_OK, Pos, Status, given};
+use crate::gate::Gated;
 use crate::rng::Rng;
+use crate::state::{StateId, States};
 
 /// One stage at one position, during its callback. A call that its kind of stage does not have fails it.
 pub struct Task<'a, 'b> {
@@ -17,6 +20,9 @@ pub struct Task<'a, 'b> {
     /// The generators that it has handed out, which must not move.
     #[allow(clippy::vec_box)]
     rngs: Vec<Box<Rng>>,
+    states: &'a States,
+    /// The states' values that it has handed out, which must last.
+    values: Vec<(StateId, Arc<Gated>)>,
     /// The first failure, which stands whatever the callback returns.
     error: Option<StageError>,
 }
@@ -64,12 +70,23 @@ pub(crate) fn start_and_len<T, U>(
     items.map_or(ptr::null(), |items| items.as_ptr().cast())
 }
 
+/// Why a read of `stage` has failed, with this library's advice if it was never declared.
+fn misread(call: &Call<'_>, stage: &str, error: StageError) -> StageError {
+    if call.declares(stage) || call.task.parts().0.stage_id(stage).is_none() {
+        return error;
+    }
+    StageError::new(format_args!(
+        "it read \"{stage}\" without declaring it among the stage's chunkboard_reads"
+    ))
+}
+
 impl<'a, 'b> Task<'a, 'b> {
     pub(crate) fn lend(
         call: &'a mut Call<'b>,
+        states: &'a States,
         run: impl FnOnce(&mut Self) -> Status,
     ) -> Result<(), StageError> {
-        let mut task = Self { call, rngs: Vec::new(), error: None };
+        let mut task = Self { call, rngs: Vec::new(), states, values: Vec::new(), error: None };
         match (run(&mut task), task.error) {
             (_, Some(error)) => Err(error),
             (CHUNKBOARD_OK, None) => Ok(()),
@@ -129,7 +146,8 @@ pub unsafe extern "C" fn chunkboard_task_input(
 ) -> *const c_void {
     let bytes = Task::attempt(task, |it| {
         // SAFETY: the crate's contract.
-        it.call.task.input_bytes(unsafe { ffi::text(stage, "stage's name") }?, offset)
+        let stage = unsafe { ffi::text(stage, "stage's name") }?;
+        it.call.task.input_bytes(stage, offset).map_err(|error| misread(it.call, stage, error))
     });
     start_and_len(bytes.ok().flatten(), len)
 }
@@ -163,6 +181,25 @@ pub extern "C" fn chunkboard_task_context(
     len: Option<&mut MaybeUninit<usize>>,
 ) -> *const c_void {
     start_and_len(task.map(|it| it.call.task.context()), len)
+}
+
+/// The value of a state for this task's world or worker, which is made if need be. It lasts for the
+/// callback. If it cannot be made, this gives NULL and fails the task.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_task_state(
+    task: Option<&mut Task<'_, '_>>,
+    id: StateId,
+) -> *mut c_void {
+    let value = Task::attempt(task, |task| {
+        if let Some((_, value)) = task.values.iter().find(|(known, _)| *known == id) {
+            return Ok(value.pointer());
+        }
+        let value = task.states.value(id, task.call.task)?;
+        let pointer = value.pointer();
+        task.values.push((id, value));
+        Ok(pointer)
+    });
+    value.unwrap_or(ptr::null_mut())
 }
 
 /// For a task that may take over a millisecond: call it every so often, and return its status unless
@@ -223,18 +260,20 @@ pub unsafe extern "C" fn chunkboard_task_merge(
     apply: Merge,
     user: *mut c_void,
 ) -> Status {
-    // SAFETY: the crate's contract. The task is not borrowed while `apply`, which may use it, runs.
+    // SAFETY: the crate's contract.
+    let lists = unsafe { ffi::text(lists, "stage's name") };
+    // SAFETY: likewise. The task is not borrowed while `apply`, which may use it, runs.
     let merged = unsafe { task.as_ref() }.map(|it| it.call.task).map(|task| {
-        // SAFETY: likewise.
-        let (lists, apply) =
-            (unsafe { ffi::text(lists, "stage's name") }?, given(apply, "callback")?);
+        let apply = given(apply, "callback")?;
         // SAFETY: both kinds of write have one layout, and it is valid for the call.
-        Call::merge(task, lists, |_, _, write| unsafe {
+        Call::merge(task, lists.clone()?, |_, _, write| unsafe {
             apply(&*ptr::from_ref(&write).cast(), user)
         })
     });
     // SAFETY: the crate's contract.
-    Task::status(unsafe { task.as_mut() }, |_| merged.unwrap_or(Ok(())))
+    Task::status(unsafe { task.as_mut() }, |call| {
+        merged.unwrap_or(Ok(())).map_err(|error| misread(call, lists.unwrap_or_default(), error))
+    })
 }
 
 /// In a patched stage, a private copy of the chunk at `offset`, to be changed in place. Its length in

@@ -8,12 +8,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use chunkboard::{Area, Edit, Stage};
+use chunkboard_builtin::foreign::Sizes;
 use chunkboard_builtin::{Builtin, Error, byte_stage, foreign};
 
 use crate::chunk::Chunk;
 use crate::ffi::{self, Pos, Status, given};
+use crate::gate::{self, Gate};
 use crate::pool::Pool;
 use crate::store::{self, Store};
+
+/// A world that is being destroyed pauses for each of these before it tries a failed save again.
+const PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(500)];
 
 /// How urgent a request is.
 pub type Band = u32;
@@ -27,6 +32,10 @@ pub struct World {
     pub(crate) world: chunkboard::World,
     pub(crate) builtin: Option<Builtin>,
     pub(crate) pipeline: chunkboard::Pipeline,
+    pub(crate) sizes: Sizes,
+    pub(crate) gate: Arc<Gate>,
+    /// Whether it was opened with somewhere to save, which a reset lets go of.
+    was_saving: bool,
     /// Relaxed, like the pool's flag: they guard no data.
     saves: AtomicBool,
     has_homeless_edits: Arc<AtomicBool>,
@@ -37,6 +46,38 @@ impl World {
         self.world.edit(edits)?;
         self.has_homeless_edits.fetch_or(!self.saves.load(Relaxed), Relaxed);
         Ok(())
+    }
+
+    fn end(&self) -> Result<(), chunkboard::Error> {
+        self.world.clone().close().wait()
+    }
+
+    fn destroy(self) -> Result<(), Error> {
+        use chunkboard::Error::{BlockingInStage, Unsaved};
+        if gate::is_in_callback() {
+            return Ok(());
+        }
+        if !self.gate.is_used() {
+            // A folder needs nothing of the caller's, so the pool can go on trying, and its stop will tell.
+            if self.was_saving {
+                let _ = self.world.save();
+            }
+            return Ok(());
+        }
+        let mut ended = self.end();
+        for pause in PAUSES {
+            if self.was_saving && matches!(ended, Err(Unsaved(_))) {
+                std::thread::sleep(pause);
+                ended = self.end();
+            }
+        }
+        if !matches!(ended, Err(BlockingInStage)) {
+            self.gate.shut();
+        }
+        match ended {
+            Err(error @ Unsaved(_)) if self.was_saving => Err(error.into()),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -98,34 +139,55 @@ pub unsafe extern "C" fn chunkboard_world_open_with(
     options: *const WorldOptions,
 ) -> Option<Box<World>> {
     ffi::boxed(|| {
+        let gate = Arc::<Gate>::default();
         // SAFETY: the crate's contract, and zero is valid for every field.
         let options = unsafe {
             let it = ffi::sized(options, ("options", "chunkboard_world_options"), &[])?;
             foreign::WorldOptions {
-                store: (!it.store.is_null()).then(|| store::adopt(it.store)).transpose()?,
+                store: (!it.store.is_null()).then(|| store::adopt(it.store, &gate)).transpose()?,
                 seed: Some(it.seed),
                 folder: ffi::maybe_text(it.folder, "folder")?.map(Into::into),
                 context: ffi::slice(it.context.cast::<u8>(), it.context_len, "context")?.into(),
             }
         };
-        let Pool { pool, builtin, has_homeless_edits, .. } = given(pool, "pool")?;
+        let Pool { pool, builtin, sizes, has_homeless_edits, .. } = given(pool, "pool")?;
         let saves =
             options.folder.is_some() || options.store.as_ref().is_some_and(|it| it.1.saves());
         Ok(World {
-            world: options.open(pool, builtin.as_ref())?,
+            world: options.open_sized(pool, builtin.as_ref(), sizes)?,
             builtin: builtin.clone(),
             pipeline: pool.pipeline().clone(),
+            sizes: sizes.clone(),
+            gate,
+            was_saving: saves,
             saves: saves.into(),
             has_homeless_edits: has_homeless_edits.clone(),
         })
     })
 }
 
-/// Ends its tickets and views, saves its edits, lets go of its store, and releases it, also if that
-/// fails. It blocks until then.
+/// Ends its tickets and views, saves its edits and lets go of its store, and blocks until then. If the save
+/// fails, the pool keeps the store and goes on trying. The world must still be released.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_world_end(world: Option<&World>) -> Status {
+    ffi::status(|| Ok(given(world, "world")?.end()?))
+}
+
+/// Releases it, so that what its callbacks use can be freed at once. If it has had a store of yours or an
+/// edit by function, it is ended first, and a save that fails is tried twice more. When this returns, none
+/// of those callbacks runs or will, and each `release` has been called; `CHUNKBOARD_UNSAVED` says that edits
+/// were lost for that. Any other world is saved to its folder, if it has one, and released as by
+/// `chunkboard_world_free`. From within a stage, a store or an edit this cannot wait, and promises no more
+/// than that function. NULL is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn chunkboard_world_destroy(world: Option<Box<World>>) -> Status {
+    ffi::status(|| world.map_or(Ok(()), |world| world.destroy()))
+}
+
+/// Ends it as `chunkboard_world_end` does, and releases it, also if that fails.
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_world_close(world: Option<Box<World>>) -> Status {
-    ffi::status(|| Ok(given(world, "world")?.world.close().wait()?))
+    ffi::status(|| Ok(given(world, "world")?.end()?))
 }
 
 /// Starts over with a new seed. Tickets end; viewers stay, and get the new chunks. Its store gets the
@@ -147,7 +209,8 @@ pub extern "C" fn chunkboard_world_forget(world: Option<&World>, from: Pos, to: 
     ffi::status(|| given(world, "world").map(|it| it.world.forget(Area::between(from, to))))
 }
 
-/// Releases it. Once its tickets and viewers are gone too, its edits are saved. NULL is allowed.
+/// Releases it, and does not wait. Once its tickets and viewers are gone too, its edits are saved. Its store
+/// is in use until the store's `release` is called. NULL is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn chunkboard_world_free(world: Option<Box<World>>) {
     ffi::release(world);
@@ -192,25 +255,6 @@ pub unsafe extern "C" fn chunkboard_world_request(
         // SAFETY: the crate's contract.
         let (world, stage) = unsafe { resolve(world, stage) }?;
         Ok(Ticket(world.request(stage, Area::between(from, to), band_of(band)?)?))
-    })
-}
-
-/// Replaces the output of one of your stages with a copy of `data`. What depends on it is redone
-/// and sent to viewers again. With a store that saves, this waits while unsaved edits take a quarter of
-/// the budget. Without one, every edited chunk stays in memory, beside the budget.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn chunkboard_world_replace(
-    world: Option<&World>,
-    stage: *const c_char,
-    pos: Pos,
-    data: *const c_void,
-    len: usize,
-) -> Status {
-    ffi::status(|| {
-        // SAFETY: the crate's contract.
-        let ((_, stage), data) =
-            unsafe { (resolve(world, stage)?, ffi::slice(data.cast::<u8>(), len, "data")?) };
-        given(world, "world")?.edit([Edit::replace(stage, pos, data.into())])
     })
 }
 

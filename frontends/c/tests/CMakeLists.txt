@@ -6,9 +6,21 @@ add_compile_options(-g -O1 -Wall -Wextra -Werror -Wno-missing-field-initializers
 
 add_executable(edits edits.cpp)
 add_executable(features features.cpp)
+add_executable(state ../examples/state.cpp)
 add_executable(trees ../examples/trees.cpp)
 add_executable(parity ../../parity/generator.cpp)
-foreach(program edits features parity)
+
+# These run under AddressSanitizer, with leaks and misaligned items as errors too.
+add_executable(safety safety.cpp)
+add_executable(edits-sanitized edits.cpp)
+add_executable(features-sanitized features.cpp)
+set(sanitizers -fsanitize=address,alignment -fno-sanitize-recover=all)
+foreach(program safety edits-sanitized features-sanitized)
+  target_compile_options(${program} PRIVATE -O0 ${sanitizers})
+  target_link_options(${program} PRIVATE ${sanitizers})
+endforeach()
+
+foreach(program edits features state parity safety edits-sanitized features-sanitized)
   target_link_libraries(${program} chunkboard::chunkboard)
 endforeach()
 target_link_libraries(trees chunkboard::static)
