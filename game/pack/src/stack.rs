@@ -21,8 +21,11 @@ const MAX_BYTES: usize = 64 << 20;
 const FILE_OVERHEAD: usize = 256;
 pub(crate) const PRESETS: &str = "worldgen/world_preset";
 const USUAL_PRESET: &str = "minecraft:normal";
-/// No other pack has a reason to bring this file, which marks the game's own when it is unpacked.
-const GAME_ONLY: &str = "data/minecraft/worldgen/world_preset/debug_all_block_states.json";
+/// No other pack has a reason to bring both, which mark the game's own when it is unpacked.
+const GAME_ONLY: [&str; 2] = [
+    "data/minecraft/worldgen/world_preset/debug_all_block_states.json",
+    "data/minecraft/damage_type/fall.json",
+];
 
 /// One of the packs that were opened.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,7 +106,8 @@ impl Stack {
             self.take(&mut archive, path, &names, spent)?;
         }
         let has_metadata = archive.has(METADATA);
-        let is_game = archive.has(GAME_ONLY) || archive.has(JAR_VERSION) && !has_metadata;
+        let is_game =
+            GAME_ONLY.iter().all(|it| archive.has(it)) || archive.has(JAR_VERSION) && !has_metadata;
         self.sources.push(Source { path: path.into(), is_game, has_metadata });
         Ok(())
     }

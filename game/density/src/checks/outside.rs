@@ -140,10 +140,9 @@ fn differences_from_the_game(generator: &Generator, folder: &Path) -> (usize, us
 }
 
 #[test]
+#[ignore = "needs the game's data in GAME_PACK and GAME_HASHES"]
 fn the_games_own_values_agree_in_every_bit() {
-    let [Some(pack), Some(folder)] = ["GAME_PACK", "GAME_HASHES"].map(std::env::var_os) else {
-        return eprintln!("skipped: GAME_PACK and GAME_HASHES are not set");
-    };
+    let [pack, folder] = ["GAME_PACK", "GAME_HASHES"].map(|it| std::env::var_os(it).expect(it));
     let (folder, packs) = (Path::new(&folder), Packs::open([pack]).unwrap());
     let packs =
         packs.biome_parameters(folder.join("multi_noise_biome_source_parameters.json")).unwrap();

@@ -56,6 +56,10 @@ impl Maker {
             8..11 if self.named > 0 && !in_search => {
                 json!(format!("random:{}", self.rng.usize(..self.named)))
             }
+            // It overflows near the origin, far from it, or not quite.
+            11 if !self.is_mild && self.rng.u8(..4) == 0 => {
+                json!({"type": "noise", "noise": noise, "xz_scale": self.pick(&[1e16, 1e22, 1e27]), "y_scale": 0})
+            }
             _ => {
                 json!({"type": "noise", "noise": noise, "xz_scale": self.pick(&[0.0, 0.25, 1.0, 3.3]), "y_scale": self.pick(&[0.0, 0.0, 1.0, -2.5])})
             }
@@ -71,7 +75,10 @@ impl Maker {
             };
             json!({"location": f64::from(nth) * 0.4 + 0.3 * this.rng.f64(), "derivative": this.number() * f64::from(this.rng.u8(..2)), "value": value})
         };
-        let points: Vec<_> = (-2..self.rng.i32(-1..3)).map(|nth| point(self, nth)).collect();
+        let mut points: Vec<_> = (-2..self.rng.i32(-1..3)).map(|nth| point(self, nth)).collect();
+        if !self.is_mild && self.rng.u8(..3) == 0 {
+            self.rng.shuffle(&mut points);
+        }
         json!({"coordinate": self.function(depth, in_search), "points": points})
     }
 

@@ -1,5 +1,5 @@
-//! The game's own pack against the game's own hashes. Neither is in the repository: see
-//! "Terrain from packs" in PROTOTYPE.md.
+//! The game's own pack against the game's own hashes. Neither is in the repository: `scripts/check-game`
+//! runs these tests on a copy of them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -18,14 +18,11 @@ fn json(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
-fn game(dimension: &str) -> Option<(Generator, PathBuf)> {
-    let [Some(pack), Some(hashes)] = ["GAME_PACK", "GAME_HASHES"].map(std::env::var_os) else {
-        eprintln!("skipped: GAME_PACK and GAME_HASHES are not set");
-        return None;
-    };
+fn game(dimension: &str) -> (Generator, PathBuf) {
+    let [pack, hashes] = ["GAME_PACK", "GAME_HASHES"].map(|it| std::env::var_os(it).expect(it));
     let parameters = Path::new(&hashes).join("multi_noise_biome_source_parameters.json");
     let packs = Packs::open([pack]).unwrap().biome_parameters(parameters).unwrap();
-    Some((Generator::new(&packs, dimension).unwrap(), hashes.into()))
+    (Generator::new(&packs, dimension).unwrap(), hashes.into())
 }
 
 fn block_hash(column: &Column, release: Release) -> String {
@@ -96,10 +93,11 @@ fn bent_by_structures(folder: &Path, dimension: &str) -> BTreeSet<(i32, i32)> {
 }
 
 #[test]
+#[ignore = "needs the game's data in GAME_PACK and GAME_HASHES"]
 fn every_chunk_that_no_structure_bends_has_the_games_hashes() {
     let mut unexplained = 0;
     for dimension in ["overworld", "the_nether", "the_end"] {
-        let Some((generator, folder)) = game(dimension) else { return };
+        let (generator, folder) = game(dimension);
         let bent = bent_by_structures(&folder, dimension);
         for (stage, wrong) in differences(&generator, &folder, dimension) {
             let others: Vec<_> =
@@ -117,11 +115,32 @@ fn every_chunk_that_no_structure_bends_has_the_games_hashes() {
 }
 
 #[test]
+#[ignore = "needs the game's data in GAME_PACK and GAME_HASHES"]
 fn the_comparison_catches_a_wrong_sea_level() {
-    let Some((generator, folder)) = game("the_nether") else { return };
+    let (generator, folder) = game("the_nether");
     let files = serde_json::to_string(generator.packs())
         .unwrap()
         .replace(r#"sea_level\":32"#, r#"sea_level\":31"#);
     let changed = Generator::new(&serde_json::from_str(&files).unwrap(), "the_nether").unwrap();
     assert!(differences(&changed, &folder, "the_nether")["noise"].len() > 1000);
+}
+
+#[test]
+#[ignore = "needs the game's data in GAME_PACK and GAME_HASHES"]
+fn every_preset_of_the_game_loads_without_a_warning() {
+    let [pack, hashes] = ["GAME_PACK", "GAME_HASHES"].map(|it| std::env::var_os(it).expect(it));
+    let parameters = Path::new(&hashes).join("multi_noise_biome_source_parameters.json");
+    let packs = Packs::open([pack]).unwrap().biome_parameters(parameters).unwrap();
+    assert!(packs.sources()[0].is_game);
+    let mut hashes = BTreeSet::new();
+    for preset in packs.presets().iter().filter(|it| !it.contains("debug")) {
+        let packs = packs.clone().preset(preset).unwrap();
+        for dimension in packs.dimensions().unwrap() {
+            let generator = Generator::new(&packs, &dimension.name).unwrap();
+            assert_eq!(generator.warnings(), [""; 0]);
+            hashes.insert(generator.hash());
+        }
+    }
+    // A flat preset's dimensions are all in its one file.
+    assert!(hashes.len() >= 16, "{}", hashes.len());
 }

@@ -2,5 +2,7 @@
 
 mod common;
 mod game;
+mod loading;
+mod mutations;
 mod packs;
 mod stages;

@@ -5,12 +5,9 @@ use std::path::{Path, PathBuf};
 
 use chunkboard_density::{Generator, PackError, Packs};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
 use crate::common::*;
-
-type Files = Vec<(String, Vec<u8>)>;
 
 const DEPTH: &str = "data/isles/worldgen/density_function/depth.json";
 const SETTINGS: &str = "data/isles/worldgen/noise_settings/isles.json";
@@ -24,18 +21,10 @@ fn example_files() -> Files {
     files.map(|it| (name(it.path()), std::fs::read(it.path()).unwrap())).collect()
 }
 
-fn read(name: &str) -> Value {
-    serde_json::from_slice(&std::fs::read(Path::new(EXAMPLE).join(name)).unwrap()).unwrap()
-}
-
 fn changed(name: &str, pointer: &str, value: Value) -> Files {
     let mut all = read(name);
     *all.pointer_mut(pointer).unwrap() = value;
     one(name, all)
-}
-
-fn one(name: &str, text: impl ToString) -> Files {
-    vec![(name.into(), text.to_string().into())]
 }
 
 fn zipped(files: Files) -> Vec<u8> {
@@ -45,15 +34,6 @@ fn zipped(files: Files) -> Vec<u8> {
         zip.write_all(&bytes).unwrap();
     }
     zip.finish().unwrap().into_inner()
-}
-
-fn folder(files: Files) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in files {
-        std::fs::create_dir_all(folder.path().join(&name).parent().unwrap()).unwrap();
-        std::fs::write(folder.path().join(name), bytes).unwrap();
-    }
-    folder
 }
 
 fn hash(paths: &[PathBuf]) -> Result<u128, PackError> {
