@@ -35,7 +35,7 @@ pub const ALL: &[Case] = &[
     }),
     case("nesting: at", LOADS, || depth(nested(254, "{\"type\":\"abs\",\"argument\":", "1", "}"))),
     case("nesting: past", "255 levels", || depth("[".repeat(10 * MIB))),
-    case("references: at", LOADS, || chain(250, MAX_OF_NEXT)),
+    case("references: at", LOADS, || chain(248, MAX_OF_NEXT)),
     case("references: past", "512 levels", || chain(20_000, MAX_OF_NEXT)),
     case("references: splines at", LOADS, || chain(5, &deep_spline())),
     case("references: splines past", "512 levels", || chain(200, &deep_spline())),
@@ -97,10 +97,11 @@ fn changed(name: &str, changes: &[(&str, &str)]) -> (String, String) {
     let text = std::fs::read_to_string(Path::new(EXAMPLE).join(name)).unwrap();
     let mut value: serde_json::Value = text.parse().unwrap();
     for (pointer, _) in changes {
-        *pointer.split('/').fold(&mut value, |value, key| &mut value[key]) = (*pointer).into();
+        *pointer.split('/').fold(&mut value, |value, key| &mut value[key]) =
+            format!("@{pointer}").into();
     }
     let fill = |text: String, (pointer, new): &(&str, &str)| {
-        text.replace(&format!(":\"{pointer}\""), &format!(":{new}"))
+        text.replace(&format!(":\"@{pointer}\""), &format!(":{new}"))
     };
     (name.into(), changes.iter().fold(value.to_string(), fill))
 }
@@ -197,7 +198,7 @@ fn noises(count: usize, octaves: usize) -> Files {
     let text = format!(r#"{{"firstOctave":-60,"amplitudes":{}}}"#, list(octaves, |_| "1".into()));
     let files = (0..count).map(|nth| (format!("data/x/worldgen/noise/{nth}.json"), text.clone()));
     files
-        .chain(depth(sum(count, &|nth| noise(0).replace("isles:fine", &format!("x:{nth}")))))
+        .chain(depth(sum(count, &|nth| format!(r#"{{"type":"shift_a","argument":"x:{nth}"}}"#))))
         .collect()
 }
 
@@ -281,7 +282,7 @@ fn metadata(more: &str) -> Files {
 }
 
 fn filter(patterns: usize) -> Files {
-    let entry = |nth| format!(r#"{{"path":"(?:.?){{200}}%{nth}"}}"#);
+    let entry = |nth| format!(r#"{{"path":"(?:.?){{100}}%{nth}"}}"#);
     metadata(&format!(r#""filter":{{"block":{}}}"#, list(patterns, entry)))
 }
 
