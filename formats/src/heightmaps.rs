@@ -9,11 +9,11 @@ type Counts = fn(Block) -> bool;
 /// Clients get the first two, and from 1.21.5 the third.
 const KINDS: [(&str, Counts); 4] = [
     ("WORLD_SURFACE", |block| !block.is_air()),
-    ("MOTION_BLOCKING", |block| block.collides() || block.has_fluid()),
+    ("MOTION_BLOCKING", |block| block.blocks_motion() || block.has_fluid()),
     ("MOTION_BLOCKING_NO_LEAVES", |block| {
-        (block.collides() || block.has_fluid()) && !block.is_leaves()
+        (block.blocks_motion() || block.has_fluid()) && !block.is_leaves()
     }),
-    ("OCEAN_FLOOR", Block::collides),
+    ("OCEAN_FLOOR", Block::blocks_motion),
 ];
 
 /// Hands `write` the name and the longs of the first `kinds` heightmaps, for a dimension of this

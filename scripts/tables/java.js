@@ -8,6 +8,16 @@ import { RELEASES, described, mapping, newest, newestEntityTypes, plain, relativ
 export const kinds = [];
 const ids = new Map();
 
+/** In shulkr-data's flags of a state. */
+const SOLID = 1 << 10;
+
+/** What the game's heightmaps go by. */
+function blocksMotion(name) {
+  const { stateProperties, defaultStateId } = newest[name === 'chain' ? 'iron_chain' : name];
+  const flags = stateProperties[defaultStateId] ?? stateProperties['*'];
+  return (flags & SOLID) !== 0 && name !== 'cobweb' && name !== 'bamboo_sapling';
+}
+
 function add(name, values, usual, { filterLight, emitLight, boundingBox }) {
   const combine = (states, [key, list]) => states.flatMap((state) => list.map((it) => ({ ...state, [key]: it })));
   const [states, first] = [values.reduce(combine, [{}]), ids.size];
@@ -15,7 +25,7 @@ function add(name, values, usual, { filterLight, emitLight, boundingBox }) {
   const offset = typeof usual === 'number' ? usual : Math.max(0, ids.get(text(name, usual)) - first);
   const entity = name.endsWith('_bed') && name !== 'straw_bed' ? 'bed' : plain(newest[name]?.blockEntity ?? '');
   const properties = values.map(([key, list]) => `${key}=${list}`).join(' ');
-  kinds.push({ name, states, usual: first + offset, row: [name, offset, filterLight, emitLight, Number(boundingBox === 'block'), properties, entity] });
+  kinds.push({ name, states, usual: first + offset, row: [name, offset, filterLight, emitLight, Number(boundingBox === 'block'), properties, entity, Number(blocksMotion(name))] });
 }
 
 for (const block of described('1.21.1')) {
@@ -42,9 +52,11 @@ for (const release of RELEASES) {
   }
 }
 
+/** The properties of a block's default state. */
+export const usualState = (name) => split([...ids.keys()][kinds.find((it) => it.name === name).usual])[1];
+
 function rowOf(release) {
-  const usual = (name) => split([...ids.keys()][kinds.find((it) => it.name === name).usual])[1];
-  const ours = statesOf(release).map(([name, it]) => ids.get(text(name, it)) ?? required(ids, text(name, { ...usual(name), ...it })));
+  const ours = statesOf(release).map(([name, it]) => ids.get(text(name, it)) ?? required(ids, text(name, { ...usualState(name), ...it })));
   assert.equal(new Set(ours).size, ours.length);
   assert.equal(ours.length, (described(release.name) ?? Object.values(newest)).at(-1).maxStateId + 1);
   const runs = [];
@@ -65,7 +77,7 @@ export const biomes = [...minecraftData('1.21.1').biomesArray.map((it) => it.nam
 
 export function writeJava() {
   assert.deepEqual(mapping(RELEASES.at(-1).key).blockentities, newestEntityTypes);
-  write('voxel/data/blocks.tsv', 'In order of state id: name, default state, opacity, emission, has a collision box, properties, block entity.', kinds.map((it) => it.row));
+  write('voxel/data/blocks.tsv', 'In order of state id: name, default state, opacity, emission, has a collision box, properties, block entity, blocks motion.', kinds.map((it) => it.row));
   write('voxel/data/biomes.tsv', 'In order of id: name.', biomes.map((name) => [name]));
   const columns = 'Names, protocol, data version, chunk packet, biomes, renamed blocks, block entity types, other default states, and our ids in the order of its own.';
   write('voxel/data/releases.tsv', columns, RELEASES.map(rowOf));

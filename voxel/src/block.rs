@@ -131,6 +131,12 @@ impl Block {
         self.traits() & registry::COLLIDES != 0
     }
 
+    /// Whether the game's heightmaps count it as ground. Signs do, and carpets and ladders do not.
+    #[inline]
+    pub fn blocks_motion(self) -> bool {
+        self.traits() & registry::BLOCKS_MOTION != 0
+    }
+
     /// Whether it is leaves.
     #[inline]
     pub fn is_leaves(self) -> bool {

@@ -18,6 +18,7 @@ pub(crate) const FLUID: u16 = 32;
 pub(crate) const COLLIDES: u16 = 64;
 pub(crate) const LEAVES: u16 = 128;
 pub(crate) const ENTITY: u16 = 256;
+pub(crate) const BLOCKS_MOTION: u16 = 512;
 pub(crate) const EMISSION_SHIFT: u32 = 12;
 
 pub(crate) struct Property {
@@ -54,8 +55,9 @@ pub(crate) struct Registry {
 
 impl Registry {
     fn load() -> Self {
-        let traits =
-            vec![OPAQUE | SHADE | COLLIDES; 1 << 16].try_into().expect("it has that length");
+        let traits = vec![OPAQUE | SHADE | COLLIDES | BLOCKS_MOTION; 1 << 16]
+            .try_into()
+            .expect("it has that length");
         let mut all = Self { kinds: Vec::new(), by_name: FxHashMap::default(), states: 0, traits };
         for row in rows(include_str!("../data/blocks.tsv")) {
             let fields: Vec<&str> = row.split('\t').collect();
@@ -76,7 +78,7 @@ impl Registry {
                 entity: fields[6],
             };
             let states = &mut all.traits[usize::from(kind.first)..][..count.into()];
-            describe(&kind, [2, 3, 4].map(number), states);
+            describe(&kind, [2, 3, 4, 7].map(number), states);
             all.states += count;
             all.by_name.entry(kind.name).or_insert(all.kinds.len());
             all.kinds.push(kind);
@@ -90,7 +92,11 @@ impl Registry {
 }
 
 /// The table gives light per block. This corrects it for the states that differ from the default.
-fn describe(kind: &Kind, [opacity, emission, collides]: [u16; 3], states: &mut [u16]) {
+fn describe(
+    kind: &Kind,
+    [opacity, emission, collides, blocks_motion]: [u16; 4],
+    states: &mut [u16],
+) {
     let name = kind.name;
     let property = |wanted| kind.properties.iter().find(|it| it.name == wanted);
     let [waterlogged, lit, half] = ["waterlogged", "lit", "type"].map(property);
@@ -112,6 +118,7 @@ fn describe(kind: &Kind, [opacity, emission, collides]: [u16; 3], states: &mut [
         _ if name.ends_with("_leaves") => LEAVES,
         _ => 0,
     } | (COLLIDES * collides)
+        | (BLOCKS_MOTION * blocks_motion)
         | (ENTITY * u16::from(!kind.entity.is_empty()));
     for (offset, traits) in (0..).zip(states) {
         let value = |it: Option<&Property>| it.map(|it| it.values[usize::from(it.index(offset))]);

@@ -183,3 +183,18 @@ fn a_column_keeps_its_marks_and_the_names_of_its_custom_biomes() {
     let more = (0..200).map(|it| chunk.biome_named(&format!("a:{it}")));
     assert_eq!(more.filter(|&it| it == Biome::PLAINS).count(), 200 - 126);
 }
+
+#[test]
+fn a_pots_sherds_are_named_by_side_from_26_3_and_listed_before() {
+    let mut listed = Writer::default();
+    let sherds = ["minecraft:angler_pottery_sherd", "minecraft:brick", "b", "c"];
+    sherds.iter().fold(listed.list("sherds", Tag::String, 4), |out, it| out.text(it)).end();
+    let convert = |data: &[u8], from, to| {
+        BlockEntity { at: [0; 3], id: "minecraft:decorated_pot", data }.converted(from, to).data
+    };
+    let named = convert(&listed.0, 3955, 5023);
+    let sides = Value::compound(&named).unwrap().get("sherds").unwrap();
+    let sides = sides.get_all(["back", "left", "right", "front"]);
+    assert_eq!(sides.map(|it| it.unwrap().get("id").unwrap().text().unwrap()), sherds);
+    assert_eq!([convert(&named, 5023, 4903), convert(&listed.0, 3955, 4903)], [&listed.0[..]; 2]);
+}

@@ -23,7 +23,7 @@ fn fastanvil_reads_every_block_biome_and_height() {
     {
         let theirs: fastanvil::CurrentJavaChunk =
             fastnbt::from_bytes(&fastanvil_nbt(folder.path(), ours.pos())).unwrap();
-        let tops = ours.heightmap(|it| it.collides() || it.has_fluid());
+        let tops = ours.heightmap(|it| it.blocks_motion() || it.has_fluid());
         for at @ [x, y, z] in places() {
             assert_eq!(
                 theirs.block(x as usize, y as isize, z as usize).unwrap().name(),

@@ -7,15 +7,19 @@ use crate::names::rows;
 use crate::nbt::{Tag, Value, Writer};
 
 // The data versions from which spawners wrap their mob, signs have two sides, items have
-// components, and text is NBT and not JSON.
+// components, text is NBT and not JSON, and a pot names its sides.
 const WRAPPED_MOBS: i32 = 2860;
 const TWO_SIDES: i32 = 3439;
 const COMPONENTS: i32 = 3818;
 const NBT_TEXT: i32 = 4290;
+const POT_SIDES: i32 = 4996;
 
 /// What the game rewrote when items got components.
 const BEFORE_COMPONENTS: [&[u8]; 7] =
     [b"tag", b"Patterns", b"SkullOwner", b"Owner", b"Bees", b"FlowerPos", b"ExitPortal"];
+/// In the order of the older list.
+const SIDES: [&str; 4] = ["back", "left", "right", "front"];
+const NO_SHERD: &str = "minecraft:brick";
 const OLD_LINES: [&str; 4] = ["Text1", "Text2", "Text3", "Text4"];
 
 /// A block entity's data for another version.
@@ -36,7 +40,7 @@ struct Conversion {
 }
 
 impl BlockEntity<'_> {
-    /// Converts sign text, names and items from one `DataVersion` to another, of 1.21.1 or later.
+    /// Converts sign text, names, items and a pot's sherds from one `DataVersion` to another, of 1.21.1 or later.
     pub fn converted(&self, from: i32, to: i32) -> Converted {
         let Ok(data) = Value::compound(self.data) else {
             return Converted { data: self.data.into(), unconverted: None };
@@ -71,6 +75,8 @@ impl Conversion {
                     self.out.compound(name);
                     self.item(value);
                 }
+                ("sherds", Tag::List) if self.to >= POT_SIDES => self.named_sherds(value),
+                ("sherds", Tag::Compound) if self.to < POT_SIDES => self.listed_sherds(value),
                 ("SpawnData", Tag::Compound) if self.from < WRAPPED_MOBS => {
                     self.out.compound(name).copy(b"entity", value).end();
                 }
@@ -105,6 +111,24 @@ impl Conversion {
             }
         }
         self.out.end();
+    }
+
+    fn named_sherds(&mut self, list: Value<'_>) {
+        let mut sherds = list.items();
+        self.out.compound("sherds");
+        for side in SIDES {
+            let id = sherds.next().and_then(Value::text);
+            self.out.compound(side).string("id", id.as_deref().unwrap_or(NO_SHERD)).end();
+        }
+        self.out.end();
+    }
+
+    fn listed_sherds(&mut self, sides: Value<'_>) {
+        self.out.list("sherds", Tag::String, SIDES.len());
+        for side in sides.get_all(SIDES) {
+            let id = side.and_then(|it| it.get("id")?.text());
+            self.out.text(id.as_deref().unwrap_or(NO_SHERD));
+        }
     }
 
     fn changes_text(&self) -> bool {
