@@ -120,7 +120,10 @@ for (const chunk of chunks) {
 
   const raw = nbt.simplify(await anvil.loadRaw(chunk.x, chunk.z));
   assert.deepEqual([raw.DataVersion, raw.fluid_ticks.length], [saved.version.dataVersion, chunk.ticks]);
-  const counts = [raw.block_entities.length, packetEntities.length, Object.keys(level.blockEntities).length];
+  // Bedrock gets more, for blocks that have none in Java's chunk.
+  const isJavas = ({ x, y, z }) => chunk.entities.some(({ at }) => at.join() === [x & 15, y, z & 15].join());
+  const inBedrock = Object.values(level.blockEntities).map((it) => nbt.simplify(it)).filter(isJavas);
+  const counts = [raw.block_entities.length, packetEntities.length, inBedrock.length];
   assert.deepEqual(counts, Array(3).fill(chunk.entities.length));
   chunk.entities.forEach(({ at: [x, y, z], id, data }, index) => {
     const tags = nbt.simplify(nbt.parseUncompressed(Buffer.from([10, 0, 0, ...data])));
@@ -129,7 +132,7 @@ for (const chunk of chunks) {
     assert.deepEqual(raw.block_entities[index], { id, ...place, ...tags });
     const sent = packetEntities[index];
     assert.deepEqual([sent.x, sent.y, sent.z, nbt.simplify(sent.nbtData)], [x, y, z, tags]);
-    const { id: bedrockId, front_text: front, ...rest } = nbt.simplify(Object.values(level.blockEntities)[index]);
+    const { id: bedrockId, front_text: front, ...rest } = inBedrock[index];
     assert.equal(bedrockId, { 'minecraft:chest': 'Chest', 'minecraft:sign': 'Sign', 'minecraft:mob_spawner': 'MobSpawner' }[id]);
     // The Java reader takes modified UTF-8 for UTF-8, so it garbles the sign's emoji.
     if (front) assert.deepEqual(front.messages.slice(0, 2), ['"Grüße"', '"😀"']);

@@ -94,8 +94,11 @@ function readBedrock(release) {
 
   let [pieces, count] = [file(release, 'pieces'), 0];
   for (; pieces.length > 0; pieces = pieces.subarray(4 + pieces.readUInt32LE()), count++) {
-    // Those with block entities, and those above the highest block, are not in the packet as they are.
-    wrong += (count < 16 || count === 24) && !packet.payload.includes(pieces.subarray(4, 4 + pieces.readUInt32LE()));
+    // The packet has the block entities at its end, and nothing above the highest block.
+    const piece = pieces.subarray(4, 4 + pieces.readUInt32LE());
+    const entities = piece.indexOf('\n\0\b\x02id');
+    const parts = entities < 0 ? [piece] : [piece.subarray(0, entities), piece.subarray(entities)];
+    wrong += (count < 16 || count === 24) && !parts.every((part) => packet.payload.includes(part));
   }
   assert.equal(count, 25);
   return wrong;

@@ -1,6 +1,6 @@
 // Bedrock's numbers for Java's blocks and biomes.
 import minecraftData from 'minecraft-data';
-import { biomes, kinds } from './java.js';
+import { biomes, kinds, usualState } from './java.js';
 import { relative, require, required, split, text, write } from './sources.js';
 
 const file = (version, name) => require(`minecraft-data/minecraft-data/data/bedrock/${version}/${name}.json`);
@@ -50,7 +50,23 @@ const olderNames = {
   windswept_savanna: 'savanna_mutated', wooded_badlands: 'mesa_plateau_stone',
 };
 const newerNames = { pale_garden: 'roofed_forest', sulfur_caves: 'dripstone_caves', dappled_forest: 'forest' };
-const currentIds = { cherry_grove: 192, pale_garden: 193 };
+const currentIds = { cherry_grove: 192, pale_garden: 193, sulfur_caves: 194, dappled_forest: 195 };
+
+/** Bedrock has one flower pot, and keeps the plant's state in its block entity. */
+function pottedPlants() {
+  const [first, mapping] = ['1.21.0', '1.26.30'].map(fromJava);
+  const stateIn = (version, [name, properties]) => {
+    const { states } = file(version, 'blockStates').find((it) => canonical(it.name, it.states) === canonical(name, properties));
+    return [name, ...Object.entries(states).map(([key, { type, value }]) => `${key}:${type}=${value}`)].join(' ');
+  };
+  const row = (pot) => {
+    const plant = pot.slice('potted_'.length).replace('azalea_bush', 'azalea');
+    const state = usualState(plant);
+    const old = first.get(text(plant, state));
+    return [pot, old ? stateIn('1.21.0', old) : '', stateIn('1.26.51', current(mapping, plant, state))];
+  };
+  return ['For each potted plant, its Bedrock name and typed states in 1.21.0 and in 1.26.51.', kinds.map((it) => it.name).filter((it) => it.startsWith('potted_')).map(row)];
+}
 
 export function writeBedrock() {
   const [first, mapping] = ['1.21.0', '1.26.30'].map(fromJava);
@@ -67,6 +83,7 @@ export function writeBedrock() {
     'For each Java block, the Bedrock 1.26.51 hash of each of its states, in base 36; " repeats the one before.',
     kinds.map(({ name, states }) => shortened(states.map((it) => required(hashes, canonical(...current(mapping, name, it)))))),
   );
+  write('formats/data/bedrock-plants.tsv', ...pottedPlants());
   const ids = new Map(minecraftData('bedrock_1.21.0').biomesArray.map((it) => [it.name, it.id]));
   const old = (name) => required(ids, olderNames[name] ?? newerNames[name] ?? name);
   write('formats/data/bedrock-biomes.tsv', "For each Java biome, Bedrock's id in 1.21.0 and in 1.26.51.", biomes.map((name) => [old(name), currentIds[name] ?? old(name)]));

@@ -1,12 +1,9 @@
 //! Block entities as Bedrock's network NBT.
 
 use chunkboard_voxel::nbt::{Tag, Value, Writer};
-use chunkboard_voxel::{Block, BlockEntity, Column, Release};
+use chunkboard_voxel::{BlockEntity, Column, Release};
 
 use crate::{drawn, varint};
-
-/// In the order of Bedrock's numbers.
-const DYES: &str = "white orange magenta light_blue yellow lime pink gray light_gray cyan purple blue brown green red black";
 
 pub(super) fn signed(out: &mut Vec<u8>, value: i64) {
     varint(out, (value << 1 ^ value >> 63) as u64);
@@ -14,7 +11,7 @@ pub(super) fn signed(out: &mut Vec<u8>, value: i64) {
 
 /// What a Bedrock client draws, under Bedrock's names, as the payload of a Java compound.
 pub(super) fn drawn_data(entity: BlockEntity<'_>, column: &Column) -> Vec<u8> {
-    let (mut out, block) = (Writer::default(), column.block(entity.at));
+    let mut out = Writer::default();
     let data = drawn::data(entity, column, Release::default());
     let get = |name| Value::compound(&data).ok()?.get(name);
     for (side, name) in [("front_text", "FrontText"), ("back_text", "BackText")] {
@@ -31,17 +28,8 @@ pub(super) fn drawn_data(entity: BlockEntity<'_>, column: &Column) -> Vec<u8> {
     if let Some(mob) = get("SpawnData").and_then(|it| it.get("entity")?.get("id")?.text()) {
         out.string("EntityIdentifier", &mob);
     }
-    match (block.entity_type(), dye(block)) {
-        (Some("bed"), Some(dye)) => _ = out.byte("color", dye),
-        (Some("banner"), Some(dye)) => _ = out.int("Base", (15 - dye).into()),
-        _ => {}
-    }
     out.end();
     out.0
-}
-
-fn dye(block: Block) -> Option<i8> {
-    DYES.split(' ').position(|it| block.name().starts_with(it)).map(|it| it as i8)
 }
 
 fn plain_text(text: &serde_json::Value) -> String {
@@ -63,6 +51,7 @@ pub(super) fn write_entity(out: &mut Vec<u8>, at: [i32; 3], id: &str, data: &[u8
         "enchanting_table" => "enchant_table",
         "piston" => "piston_arm",
         "jigsaw" => "jigsaw_block",
+        "potent_sulfur" => "potent_sulfur_block",
         name => name,
     };
     let capital = |word: &str| {

@@ -1,13 +1,16 @@
-//! Bedrock Edition's chunks, uncached, for the overworld. Its clients compute light themselves.
+//! Bedrock Edition's chunks, uncached. Its clients compute light themselves.
 
 mod entities;
+mod implied;
 
 use std::sync::LazyLock;
 
 use chunkboard_stepper::{ChunkPos, PipelineBuilder, Stage, StageError};
-use chunkboard_voxel::{Block, BlockEntity, Column, Height, Release, SectionView};
+use chunkboard_voxel::{Block, Column, Height, Release, SectionView};
 
 use self::entities::{drawn_data, signed, write_entity};
+use self::implied::Implied;
+use crate::anvil::Dimension;
 use crate::palette::{Palette, pack};
 use crate::varint;
 
@@ -47,8 +50,9 @@ pub enum Form {
     /// The same packet of 1.26.51 (protocol 2193), for a game that was started with
     /// `block_network_ids_are_hashes`. Block entities have only what clients draw.
     Hashed,
-    /// For any protocol with hashed ids, 25 pieces, each after its length as a little-endian 32-bit
-    /// number: the 24 sub-chunks from the bottom up, each with its block entities, then the biomes.
+    /// For any protocol with hashed ids, pieces, each after its length as a little-endian 32-bit
+    /// number: the sub-chunks from the bottom up, each with its block entities, then the biomes. The
+    /// overworld has 24 sub-chunks, the Nether 8 and the End 16.
     SubChunks,
 }
 
@@ -64,6 +68,16 @@ fn transposed(get: impl Fn(usize, usize, usize) -> u16) -> [u16; 4096] {
     std::array::from_fn(|at| get(at >> 8, at & 15, at >> 4 & 15))
 }
 
+/// Bedrock's number for a dimension, and the height that it has there.
+fn bedrocks(dimension: Dimension) -> (i64, Height) {
+    let from_zero = |blocks| Height::new(0, blocks).expect("it is valid");
+    match dimension {
+        Dimension::Overworld => (0, Height::OVERWORLD),
+        Dimension::TheNether => (1, from_zero(128)),
+        Dimension::TheEnd => (2, from_zero(256)),
+    }
+}
+
 /// Encodes chunks.
 #[derive(Default)]
 pub struct Encoder {
@@ -71,6 +85,7 @@ pub struct Encoder {
     words: Vec<u64>,
     payload: Vec<u8>,
     packet: Vec<u8>,
+    implied: Implied,
 }
 
 impl Encoder {
@@ -81,8 +96,23 @@ impl Encoder {
 
     /// The same in any form.
     pub fn encode_as(&mut self, form: Form, pos: ChunkPos, column: &Column) -> Option<&[u8]> {
-        let (height, world) = (column.height(), Height::OVERWORLD);
-        let below = world.layer(height.max_y()).and(world.layer(height.min_y()))? / 16;
+        self.encode_in(form, Dimension::Overworld, pos, column)
+    }
+
+    /// The same for any dimension. Bedrock's End spans y = 0 to 255. Its Nether spans y = 0 to 127, and
+    /// what Java's has above that is left out.
+    pub fn encode_in(
+        &mut self,
+        form: Form,
+        dimension: Dimension,
+        pos: ChunkPos,
+        column: &Column,
+    ) -> Option<&[u8]> {
+        let (height, (number, world)) = (column.height(), bedrocks(dimension));
+        let fits = dimension == Dimension::TheNether || height.max_y() <= world.max_y();
+        let below = world.layer(height.min_y()).filter(|_| fits)? / 16;
+        let lowest = world.min_y() / 16;
+        self.implied.find(column);
         let section = |index: usize| {
             index
                 .checked_sub(below)
@@ -93,25 +123,27 @@ impl Encoder {
         self.packet.clear();
         if form == Form::SubChunks {
             for index in 0..world.sections() {
-                self.write_sub_chunk(form, index, section(index));
-                self.write_entities(form, pos, column, |it| it.at[1] >> 4 == index as i32 - 4);
+                let y = lowest + index as i32;
+                self.write_sub_chunk(form, y, section(index));
+                self.write_entities(form, pos, column, |at| at[1] >> 4 == y);
                 self.end_piece();
             }
-            self.write_biomes(form, column, below);
+            self.write_biomes(form, column, world, below);
             self.end_piece();
             return Some(&self.packet);
         }
 
         let count = (0..world.sections()).rfind(|&it| section(it) != AIR).map_or(0, |it| it + 1);
-        (0..count).for_each(|index| self.write_sub_chunk(form, index, section(index)));
-        self.write_biomes(form, column, below);
+        (0..count)
+            .for_each(|index| self.write_sub_chunk(form, lowest + index as i32, section(index)));
+        self.write_biomes(form, column, world, below);
         // No border blocks.
         self.payload.push(0);
-        self.write_entities(form, pos, column, |_| true);
+        self.write_entities(form, pos, column, |at| at[1] <= world.max_y());
 
         let out = &mut self.packet;
         out.push(PACKET_ID);
-        [pos.x, pos.z, 0].into_iter().for_each(|number| signed(out, number.into()));
+        [pos.x.into(), pos.z.into(), number].into_iter().for_each(|number| signed(out, number));
         out.push(count as u8);
         // No cache; in the later protocol also no limit for requests, and no blobs.
         out.extend(if form == Form::Hashed { &[0; 3][..] } else { &[0] });
@@ -130,19 +162,25 @@ impl Encoder {
         form: Form,
         pos: ChunkPos,
         column: &Column,
-        wanted: impl Fn(&BlockEntity<'_>) -> bool,
+        wanted: impl Fn([i32; 3]) -> bool,
     ) {
-        for entity in column.block_entities().filter(wanted) {
-            let [x, y, z] = entity.at;
+        let placed = |[x, y, z]: [i32; 3]| [16 * pos.x + x, y, 16 * pos.z + z];
+        for entity in column.block_entities().filter(|it| wanted(it.at)) {
+            let at = placed(entity.at);
             let data =
                 if form == Form::RuntimeIds { entity.data } else { &drawn_data(entity, column) };
-            write_entity(&mut self.payload, [16 * pos.x + x, y, 16 * pos.z + z], entity.id, data);
+            let data = implied::with_state(data, form, column.block(at), at);
+            write_entity(&mut self.payload, at, entity.id, &data);
+        }
+        for (at, id) in self.implied.missing().filter(|it| wanted(it.0)) {
+            let data = implied::with_state(&[0], form, column.block(at), placed(at));
+            write_entity(&mut self.payload, placed(at), id, &data);
         }
     }
 
-    fn write_biomes(&mut self, form: Form, column: &Column, below: usize) {
+    fn write_biomes(&mut self, form: Form, column: &Column, world: Height, below: usize) {
         let which = usize::from(form != Form::RuntimeIds);
-        for index in 0..Height::OVERWORLD.sections() {
+        for index in 0..world.sections() {
             let biomes =
                 column.biomes(index.saturating_sub(below).min(column.height().sections() - 1));
             let ids = biomes
@@ -157,7 +195,7 @@ impl Encoder {
         }
     }
 
-    fn write_sub_chunk(&mut self, form: Form, index: usize, section: SectionView<'_>) {
+    fn write_sub_chunk(&mut self, form: Form, y: i32, section: SectionView<'_>) {
         let ids = match section {
             SectionView::Uniform(block) => [block.id(); 4096],
             SectionView::Mixed(blocks) => transposed(|x, y, z| blocks[y << 8 | z << 4 | x].id()),
@@ -169,11 +207,7 @@ impl Encoder {
             block.has_fluid() && !matches!(block.name(), "water" | "lava")
         };
         let wet: Vec<u16> = self.palette.values.iter().copied().filter(is_wet).collect();
-        self.payload.extend([
-            SUB_CHUNK_VERSION,
-            1 + u8::from(!wet.is_empty()),
-            (index as i8 - 4) as u8,
-        ]);
+        self.payload.extend([SUB_CHUNK_VERSION, 1 + u8::from(!wet.is_empty()), y as u8]);
         self.write_storage(|id| form.block_id(id));
         if !wet.is_empty() {
             self.palette.build(
@@ -208,6 +242,16 @@ pub fn add_stage_as(
     form: Form,
     blocks: Stage<Column>,
 ) -> Stage<[u8]> {
+    add_stage_in(pipeline, form, Dimension::Overworld, blocks)
+}
+
+/// The same for any dimension; see [`Encoder::encode_in`].
+pub fn add_stage_in(
+    pipeline: &mut PipelineBuilder,
+    form: Form,
+    dimension: Dimension,
+    blocks: Stage<Column>,
+) -> Stage<[u8]> {
     let name = ["bedrock", "bedrock_hashed", "bedrock_sub_chunks"][form as usize];
     // A hash takes five bytes in a palette.
     let most = crate::max_encoded(Height::OVERWORLD) * if form == Form::RuntimeIds { 1 } else { 2 };
@@ -216,10 +260,15 @@ pub fn add_stage_as(
         if form == Form::RuntimeIds {
             Release::default().check(column)?;
         }
-        let bytes = encoder.encode_as(form, task.pos(), column);
-        out.extend_from_slice(
-            bytes
-                .ok_or_else(|| StageError::new("Bedrock's overworld spans only y = -64 to 319"))?,
-        )
+        let bytes = encoder.encode_in(form, dimension, task.pos(), column);
+        out.extend_from_slice(bytes.ok_or_else(|| {
+            let world = bedrocks(dimension).1;
+            let name = dimension.name().trim_start_matches("the_");
+            StageError::new(format_args!(
+                "Bedrock's {name} spans only y = {} to {}",
+                world.min_y(),
+                world.max_y()
+            ))
+        })?)
     })
 }

@@ -1,5 +1,6 @@
 //! Formats, against readers and files that others wrote.
 
+mod bedrock_entities;
 mod common;
 mod edits;
 mod faults;
