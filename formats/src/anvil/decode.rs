@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use chunkboard_stepper::ChunkPos;
 use chunkboard_voxel::nbt::Value;
 use chunkboard_voxel::{
-    Biome, Block, BlockEntity, Column, ColumnBuf, Digest, Height, Light, LightBuf, LightKind,
+    Block, BlockEntity, Column, ColumnBuf, Digest, Height, Light, LightBuf, LightKind,
     LightSection, Release, SectionView,
 };
 
@@ -55,7 +55,7 @@ pub struct SavedChunk {
 }
 
 impl SavedChunk {
-    /// Its blocks. Those that no release has, such as a mod's, are [foreign](Block::foreign), and such biomes plains.
+    /// Its blocks. Those that no release has, such as a mod's, are [foreign](Block::foreign), and such biomes [keep their names](Column::biome_name).
     pub fn column(&self) -> &Column {
         &self.column
     }
@@ -100,19 +100,41 @@ fn plain(name: &str) -> &str {
     name.strip_prefix("minecraft:").unwrap_or(name)
 }
 
-/// Without a `height`, it is that of the stored sections. Like the game, this trusts `pos` over the
-/// position that the chunk names.
-pub(super) fn decode(nbt: &[u8], pos: ChunkPos, height: Option<Height>) -> Result<Found, String> {
+/// Which chunks of nothing but air are the game's void, and no terrain.
+#[derive(Clone, Copy)]
+pub(super) enum Void {
+    Never,
+    /// Those in `the_void`.
+    OfItsBiome,
+    /// Also any other that the game has saved.
+    OfAnyBiome,
+}
+
+/// What a chunk does not say of its dimension.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    /// Without one, it is that of the stored sections.
+    pub height: Option<Height>,
+    pub has_sky: bool,
+    pub void: Void,
+}
+
+/// Like the game, this trusts `pos` over the position that the chunk names.
+pub(super) fn decode(nbt: &[u8], pos: ChunkPos, reading: Reading) -> Result<Found, String> {
     let root = Value::root(nbt).map_err(|error| format!("is damaged: {error}"))?;
-    let [version, status, retrogen, lit, sections, entities, ticks] = root.get_all([
-        "DataVersion",
-        "Status",
-        "below_zero_retrogen",
-        "isLightOn",
-        "sections",
-        "block_entities",
-        "fluid_ticks",
-    ]);
+    let [version, status, retrogen, lit, sections, entities, ticks, bottom, marks, updated] = root
+        .get_all([
+            "DataVersion",
+            "Status",
+            "below_zero_retrogen",
+            "isLightOn",
+            "sections",
+            "block_entities",
+            "fluid_ticks",
+            "yPos",
+            "PostProcessing",
+            "LastUpdate",
+        ]);
     let [version, lit] = [version, lit].map(|it| i32::try_from(it?.int()?).ok());
     let Some(version) = version.filter(|&it| it >= OLDEST_READ) else {
         return Ok(Found::LeftOut(LeftOut::Old));
@@ -131,7 +153,7 @@ pub(super) fn decode(nbt: &[u8], pos: ChunkPos, height: Option<Height>) -> Resul
     .collect();
     let filled = || sections.iter().filter(|it| it.1[0].is_some()).map(|it| it.0);
     let stored = || Height::new(16 * filled().min()?, 16 * (filled().max()? + 1 - filled().min()?));
-    let height = height.or_else(stored).ok_or_else(|| lacks("sections"))?;
+    let height = reading.height.or_else(stored).ok_or_else(|| lacks("sections"))?;
 
     DRAFT.with_borrow_mut(|draft| {
         draft.reset(height);
@@ -146,9 +168,7 @@ pub(super) fn decode(nbt: &[u8], pos: ChunkPos, height: Option<Height>) -> Resul
                 None => {}
             }
             if let Some(biomes) = biomes {
-                let biome = |entry: Value<'_>| {
-                    Some(Biome::named(plain(&entry.text()?)).unwrap_or(Biome::PLAINS))
-                };
+                let biome = |entry: Value<'_>| Some(draft.biome_named(&entry.text()?));
                 let biomes = container(biomes, 1, biome).ok_or_else(|| lacks("biomes"))?;
                 draft.set_biomes(index, &biomes.unwrap_or_else(|biome| [biome; 64]));
             }
@@ -176,16 +196,33 @@ pub(super) fn decode(nbt: &[u8], pos: ChunkPos, height: Option<Height>) -> Resul
             .flat_map(Value::items)
             .filter_map(place)
             .for_each(|at| draft.add_fluid_tick(at));
+        let bottom =
+            bottom.and_then(Value::int).map_or(height.min_y() / 16, |it| (it as i8).into());
+        for (section, list) in (bottom..).zip(marks.into_iter().flat_map(Value::items).take(256)) {
+            for at in list.items().filter_map(Value::int).map(|it| it as i32) {
+                draft.add_mark([at, 16 * section + (at >> 4 & 15), at >> 8]);
+            }
+        }
 
         let column = draft.to_column();
         let is_void = |index| {
-            column.section(index) == SectionView::Uniform(Block::AIR)
-                && column.biomes(index)[0].name() == "the_void"
+            is_air(&column, index)
+                && match reading.void {
+                    Void::Never => false,
+                    Void::OfAnyBiome if updated.and_then(Value::int) != Some(0) => true,
+                    Void::OfAnyBiome | Void::OfItsBiome => {
+                        column.biomes(index)[0].name() == "the_void"
+                    }
+                }
         };
         if (0..height.sections()).all(is_void) {
             return Ok(Found::LeftOut(LeftOut::Void));
         }
-        let light = light(&sections, height).ok_or_else(|| lacks("light"))?;
+        // Under a sky, a lit chunk that has any block stores some sky light.
+        let is_dark =
+            lit == Some(1) && sections.iter().all(|it| it.1[2].is_none()) && !is_empty(&column);
+        let light =
+            light(&sections, height, reading.has_sky && !is_dark).ok_or_else(|| lacks("light"))?;
         Ok(Found::Chunk(SavedChunk {
             pos,
             column,
@@ -195,6 +232,14 @@ pub(super) fn decode(nbt: &[u8], pos: ChunkPos, height: Option<Height>) -> Resul
             overflowed,
         }))
     })
+}
+
+fn is_air(column: &Column, section: usize) -> bool {
+    column.section(section) == SectionView::Uniform(Block::AIR)
+}
+
+pub(super) fn is_empty(column: &Column) -> bool {
+    (0..column.height().sections()).all(|section| is_air(column, section))
 }
 
 /// A paletted container's items, or as the `Err`, its only one.
@@ -221,9 +266,14 @@ fn block(entry: Value<'_>, version: i32, foreign: &mut BTreeSet<String>) -> Opti
     }))
 }
 
-/// Where sky light is missing, it is that of the layer above; full above the highest stored.
-fn light(sections: &[(i32, [Option<Value<'_>>; 4])], height: Height) -> Option<LightBuf> {
-    let (mut light, mut above) = (LightBuf::default(), [0xff; 128]);
+/// Where sky light is missing, it is that of the layer above; above the highest stored it is
+/// full, if there is a sky.
+fn light(
+    sections: &[(i32, [Option<Value<'_>>; 4])],
+    height: Height,
+    has_sky: bool,
+) -> Option<LightBuf> {
+    let (mut light, mut above) = (LightBuf::default(), [if has_sky { 0xff } else { 0 }; 128]);
     light.reset(height);
     let lowest = height.min_y() / 16;
     let mut skies = vec![[0; 2048]; height.sections()];

@@ -1,7 +1,7 @@
 //! A chunk as the game stores it.
 
 use chunkboard_stepper::{ChunkPos, PipelineBuilder, Stage};
-use chunkboard_voxel::nbt::{Tag, Value, Writer};
+use chunkboard_voxel::nbt::{Tag, Writer};
 use chunkboard_voxel::{
     Biome, Block, BlockEntity, Column, Height, Light, LightKind, LightSection, NameError, Release,
     SectionView,
@@ -9,28 +9,35 @@ use chunkboard_voxel::{
 use rustc_hash::FxHashMap;
 
 use super::GameVersion;
-use super::compression::{ZLIB, unpack};
+use super::compression::ZLIB;
+use super::decode::is_empty;
 use super::version::PALETTE_IDS;
 use crate::heightmaps;
 use crate::palette::{Palette, pack};
 use crate::zlib::Zlib;
 
-/// The tags that come from the column and its light. All others belong to the game.
-const OURS: [&str; 10] = [
-    "DataVersion",
-    "Status",
-    "xPos",
-    "yPos",
-    "zPos",
-    "isLightOn",
-    "sections",
-    "block_entities",
-    "Heightmaps",
-    "fluid_ticks",
-];
+/// What chunks are saved for: a version of the game, and a dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// The version whose files are written.
+    pub version: GameVersion,
+    /// The dimension's, within which columns must lie. Heightmaps count from its bottom.
+    pub height: Height,
+    /// Whether the dimension has sky light.
+    pub has_sky: bool,
+    /// Whether the game is to blend its own land into these chunks.
+    pub is_blended: bool,
+}
 
-/// Encodes chunks for the game's overworld, within which the column must lie. Reusing one allocates
-/// nothing.
+impl Target {
+    /// The game's usual overworld.
+    pub fn new(version: GameVersion) -> Self {
+        Self { version, height: Height::OVERWORLD, has_sky: true, is_blended: false }
+    }
+}
+
+/// Encodes chunks. Reusing one allocates nothing.
 #[derive(Default)]
 pub struct Encoder {
     palette: Palette,
@@ -80,9 +87,41 @@ fn data_versions(version: GameVersion, column: &Column) -> [i32; 2] {
     [from, own.max(from)]
 }
 
+/// `yPos` and `Heightmaps`.
+pub(super) fn write_heights(
+    out: &mut Writer,
+    column: &Column,
+    dimension: Height,
+    longs: &mut Vec<u64>,
+) {
+    out.int("yPos", dimension.min_y() / 16).compound("Heightmaps");
+    heightmaps::each(column, dimension, 4, longs, |name, longs| _ = out.long_array(name, longs));
+    out.end();
+}
+
+pub(super) fn write_blending(out: &mut Writer, dimension: Height) {
+    out.compound("blending_data").int("min_section", dimension.min_y() / 16);
+    out.int("max_section", (dimension.max_y() + 1) / 16).end();
+}
+
+/// `PostProcessing`: a list for each section of the dimension, if there is any mark.
+fn write_marks(out: &mut Writer, column: &Column, dimension: Height) {
+    let sections = if column.marks().next().is_some() { dimension.sections() } else { 0 };
+    out.list("PostProcessing", Tag::List, sections);
+    for section in (dimension.min_y() / 16..).take(sections) {
+        let marks = || column.marks().filter(|at| at[1] >> 4 == section);
+        let count = marks().count() as u32;
+        out.raw(&[if count == 0 { Tag::End } else { Tag::Short } as u8]).raw(&count.to_be_bytes());
+        for [x, y, z] in marks() {
+            out.raw(&((x | (y & 15) << 4 | z << 8) as u16).to_be_bytes());
+        }
+    }
+}
+
 impl Encoder {
     /// The record that [`AnvilWorld::write`](super::AnvilWorld::write) takes: a byte for the
-    /// compression, then the compressed NBT. A column whose data or blocks are newer than `version` is
+    /// compression, then the compressed NBT. It is for the usual overworld, within which the column must
+    /// lie. A column whose data or blocks are newer than `version` is
     /// saved under the version that they need; [`check`](Self::check) refuses such blocks.
     pub fn encode(
         &mut self,
@@ -91,7 +130,18 @@ impl Encoder {
         column: &Column,
         light: &Light,
     ) -> &[u8] {
-        self.nbt(version, pos, column, light);
+        self.encode_for(Target::new(version), pos, column, light)
+    }
+
+    /// The same for any dimension.
+    pub fn encode_for(
+        &mut self,
+        target: Target,
+        pos: ChunkPos,
+        column: &Column,
+        light: &Light,
+    ) -> &[u8] {
+        self.nbt_for(target, pos, column, light);
         self.compress()
     }
 
@@ -112,14 +162,23 @@ impl Encoder {
         column: &Column,
         light: &Light,
     ) -> &[u8] {
-        let (out, [from, version]) = (&mut self.nbt, data_versions(version, column));
+        self.nbt_for(Target::new(version), pos, column, light)
+    }
+
+    fn nbt_for(&mut self, target: Target, pos: ChunkPos, column: &Column, light: &Light) -> &[u8] {
+        let (out, [from, version]) = (&mut self.nbt, data_versions(target.version, column));
         out.0.clear();
         out.compound("").int("DataVersion", version).string("Status", "minecraft:full");
-        out.int("xPos", pos.x).int("yPos", Height::OVERWORLD.min_y() / 16).int("zPos", pos.z);
+        out.int("xPos", pos.x).int("zPos", pos.z);
         out.long("LastUpdate", 0).long("InhabitedTime", 0).byte("isLightOn", 1);
         out.list("sections", Tag::Compound, column.height().sections());
-        (0..column.height().sections())
-            .for_each(|index| self.write_section(version, column, light, index));
+        // A reader that does not know the dimension would take a chunk of nothing to lie under a sky.
+        let seems_lit = target.has_sky || is_empty(column);
+        for index in 0..column.height().sections() {
+            self.write_section(version, column, index);
+            write_light(&mut self.nbt, light, index, seems_lit);
+            self.nbt.end();
+        }
 
         let out = &mut self.nbt;
         let place = |out: &mut Writer, [x, y, z]: [i32; 3]| {
@@ -154,11 +213,11 @@ impl Encoder {
             place(out, at);
             out.int("t", 0).int("p", 0).end();
         }
-        out.compound("Heightmaps");
-        heightmaps::each(column, Height::OVERWORLD, 4, &mut self.longs, |name, longs| {
-            _ = out.long_array(name, longs)
-        });
-        out.end().list("block_ticks", Tag::End, 0).list("PostProcessing", Tag::End, 0);
+        write_heights(out, column, target.height, &mut self.longs);
+        write_marks(out.list("block_ticks", Tag::End, 0), column, target.height);
+        if target.is_blended {
+            write_blending(out, target.height);
+        }
         &out.compound("structures")
             .compound("References")
             .end()
@@ -169,26 +228,6 @@ impl Encoder {
             .0
     }
 
-    /// `new` with every tag of `old` that does not come from a column, if the game has had `old`,
-    /// and in no later version than `new` is of.
-    pub(super) fn keep_game_tags(&mut self, old: &[u8], new: &[u8]) -> Option<&[u8]> {
-        let old = unpack(old).ok()?;
-        let old = Value::root(&old)
-            .ok()
-            .filter(|old| old.get("LastUpdate").and_then(Value::int) != Some(0))?;
-        let new = unpack(new).ok()?;
-        let version = |root: Value<'_>| root.get("DataVersion")?.int();
-        let new = Value::root(&new).ok().filter(|&new| version(new) >= version(old))?;
-        let is_ours = |name: &[u8]| OURS.iter().any(|it| it.as_bytes() == name);
-        let entries = new
-            .entries()
-            .filter(|it| is_ours(it.0))
-            .chain(old.entries().filter(|it| !is_ours(it.0)));
-        self.nbt.0.clear();
-        entries.fold(self.nbt.compound(""), |out, (name, value)| out.copy(name, value)).end();
-        Some(self.compress())
-    }
-
     fn compress(&mut self) -> &[u8] {
         self.record.clear();
         self.record.push(ZLIB);
@@ -196,7 +235,7 @@ impl Encoder {
         &self.record
     }
 
-    fn write_section(&mut self, version: i32, column: &Column, light: &Light, index: usize) {
+    fn write_section(&mut self, version: i32, column: &Column, index: usize) {
         self.nbt.byte("Y", (column.height().min_y() / 16 + index as i32) as i8);
         match column.section(index) {
             SectionView::Uniform(block) => self.palette.build(&[block.id(); 16]),
@@ -212,24 +251,12 @@ impl Encoder {
         self.palette.build(&column.biomes(index).map(|biome| biome.id().into()));
         self.nbt.compound("biomes").list("palette", Tag::String, self.palette.values.len());
         for &id in &self.palette.values {
-            namespaced(&mut self.nbt, bytemuck::cast::<_, Biome>(id as u8).name());
+            match bytemuck::cast::<_, Biome>(id as u8) {
+                biome if biome == biome.or_plains() => namespaced(&mut self.nbt, biome.name()),
+                custom => _ = self.nbt.text(&column.biome_name(custom)),
+            }
         }
         self.end_container(1);
-
-        let [sky, block] = LightKind::ALL.map(|kind| light.section(kind, index));
-        if block != LightSection::Uniform(0) {
-            self.nbt.byte_array("BlockLight", &block.to_array());
-        }
-        // A section without sky light takes that of the layer above it, so only say "dark" where
-        // that would be wrong.
-        let above = (index + 1 < light.height().sections())
-            .then(|| light.section(LightKind::Sky, index + 1));
-        if sky != LightSection::Uniform(0)
-            || above.is_none_or(|it| it.to_array()[..128] != [0; 128])
-        {
-            self.nbt.byte_array("SkyLight", &sky.to_array());
-        }
-        self.nbt.end();
     }
 
     fn end_container(&mut self, least_bits: u32) {
@@ -241,22 +268,44 @@ impl Encoder {
     }
 }
 
-/// Adds a stage called `anvil`, whose outputs are [records](Encoder::encode).
+fn write_light(out: &mut Writer, light: &Light, index: usize, is_lit_on_top: bool) {
+    let [sky, block] = LightKind::ALL.map(|kind| light.section(kind, index));
+    if block != LightSection::Uniform(0) {
+        out.byte_array("BlockLight", &block.to_array());
+    }
+    // A section without sky light takes that of the layer above it, so only say "dark" where that
+    // would be wrong.
+    let is_lit_above = match index + 1 < light.height().sections() {
+        true => light.section(LightKind::Sky, index + 1).to_array()[..128] != [0; 128],
+        false => is_lit_on_top,
+    };
+    if sky != LightSection::Uniform(0) || is_lit_above {
+        out.byte_array("SkyLight", &sky.to_array());
+    }
+}
+
+/// Adds a stage called `anvil`, whose outputs are [records](Encoder::encode) for the usual overworld.
 pub fn add_stage(
     pipeline: &mut PipelineBuilder,
     blocks: Stage<Column>,
     light: Stage<Light>,
     version: GameVersion,
 ) -> Stage<[u8]> {
+    add_stage_for(pipeline, blocks, light, Target::new(version))
+}
+
+/// The same for any dimension.
+pub fn add_stage_for(
+    pipeline: &mut PipelineBuilder,
+    blocks: Stage<Column>,
+    light: Stage<Light>,
+    target: Target,
+) -> Stage<[u8]> {
     let stage = pipeline.stage("anvil").reads(blocks, 0).reads(light, 0);
-    stage.bytes(crate::max_encoded(Height::OVERWORLD), move |task, out| {
+    stage.bytes(crate::max_encoded(target.height), move |task, out| {
         let (column, light) = (task.input(blocks, (0, 0))?, task.input(light, (0, 0))?);
-        Encoder::check(version, column)?;
-        out.extend_from_slice(task.scratch(Encoder::default).encode(
-            version,
-            task.pos(),
-            column,
-            light,
-        ))
+        Encoder::check(target.version, column)?;
+        let mut encoder = task.scratch(Encoder::default);
+        out.extend_from_slice(encoder.encode_for(target, task.pos(), column, light))
     })
 }

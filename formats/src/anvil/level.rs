@@ -1,177 +1,151 @@
-//! `level.dat`, and the files that later versions have split off it.
+//! `level.dat`: the version, the spawn, the enabled packs, and the border.
 
-use std::io::Read;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use chunkboard_voxel::nbt::{Tag, Value, Writer};
 
-use super::compression::MAX_CHUNK;
+use super::level_file::LevelFile;
 use super::version::{DIMENSION_FOLDERS, SPAWN_COMPOUND};
-use super::{Dimension, Error, WorldSpec, write_whole};
-use crate::zlib::Zlib;
+use super::{DimensionName, Error, GameVersion};
 
 pub(super) const LEVEL_FILE: &str = "level.dat";
 /// The version of the world format itself: Anvil.
 const STORAGE_VERSION: i32 = 19133;
-/// What any version's noise router must name. Each ignores the others'.
-const ROUTER: &str = "barrier fluid_level_floodedness fluid_level_spread lava temperature vegetation \
-    continents erosion depth ridges initial_density_without_jaggedness preliminary_surface_level \
-    chunk_surface_level final_density vein_toggle vein_ridged vein_gap";
+const DATA: &[&str] = &["Data"];
 
-fn write_file(path: &Path, nbt: &Writer) -> Result<(), Error> {
-    let mut file = Vec::new();
-    Zlib::gzip().append(&nbt.0, &mut file);
-    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::io(path))?;
-    write_whole(path, &file)
+pub(super) struct Level {
+    pub file: LevelFile,
+    /// That of the game that last saved the world.
+    pub data_version: i32,
 }
 
-/// A file under `data`, whose entries `fill` writes.
-fn write_data(path: &Path, data_version: i32, fill: impl FnOnce(&mut Writer)) -> Result<(), Error> {
-    let mut out = Writer::default();
-    fill(out.compound("").int("DataVersion", data_version).compound("data"));
-    write_file(path, out.end().end())
+impl Level {
+    /// `None` if the world has none yet.
+    pub fn read(folder: &Path) -> Result<Option<Self>, Error> {
+        let path = folder.join(LEVEL_FILE);
+        let Some(file) = LevelFile::read(path.clone())? else { return Ok(None) };
+        let Some(version) = file.get(&["Data", "DataVersion"]).and_then(Value::int) else {
+            let why = "the file is damaged: it lacks its version".into();
+            return Err(Error::Unreadable { path, why });
+        };
+        Ok(Some(Self { file, data_version: version as i32 }))
+    }
+
+    /// Of a new world, without generators. Until it has a spawn, the game would choose one.
+    pub fn new(folder: &Path, game_version: GameVersion) -> Self {
+        let version = game_version.data_version();
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let name = folder.file_name().map_or("world".into(), |it| it.to_string_lossy());
+        let mut file = LevelFile::new(folder.join(LEVEL_FILE));
+        file.set(DATA, |out| {
+            out.int("DataVersion", version).int("version", STORAGE_VERSION);
+            out.compound("Version").int("Id", version).string("Name", &game_version.to_string());
+            out.string("Series", "main").byte("Snapshot", 0).end();
+            out.string("LevelName", &name).long("LastPlayed", now.as_millis() as i64);
+            out.int("GameType", 0).long("Time", 0);
+            if version >= DIMENSION_FOLDERS {
+                out.compound("difficulty_settings").string("difficulty", "normal");
+                out.byte("hardcore", 0).byte("locked", 0).end();
+            } else {
+                out.byte("Difficulty", 2).byte("hardcore", 0).long("DayTime", 1000);
+            }
+        });
+        let mut level = Self { file, data_version: version };
+        level.set_spawn([0, 64, 0]);
+        level.leave_spawn_to_the_game();
+        level.forbid_cheats();
+        level.enable_packs(&[]);
+        level
+    }
+
+    fn number(&self, key: &str) -> Option<i64> {
+        self.file.get(&["Data", key])?.int()
+    }
+
+    /// Whether the game has run the world. From then on its spawn and rules are its owner's.
+    pub fn was_played(&self) -> bool {
+        self.number("Time").is_some_and(|it| it != 0)
+    }
+
+    pub fn has_spawn(&self) -> bool {
+        self.number("initialized") != Some(0)
+    }
+
+    pub fn set_spawn(&mut self, [x, y, z]: [i32; 3]) {
+        self.file.set(DATA, |out| {
+            out.byte("initialized", 1);
+            if self.data_version < SPAWN_COMPOUND {
+                out.int("SpawnX", x).int("SpawnY", y).int("SpawnZ", z);
+                return;
+            }
+            out.compound("spawn").string("dimension", "minecraft:overworld");
+            out.entry(Tag::IntArray, "pos").raw([3, x, y, z].map(i32::to_be_bytes).as_flattened());
+            out.entry(Tag::Float, "yaw").raw(&[0; 4]).entry(Tag::Float, "pitch").raw(&[0; 4]).end();
+        });
+    }
+
+    pub fn leave_spawn_to_the_game(&mut self) {
+        self.file.set(DATA, |out| _ = out.byte("initialized", 0));
+    }
+
+    pub fn forbid_cheats(&mut self) {
+        self.file.set(DATA, |out| _ = out.byte("allowCommands", 0));
+    }
+
+    fn packs(&self, list: &str) -> Vec<String> {
+        let names = self.file.get(&["Data", "DataPacks", list]).into_iter().flat_map(Value::items);
+        names.filter_map(|it| Some(it.text()?.into_owned())).collect()
+    }
+
+    /// The names of the files in `datapacks` that are `Enabled`, the lowest first, or `Disabled`.
+    pub fn pack_files(&self, list: &str) -> Vec<String> {
+        self.packs(list).iter().filter_map(|it| Some(it.strip_prefix("file/")?.into())).collect()
+    }
+
+    /// Enables these files in `datapacks`, in this order. Packs that were above them stay there.
+    pub fn enable_packs(&mut self, files: &[String]) {
+        let ours: Vec<_> = files.iter().map(|it| format!("file/{it}")).collect();
+        let [mut enabled, mut disabled] = ["Enabled", "Disabled"].map(|it| self.packs(it));
+        if enabled.is_empty() {
+            enabled.push("vanilla".into());
+        }
+        let place = enabled.iter().position(|it| ours.contains(it)).unwrap_or(enabled.len());
+        enabled.retain(|it| !ours.contains(it));
+        disabled.retain(|it| !ours.contains(it));
+        enabled.splice(place..place, ours);
+        self.file.set(&["Data", "DataPacks"], |out| {
+            for (list, names) in [("Enabled", enabled), ("Disabled", disabled)] {
+                names.iter().fold(out.list(list, Tag::String, names.len()), |out, it| out.text(it));
+            }
+        });
+    }
 }
 
 /// Puts a square border around a centre, where the version that last saved the world reads it.
 pub(super) fn set_border(
     folder: &Path,
-    dimension: Dimension,
+    dimension: &DimensionName,
     [x, z]: [f64; 2],
     size: f64,
 ) -> Result<(), Error> {
-    let (path, mut nbt) = (folder.join(LEVEL_FILE), Vec::new());
-    let file = std::fs::File::open(&path).map(flate2::read::GzDecoder::new);
-    file.and_then(|it| it.take(MAX_CHUNK as u64).read_to_end(&mut nbt))
-        .map_err(Error::io(&path))?;
-    let data = Value::root(&nbt).ok().and_then(|it| it.get("Data"));
-    let Some((data, version)) =
-        data.and_then(|it| Some((it, it.get("DataVersion")?.int()? as i32)))
-    else {
-        return Err(Error::Unreadable {
-            path,
-            why: "the file is damaged: it lacks its version".into(),
+    let missing = || Error::io(&folder.join(LEVEL_FILE))(std::io::ErrorKind::NotFound.into());
+    let Level { mut file, data_version } = Level::read(folder)?.ok_or_else(missing)?;
+    if data_version < SPAWN_COMPOUND {
+        file.set(DATA, |out| {
+            out.double("BorderCenterX", x).double("BorderCenterZ", z);
+            out.double("BorderSize", size).double("BorderSizeLerpTarget", size);
         });
-    };
-    if version < SPAWN_COMPOUND {
-        let keys = ["BorderCenterX", "BorderCenterZ", "BorderSize", "BorderSizeLerpTarget"];
-        let mut out = Writer::default();
-        out.compound("").compound("Data");
-        keys.into_iter().zip([x, z, size, size]).for_each(|(key, it)| _ = out.double(key, it));
-        return write_file(&path, out.raw(&data.without(&keys)).end());
+        return file.save();
     }
-    let is_moved = version >= DIMENSION_FOLDERS;
-    let file = if is_moved { "data/minecraft/world_border.dat" } else { "data/world_border.dat" };
-    write_data(&dimension.folder(folder, is_moved).join(file), version, |out| {
+    let is_moved = data_version >= DIMENSION_FOLDERS;
+    let name = if is_moved { "data/minecraft/world_border.dat" } else { "data/world_border.dat" };
+    let mut file = LevelFile::new(dimension.folder_to_write(folder, is_moved).join(name));
+    file.set(&[], |out: &mut Writer| {
+        out.int("DataVersion", data_version).compound("data");
         out.double("center_x", x).double("center_z", z).double("size", size);
         out.long("lerp_time", 0).double("lerp_target", size).int("warning_blocks", 5);
-        out.double("damage_per_block", 0.2).double("safe_zone", 5.0).int("warning_time", 300);
-    })
-}
-
-/// `level.dat` comes last, so that a world that has it is whole.
-pub(super) fn create<S>(
-    folder: &Path,
-    spec: &WorldSpec<S>,
-    [x, y, z]: [i32; 3],
-) -> Result<(), Error> {
-    let (version, now) = (
-        spec.game_version.data_version(),
-        SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default(),
-    );
-    let name = folder.file_name().map_or("world".into(), |it| it.to_string_lossy());
-    let mut out = Writer::default();
-    out.compound("").compound("Data").int("DataVersion", version).int("version", STORAGE_VERSION);
-    out.compound("Version").int("Id", version).string("Name", &spec.game_version.to_string());
-    out.string("Series", "main").byte("Snapshot", 0).end();
-    out.string("LevelName", &name)
-        .long("LastPlayed", now.as_millis() as i64)
-        .byte("initialized", 1);
-    out.int("GameType", 0).byte("allowCommands", 1).long("Time", 0);
-    if version >= SPAWN_COMPOUND {
-        out.compound("spawn")
-            .string("dimension", "minecraft:overworld")
-            .entry(Tag::IntArray, "pos");
-        out.raw([3, x, y, z].map(i32::to_be_bytes).as_flattened());
-        out.entry(Tag::Float, "yaw").raw(&[0; 4]).entry(Tag::Float, "pitch").raw(&[0; 4]).end();
-    } else {
-        out.int("SpawnX", x).int("SpawnY", y).int("SpawnZ", z);
-    }
-    out.compound("DataPacks")
-        .list("Enabled", Tag::String, 1)
-        .text("vanilla")
-        .list("Disabled", Tag::End, 0)
-        .end();
-
-    if version >= DIMENSION_FOLDERS {
-        out.compound("difficulty_settings")
-            .string("difficulty", "normal")
-            .byte("hardcore", 0)
-            .byte("locked", 0)
-            .end();
-        let path = folder.join("data/minecraft/world_gen_settings.dat");
-        write_data(&path, version, |out| generators(out.byte("generate_structures", 1), spec))?;
-    } else {
-        out.byte("Difficulty", 2).byte("hardcore", 0).long("DayTime", 1000);
-        generators(out.compound("WorldGenSettings").byte("generate_features", 1), spec);
-        out.end();
-    }
-    write_file(&folder.join(LEVEL_FILE), out.end().end())
-}
-
-/// A generator of nothing, so that the game grows no terrain of its own against the edge. A flat one
-/// would tell the game that the sea lies at y = −63, and then no fish spawn and snow falls low.
-fn void(out: &mut Writer, sea_level: i32) {
-    out.string("type", "minecraft:noise").compound("biome_source");
-    out.string("type", "minecraft:fixed").string("biome", "minecraft:the_void").end();
-    // Tools that tell a void world look for its biome here.
-    out.compound("settings").string("biome", "minecraft:the_void").int("sea_level", sea_level);
-    for key in ["default_block", "default_fluid"] {
-        out.compound(key).string("Name", "minecraft:air").string("id", "minecraft:air").end();
-    }
-    out.compound("noise")
-        .int("min_y", 0)
-        .int("height", 16)
-        .int("size_horizontal", 4)
-        .int("size_vertical", 4)
-        .end();
-    ROUTER.split(' ').fold(out.compound("noise_router"), |out, key| out.double(key, 0.0)).end();
-    out.compound("surface_rule")
-        .string("type", "minecraft:sequence")
-        .list("sequence", Tag::End, 0)
-        .end();
-    out.string("material_rule", "minecraft:end").list("spawn_target", Tag::End, 0);
-    out.byte("aquifers_enabled", 0).byte("ore_veins_enabled", 0).byte("legacy_random_source", 0);
-    out.byte("disable_mob_generation", 1).end().end().end();
-}
-
-/// The Nether and the End are the game's usual ones, and so is an overworld from data packs.
-fn generators<S>(out: &mut Writer, spec: &WorldSpec<S>) {
-    out.long("seed", spec.seed).byte("bonus_chest", 0).compound("dimensions");
-    if spec.packs.is_some() {
-        by_climate(out, "minecraft:overworld", "minecraft:overworld");
-    } else {
-        void(dimension(out, "minecraft:overworld"), spec.sea_level.unwrap_or(63));
-    }
-    by_climate(out, "minecraft:the_nether", "minecraft:nether");
-    dimension(out, "minecraft:the_end")
-        .string("type", "minecraft:noise")
-        .string("settings", "minecraft:end");
-    out.compound("biome_source").string("type", "minecraft:the_end").end().end().end();
-    out.end();
-}
-
-fn by_climate(out: &mut Writer, name: &str, preset: &str) {
-    dimension(out, name).string("type", "minecraft:noise").string("settings", preset);
-    out.compound("biome_source")
-        .string("type", "minecraft:multi_noise")
-        .string("preset", preset)
-        .end()
-        .end()
-        .end();
-}
-
-/// Opens a dimension and its generator.
-fn dimension<'a>(out: &'a mut Writer, name: &str) -> &'a mut Writer {
-    out.compound(name).string("type", name).compound("generator")
+        out.double("damage_per_block", 0.2).double("safe_zone", 5.0).int("warning_time", 300).end();
+    });
+    file.save()
 }

@@ -66,10 +66,10 @@ fn is_taken(file: &File, shared: bool) -> bool {
 }
 
 /// Runs `create` while no other process does, since shards share the world's lock.
-pub(super) fn one_at_a_time(
+pub(super) fn one_at_a_time<E: From<Error>>(
     world: &Path,
-    create: impl FnOnce() -> Result<(), Error>,
-) -> Result<(), Error> {
+    create: impl FnOnce() -> Result<(), E>,
+) -> Result<(), E> {
     let path = world.join(format!("creation.{DRAFT}"));
     let file = open(&path)?;
     let _ = file.lock();

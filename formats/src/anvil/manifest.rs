@@ -1,5 +1,6 @@
 //! `chunkboard.json`: what a world was made with.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use chunkboard_voxel::Height;
@@ -7,7 +8,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Dimension, Error, GameVersion, write_whole};
+use super::notes::{self, Notes};
+use super::{Dimension, DimensionName, Edge, Error, GameVersion, PackSetup, write_whole};
 
 pub(super) const MANIFEST_FILE: &str = "chunkboard.json";
 /// The layout of this file and of the world around it.
@@ -29,26 +31,89 @@ pub struct WorldSpec<S> {
     max_y: i32,
     /// The generator's settings.
     pub settings: S,
-    /// What a new world tells the game, which goes by it for fish and snow; by default 63. It is not
-    /// recorded.
+    /// What the level files of a world with a void edge state as its sea level; by default 63. The game
+    /// ignores it, and it is not recorded.
     #[serde(skip)]
     pub sea_level: Option<i32>,
+    /// What the game generates past a built-in world. Unlike the rest it can be changed later; `None`
+    /// keeps the world's, and is void for a new one.
+    #[serde(skip)]
+    pub edge: Option<Edge>,
+    #[serde(skip)]
+    pub(super) setup: Option<PackSetup>,
     /// A hash of the data packs that it is made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) packs: Option<String>,
     /// Each has a file of its own.
     #[serde(skip)]
-    pub(super) dimension: Dimension,
+    pub(super) dimension: DimensionName,
 }
 
-impl Dimension {
-    fn record(self, folder: &Path) -> PathBuf {
-        folder.join(if self == Self::Overworld {
-            MANIFEST_FILE.into()
-        } else {
-            format!("chunkboard-{self}.json")
-        })
+/// No name has a `+`.
+fn record(folder: &Path, dimension: &DimensionName) -> PathBuf {
+    match dimension.known() {
+        Some(Dimension::Overworld) => folder.join(MANIFEST_FILE),
+        Some(known) => folder.join(format!("chunkboard-{known}.json")),
+        None => {
+            folder.join(format!("chunkboard-{}.json", dimension.as_str().replace([':', '/'], "+")))
+        }
     }
+}
+
+/// The dimensions that have a record, the overworld first.
+pub(super) fn recorded(folder: &Path) -> Vec<DimensionName> {
+    let dimension = |path: PathBuf| {
+        let name = path.file_name()?.to_str()?.strip_prefix("chunkboard")?.strip_suffix(".json")?;
+        let name = name.strip_prefix('-').unwrap_or("overworld");
+        let dimension = name.replacen('+', ":", 1).replace('+', "/").parse().ok()?;
+        (record(folder, &dimension) == path).then_some(dimension)
+    };
+    let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut all: Vec<DimensionName> = files.filter_map(|it| dimension(it.path())).collect();
+    all.sort_unstable_by_key(|it| (it.known() != Some(Dimension::Overworld), it.clone()));
+    all
+}
+
+pub(super) fn damaged(
+    folder: &Path,
+    dimension: &DimensionName,
+) -> impl Fn(serde_json::Error) -> Error + use<> {
+    let path = record(folder, dimension);
+    move |error| Error::Unreadable {
+        path: path.clone(),
+        why: format!("the file is damaged: {error}"),
+    }
+}
+
+/// `None` if there is none.
+pub(super) fn read_record(
+    folder: &Path,
+    dimension: &DimensionName,
+) -> Result<Option<Value>, Error> {
+    let path = record(folder, dimension);
+    let bytes = match std::fs::read(&path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        bytes => bytes.map_err(Error::io(&path))?,
+    };
+    let value = Value::Object(serde_json::from_slice(&bytes).map_err(damaged(folder, dimension))?);
+    if let Some(format) = value["format"].as_u64().filter(|&it| it > FORMAT) {
+        let why =
+            format!("it has format {format}, from a later release; this one reads up to {FORMAT}");
+        return Err(Error::refused(&path, why));
+    }
+    Ok(Some(value))
+}
+
+pub(super) fn write_record(
+    folder: &Path,
+    dimension: &DimensionName,
+    mut value: Value,
+    notes: &Notes,
+) -> Result<(), Error> {
+    value[notes::KEY] = serde_json::json!(notes);
+    write_whole(&record(folder, dimension), format!("{value}\n").as_bytes())
 }
 
 impl<S> WorldSpec<S> {
@@ -62,15 +127,22 @@ impl<S> WorldSpec<S> {
             max_y: height.max_y(),
             settings,
             sea_level: None,
+            edge: None,
+            setup: None,
             packs: None,
-            dimension: Dimension::Overworld,
+            dimension: DimensionName::default(),
         }
     }
 
     /// The same for one dimension that is made from data packs with this hash. It may have any height,
     /// and the game goes on past its edge with terrain of its own.
     pub fn with_packs(self, dimension: Dimension, hash: u128) -> Self {
-        Self { packs: Some(format!("{hash:032x}")), dimension, ..self }
+        Self { packs: Some(format!("{hash:032x}")), dimension: dimension.into(), ..self }
+    }
+
+    /// The same for any dimension, in a world that gets the packs and names their generators.
+    pub fn with_pack_setup(self, dimension: DimensionName, hash: u128, setup: PackSetup) -> Self {
+        Self { dimension, setup: Some(setup), ..self.with_packs(Dimension::Overworld, hash) }
     }
 
     /// Its height, if the game's overworld or its packs' dimension can hold it.
@@ -88,7 +160,7 @@ impl<S: DeserializeOwned> WorldSpec<S> {
     /// # Errors
     /// If the record is damaged, or of a later release.
     pub fn read(folder: impl AsRef<Path>) -> Result<Option<Self>, Error> {
-        Self::read_dimension(folder.as_ref(), Dimension::Overworld)
+        Self::read_dimension(folder.as_ref(), &DimensionName::default())
     }
 
     /// The same for whichever dimension this crate made. They all have one seed and one version.
@@ -96,38 +168,23 @@ impl<S: DeserializeOwned> WorldSpec<S> {
     /// # Errors
     /// Likewise.
     pub fn read_any(folder: impl AsRef<Path>) -> Result<Option<Self>, Error> {
-        Dimension::ALL
-            .into_iter()
+        recorded(folder.as_ref())
+            .iter()
             .find_map(|it| Self::read_dimension(folder.as_ref(), it).transpose())
             .transpose()
     }
 
     pub(super) fn read_dimension(
         folder: &Path,
-        dimension: Dimension,
+        dimension: &DimensionName,
     ) -> Result<Option<Self>, Error> {
-        let path = dimension.record(folder);
-        let bytes = match std::fs::read(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-            bytes => bytes.map_err(Error::io(&path))?,
-        };
-        let damaged = |error: serde_json::Error| Error::Unreadable {
-            path: path.clone(),
-            why: format!("the file is damaged: {error}"),
-        };
-        let value: Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if let Some(format) = value["format"].as_u64().filter(|&it| it > FORMAT) {
-            return Err(Error::refused(
-                &path,
-                format!(
-                    "it has format {format}, from a later release; this one reads up to {FORMAT}"
-                ),
-            ));
-        }
+        let Some(value) = read_record(folder, dimension)? else { return Ok(None) };
         let has_packs = value["packs"].is_string();
-        let spec = serde_json::from_value(value)
-            .map_err(|error| if has_packs { needs_packs(folder) } else { damaged(error) })?;
-        Ok(Some(Self { dimension, ..spec }))
+        let spec = serde_json::from_value(value).map_err(|error| match has_packs {
+            true => needs_packs(folder),
+            false => damaged(folder, dimension)(error),
+        })?;
+        Ok(Some(Self { dimension: dimension.clone(), ..spec }))
     }
 }
 
@@ -138,18 +195,15 @@ impl<S: Serialize> WorldSpec<S> {
         })
     }
 
-    pub(super) fn write(&self, folder: &Path) -> Result<(), Error> {
-        write_whole(
-            &self.dimension.record(folder),
-            format!("{}\n", self.to_value(folder)?).as_bytes(),
-        )
+    pub(super) fn write(&self, folder: &Path, notes: &Notes) -> Result<(), Error> {
+        write_record(folder, &self.dimension, self.to_value(folder)?, notes)
     }
 
     /// Whether the world has its dimension, and whether it has any. Its packs, seed and version must be
     /// those that it has.
     pub(super) fn fits(&self, folder: &Path) -> Result<[bool; 2], Error> {
         let Some(any) = WorldSpec::<IgnoredAny>::read_any(folder)? else { return Ok([false; 2]) };
-        let own = WorldSpec::<IgnoredAny>::read_dimension(folder, self.dimension)?;
+        let own = WorldSpec::<IgnoredAny>::read_dimension(folder, &self.dimension)?;
         let why = match (own.map(|it| it.packs), &self.packs) {
             (Some(Some(_)), None) => return Err(needs_packs(folder)),
             (Some(None), Some(_)) => "the built-in generator, not from data packs".into(),
@@ -184,7 +238,10 @@ impl<S: Serialize> WorldSpec<S> {
 }
 
 fn needs_packs(folder: &Path) -> Error {
-    Error::refused(folder, "this world was made from data packs; give the same packs again")
+    Error::refused(
+        folder,
+        "this world was made from data packs; give the game's jar again, and any pack that its datapacks folder lacks",
+    )
 }
 
 /// The path to the first value that differs, and both values.

@@ -4,15 +4,23 @@
 //! [`AnvilStore`] makes one the [`Store`](chunkboard_stepper::Store) of a running world.
 
 mod compression;
+mod datapacks;
 mod decode;
 mod encode;
+mod generators;
 mod layout;
 mod level;
+mod level_file;
 mod lock;
 mod manifest;
+mod notes;
 mod open_regions;
+#[cfg(test)]
+mod real_worlds;
 mod region;
+mod rewrite;
 mod store;
+mod upkeep;
 mod version;
 mod world;
 
@@ -20,10 +28,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use self::datapacks::PackSetup;
 pub use self::decode::{Found, LeftOut, SavedChunk};
-pub use self::encode::{Encoder, add_stage};
-pub use self::layout::Dimension;
+pub use self::encode::{Encoder, Target, add_stage, add_stage_for};
+pub use self::generators::Edge;
+pub use self::layout::{Dimension, DimensionName};
 pub use self::manifest::WorldSpec;
+pub use self::notes::Remembered;
 pub use self::store::AnvilStore;
 pub use self::version::GameVersion;
 pub use self::world::{Access, AnvilWorld};

@@ -9,7 +9,8 @@ use chunkboard_stepper::{ChunkPos, Stage, StageError, StageId, StageOutput, Stor
 use chunkboard_voxel::{Column, Light};
 
 use super::region::{Region, place, region_of};
-use super::{AnvilWorld, Encoder, locked};
+use super::rewrite::keep_game_tags;
+use super::{AnvilWorld, locked};
 
 /// The most regions whose tables are remembered.
 const INDEXED_REGIONS: usize = 4096;
@@ -149,16 +150,17 @@ impl Store for AnvilStore {
     }
 
     fn save(&self, chunks: &[Unsaved<'_>]) -> Result<(), StageError> {
-        let mut encoder = Encoder::default();
+        let fit = Some(self.world.fit).filter(|it| !it.is_usual());
         for chunk in chunks {
             let record = self.records.and_then(|stage| chunk.get(stage));
             let record =
                 record.ok_or_else(|| StageError::new("it is not an output of the anvil stage"))?;
+            // The pipeline may have been built for a world with another edge or dimension.
+            let refitted = fit.and_then(|it| it.refit(chunk.pos(), record));
+            let record = refitted.as_deref().unwrap_or(record);
             let old = self.world.read_record(chunk.pos())?;
-            self.world.write(
-                chunk.pos(),
-                old.and_then(|old| encoder.keep_game_tags(&old, record)).unwrap_or(record),
-            )?;
+            let merged = old.and_then(|old| keep_game_tags(&old, record));
+            self.world.write(chunk.pos(), merged.as_deref().unwrap_or(record))?;
         }
         self.world.commit()?;
         chunks.iter().for_each(|chunk| self.note(chunk.pos(), true));

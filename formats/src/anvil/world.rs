@@ -7,13 +7,17 @@ use chunkboard_voxel::Height;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::decode::{Reading, Void};
 use super::lock::{Held, LOCK_FILE, lock, one_at_a_time};
 use super::manifest::MANIFEST_FILE;
+use super::notes::Notes;
 use super::open_regions::OpenRegions;
 use super::region::{file_of, region_of};
+use super::rewrite::{Fit, keep_structures};
 use super::version::DIMENSION_FOLDERS;
 use super::{
-    DRAFT, Dimension, Error, Found, LeftOut, SavedChunk, WorldSpec, compression, decode, level,
+    DRAFT, Dimension, DimensionName, Edge, Error, Found, LeftOut, SavedChunk, WorldSpec,
+    compression, datapacks, decode, level, upkeep,
 };
 
 /// What systems leave in a folder that their users see as empty.
@@ -35,8 +39,9 @@ pub enum Access {
 /// Limits: 16 MiB for one chunk, packed or unpacked, and 512 levels of nesting.
 pub struct AnvilWorld {
     folder: PathBuf,
-    dimension: Dimension,
-    height: Option<Height>,
+    dimension: DimensionName,
+    pub(super) fit: Fit,
+    has_ceiling: bool,
     pub(super) regions: OpenRegions,
     /// Held by a writer.
     lock: Option<Held>,
@@ -51,21 +56,58 @@ impl AnvilWorld {
         Self::open_dimension(folder, Dimension::Overworld)
     }
 
-    /// The same for any dimension.
+    /// The same for any of the game's dimensions. One that Paper has moved to a folder beside the
+    /// world's is found there.
     ///
     /// # Errors
     /// Likewise.
     pub fn open_dimension(folder: impl Into<PathBuf>, dimension: Dimension) -> Result<Self, Error> {
+        Self::open_named(folder, &dimension.into())
+    }
+
+    /// The same for any dimension, a pack's own too.
+    ///
+    /// # Errors
+    /// Likewise.
+    pub fn open_named(
+        folder: impl Into<PathBuf>,
+        dimension: &DimensionName,
+    ) -> Result<Self, Error> {
         let folder = folder.into();
-        let region_folder = dimension.readable_regions(&folder)?;
-        let height = WorldSpec::<IgnoredAny>::read_dimension(&folder, dimension)?
-            .and_then(|spec| spec.height());
+        let regions = dimension.readable_regions(&folder)?;
+        Self::at(folder, dimension.clone(), regions, None)
+    }
+
+    /// What the dimension's record does not say is as in the game's own dimension of that name.
+    pub(super) fn at(
+        folder: PathBuf,
+        dimension: DimensionName,
+        regions: PathBuf,
+        lock: Option<(Held, Access)>,
+    ) -> Result<Self, Error> {
+        let spec = WorldSpec::<IgnoredAny>::read_dimension(&folder, &dimension)?;
+        let notes = Notes::read(&folder, &dimension)?.unwrap_or_default();
+        let is_nether = dimension.known() == Some(Dimension::TheNether);
+        let is_from_packs = spec.as_ref().is_some_and(|it| it.packs.is_some());
+        let height = spec.and_then(|it| it.height());
+        let void = match (is_from_packs, notes.had_blending_void) {
+            (true, _) => Void::Never,
+            (false, true) => Void::OfAnyBiome,
+            (false, false) => Void::OfItsBiome,
+        };
+        let fit = Fit {
+            reading: Reading { height, has_sky: notes.has_sky.unwrap_or(!is_nether), void },
+            height: height.filter(|_| is_from_packs).unwrap_or(Height::OVERWORLD),
+            is_blended: notes.edge == Some(Edge::Blended),
+        };
+        let is_shared = matches!(lock, Some((_, Access::Shared)));
         Ok(Self {
             folder,
             dimension,
-            height,
-            regions: OpenRegions::new(region_folder, false),
-            lock: None,
+            fit,
+            has_ceiling: notes.has_ceiling.unwrap_or(is_nether),
+            regions: OpenRegions::new(regions, is_shared),
+            lock: lock.map(|(held, _)| held),
         })
     }
 
@@ -89,6 +131,7 @@ impl AnvilWorld {
         // Listed first: another shard may be creating the world, and it writes the record first.
         let is_ours = |path: &Path| {
             path.ends_with(LOCK_FILE)
+                || path.ends_with(datapacks::FOLDER)
                 || LITTER.iter().any(|it| path.ends_with(it))
                 || path.extension().is_some_and(|it| it == DRAFT)
         };
@@ -99,11 +142,8 @@ impl AnvilWorld {
             .any(|it| !is_ours(&it.path()));
         let [has_own, has_any] = spec.fits(folder)?;
         // The game may have made this dimension of a world that we began with another.
-        let has_regions = || {
-            spec.dimension.region_folder(folder).and_then(|it| it.read_dir().ok()?.next()).is_some()
-        };
-        let is_foreign = has_any && !has_own && has_regions();
-        match WorldSpec::read_dimension(folder, spec.dimension)? {
+        let is_foreign = has_any && !has_own && spec.dimension.has_regions(folder);
+        match WorldSpec::read_dimension(folder, &spec.dimension)? {
             Some(stored) => spec.must_equal(&stored, folder).map(|()| true),
             None if is_foreign => Err(Error::refused(
                 folder,
@@ -112,6 +152,15 @@ impl AnvilWorld {
                     spec.dimension
                 ),
             )),
+            None if occupied
+                && !has_any
+                && DimensionName::main_one(folder) != DimensionName::default() =>
+            {
+                Err(Error::refused(
+                    folder,
+                    "chunkboard did not create this folder and will not write into it; if a server has split it off a world, name that world's folder",
+                ))
+            }
             None if occupied && !has_any => Err(Error::refused(
                 folder,
                 format!(
@@ -123,7 +172,10 @@ impl AnvilWorld {
     }
 
     /// Creates a world, or opens one that was created with the same `spec`, and locks it. `spawn` is
-    /// called if it has no `level.dat` yet.
+    /// called for an overworld that has no spawn yet.
+    ///
+    /// A world of an earlier release is mended first: its level files, and the heightmaps of its
+    /// dimensions from packs. No block changes, and a process that is killed meanwhile loses nothing.
     ///
     /// # Errors
     /// As for [`check`](Self::check), and if another process has locked the world.
@@ -133,31 +185,42 @@ impl AnvilWorld {
         access: Access,
         spawn: impl FnOnce() -> [i32; 3],
     ) -> Result<Self, Error> {
+        Self::try_create(folder, spec, access, || Ok(spawn()))
+    }
+
+    /// The same with a `spawn` that may fail.
+    ///
+    /// # Errors
+    /// Likewise, and that of `spawn`.
+    pub fn try_create<S: Serialize + DeserializeOwned, E: From<Error>>(
+        folder: impl Into<PathBuf>,
+        spec: &WorldSpec<S>,
+        access: Access,
+        spawn: impl FnOnce() -> Result<[i32; 3], E>,
+    ) -> Result<Self, E> {
         let folder = folder.into();
         Self::check(&folder, spec)?;
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        let lock = Some(lock(&folder, access == Access::Shared)?);
-        let has_level = || folder.join(level::LEVEL_FILE).exists();
-        if !Self::check(&folder, spec)? || !has_level() {
+        let held = lock(&folder, access == Access::Shared)?;
+        if !Self::check(&folder, spec)? || upkeep::is_due(&folder, spec)? {
             one_at_a_time(&folder, || {
-                if !Self::check(&folder, spec)? {
-                    spec.write(&folder)?;
-                }
-                if has_level() { Ok(()) } else { level::create(&folder, spec, spawn()) }
+                Self::check(&folder, spec)?;
+                upkeep::run(&folder, spec, spawn)
             })?;
         }
-        let moved = Dimension::Overworld.folder(&folder, true);
-        let is_moved = spec.game_version.data_version() >= DIMENSION_FOLDERS || moved.is_dir();
-        let region_folder = spec.dimension.folder(&folder, is_moved).join("region");
-        std::fs::create_dir_all(&region_folder).map_err(Error::io(&region_folder))?;
+        let moved = DimensionName::default().folder(&folder, true).is_dir()
+            || spec.dimension.folder(&folder, true).is_dir();
+        let is_moved = spec.game_version.data_version() >= DIMENSION_FOLDERS
+            || moved && spec.dimension.known().is_some();
+        let regions = spec.dimension.folder_to_write(&folder, is_moved).join("region");
+        std::fs::create_dir_all(&regions).map_err(Error::io(&regions))?;
         spec.dimension.readable_regions(&folder)?;
-        Ok(Self {
-            folder,
-            dimension: spec.dimension,
-            height: spec.height(),
-            regions: OpenRegions::new(region_folder, access == Access::Shared),
-            lock,
-        })
+        Ok(Self::at(folder, spec.dimension.clone(), regions, Some((held, access)))?)
+    }
+
+    /// Whether the dimension has a roof, as the Nether does.
+    pub fn has_ceiling(&self) -> bool {
+        self.has_ceiling
     }
 
     /// The folder of its region files.
@@ -178,7 +241,7 @@ impl AnvilWorld {
         let inset =
             (0..side / 2).find(|it| area.contains(min.offset((*it, *it)))).unwrap_or(side / 2);
         let center = [min.x + max.x, min.z + max.z].map(|it| 8.0 * f64::from(it + 1));
-        level::set_border(&self.folder, self.dimension, center, 16.0 * f64::from(side - 2 * inset))
+        level::set_border(&self.folder, &self.dimension, center, 16.0 * f64::from(side - 2 * inset))
     }
 
     /// The chunks that each of its region files covers, sorted.
@@ -232,7 +295,7 @@ impl AnvilWorld {
 
     fn examine(&self, pos: ChunkPos, record: &[u8]) -> Result<Found, Error> {
         let found =
-            compression::unpack(record).and_then(|nbt| decode::decode(&nbt, pos, self.height));
+            compression::unpack(record).and_then(|nbt| decode::decode(&nbt, pos, self.fit.reading));
         found.map_err(|why| self.unreadable(pos, &why))
     }
 
@@ -265,7 +328,22 @@ impl AnvilWorld {
                 "the world is only open to be read, or the record is empty",
             ));
         }
+        self.write_unlocked(pos, record)
+    }
+
+    /// For a caller that holds the world's lock by other means.
+    pub(super) fn write_unlocked(&self, pos: ChunkPos, record: &[u8]) -> Result<(), Error> {
         self.regions.writing(region_of(pos), |region| region.write(pos, record))
+    }
+
+    /// The same, but the starts and references of structures that the game has stored there are kept.
+    ///
+    /// # Errors
+    /// Likewise.
+    pub fn write_keeping_structures(&self, pos: ChunkPos, record: &[u8]) -> Result<(), Error> {
+        let old = if self.lists(pos)? { self.read_record(pos)? } else { None };
+        let merged = old.and_then(|old| keep_structures(&old, record));
+        self.write(pos, merged.as_deref().unwrap_or(record))
     }
 
     /// Makes all that has been written part of the world, on disk.

@@ -1,0 +1,103 @@
+//! What a dimension's record says beside its spec. Two runs need not agree on it.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::level::Level;
+use super::manifest::{damaged, read_record, recorded, write_record};
+use super::{DimensionName, Edge, Error, datapacks};
+
+pub(super) const KEY: &str = "notes";
+
+/// The default is what the records of earlier releases, which have none, stand for.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Notes {
+    /// Whether its chunks' heightmaps count from its own bottom.
+    pub has_right_heights: bool,
+    /// Whether the level files describe it, and its chunks suit its edge.
+    pub is_described: bool,
+    /// Whether the game may have blended our biomes into the void past its edge.
+    pub had_blending_void: bool,
+    pub edge: Option<Edge>,
+    pub has_sky: Option<bool>,
+    pub has_ceiling: Option<bool>,
+    pub preset: Option<String>,
+    /// The user's packs, by their names in the world.
+    pub datapacks: Option<Vec<String>>,
+    pub needs_game_pack: bool,
+}
+
+impl Notes {
+    /// `None` if this crate did not make the dimension.
+    pub fn read(folder: &Path, dimension: &DimensionName) -> Result<Option<Self>, Error> {
+        let Some(mut record) = read_record(folder, dimension)? else { return Ok(None) };
+        let notes = record.get_mut(KEY).map(|it| serde_json::from_value(it.take())).transpose();
+        Ok(Some(notes.map_err(damaged(folder, dimension))?.unwrap_or_default()))
+    }
+
+    pub fn write(&self, folder: &Path, dimension: &DimensionName) -> Result<(), Error> {
+        let record = read_record(folder, dimension)?.unwrap_or_default();
+        write_record(folder, dimension, record, self)
+    }
+}
+
+/// What a world's folder supplies to a run that names less than the first did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remembered {
+    /// Whether the dimension is made from data packs. For one that is not made yet: whether another is.
+    pub is_from_packs: bool,
+    /// The packs in its `datapacks` folder that it is made from, the lowest first. For a dimension that
+    /// is not made yet, those that the game would load.
+    pub packs: Vec<PathBuf>,
+    /// Whether the game's own pack lies beneath those.
+    pub needs_game_pack: bool,
+    /// The world preset, if one was chosen.
+    pub preset: Option<String>,
+    /// Of a built-in world.
+    pub edge: Option<Edge>,
+}
+
+impl Remembered {
+    /// For one dimension of the world in `folder`, which need not exist.
+    ///
+    /// # Errors
+    /// If a record or `level.dat` is damaged.
+    pub fn read(folder: &Path, dimension: &DimensionName) -> Result<Self, Error> {
+        let has_packs = |it: &DimensionName| {
+            Ok(read_record(folder, it)?.is_some_and(|it| it["packs"].is_string()))
+        };
+        let own = Notes::read(folder, dimension)?;
+        let mut found = Self::default();
+        let names = match &own {
+            Some(notes) => notes.datapacks.clone().unwrap_or_default(),
+            None => loaded_by_the_game(folder)?,
+        };
+        found.packs = names.iter().map(|it| folder.join(datapacks::FOLDER).join(it)).collect();
+        found.edge = own.as_ref().and_then(|it| it.edge);
+        for source in if own.is_some() { vec![dimension.clone()] } else { recorded(folder) } {
+            if has_packs(&source)? {
+                let notes = Notes::read(folder, &source)?.unwrap_or_default();
+                found.is_from_packs = true;
+                found.needs_game_pack = notes.needs_game_pack || notes.datapacks.is_none();
+                found.preset = notes.preset;
+                break;
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// The enabled packs, and on top those that it has not seen yet.
+fn loaded_by_the_game(folder: &Path) -> Result<Vec<String>, Error> {
+    let mut present = datapacks::present(folder);
+    present.retain(|it| it != datapacks::OWN_PACK);
+    if let Some(level) = present.first().and(Some(folder)).map(Level::read).transpose()?.flatten() {
+        let [enabled, disabled] = ["Enabled", "Disabled"].map(|it| level.pack_files(it));
+        present.retain(|it| !disabled.contains(it));
+        present.sort_by_key(|name| enabled.iter().position(|it| it == name).unwrap_or(usize::MAX));
+    }
+    Ok(present)
+}

@@ -1,0 +1,110 @@
+//! Changing some tags of a stored chunk, and keeping the others byte for byte.
+
+use chunkboard_stepper::ChunkPos;
+use chunkboard_voxel::Height;
+use chunkboard_voxel::nbt::{Value, Writer};
+
+use super::compression::{ZLIB, unpack};
+use super::decode::{Found, Reading, decode};
+use super::encode::{write_blending, write_heights};
+use super::level_file::merge;
+use crate::zlib::Zlib;
+
+/// The tags that come from the column and its light. All others belong to the game.
+const OURS: [&str; 10] = [
+    "DataVersion",
+    "Status",
+    "xPos",
+    "yPos",
+    "zPos",
+    "isLightOn",
+    "sections",
+    "block_entities",
+    "Heightmaps",
+    "fluid_ticks",
+];
+
+/// The record of `root` with these entries in place of any of their names.
+fn with_entries(root: Value<'_>, entries: &mut Writer) -> Option<Vec<u8>> {
+    let (mut nbt, mut record) = (Writer::default(), vec![ZLIB]);
+    merge(nbt.compound(""), Some(root), &[], Value::compound(&entries.end().0).ok()?);
+    Zlib::default().append(&nbt.0, &mut record);
+    Some(record)
+}
+
+fn structures(root: Value<'_>) -> Option<Value<'_>> {
+    root.get("structures").filter(|it| it.entries().any(|list| list.1.entries().next().is_some()))
+}
+
+/// `new` with the structures' starts and references of `old`, if that has any.
+pub(super) fn keep_structures(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
+    let old = unpack(old).ok()?;
+    let structures = structures(Value::root(&old).ok()?)?;
+    with_entries(
+        Value::root(&unpack(new).ok()?).ok()?,
+        Writer::default().copy(b"structures", structures),
+    )
+}
+
+/// `new` with every tag of `old` that does not come from a column, if the game has had `old` as a
+/// finished chunk, and in no later version than `new` is of. Otherwise it keeps only the structures.
+pub(super) fn keep_game_tags(old_record: &[u8], new_record: &[u8]) -> Option<Vec<u8>> {
+    let old = unpack(old_record).ok()?;
+    let old = Value::root(&old).ok()?;
+    let [updated, status, version] = old.get_all(["LastUpdate", "Status", "DataVersion"]);
+    if updated.and_then(Value::int) == Some(0) && structures(old).is_none() {
+        return None;
+    }
+    let new = unpack(new_record).ok()?;
+    let new = Value::root(&new).ok()?;
+    let is_finished = status.and_then(Value::text).is_some_and(|it| it.ends_with("full"));
+    if !is_finished || new.get("DataVersion").and_then(Value::int) < version.and_then(Value::int) {
+        return keep_structures(old_record, new_record);
+    }
+    let mut entries = Writer::default();
+    for (name, value) in old.entries().filter(|it| OURS.iter().all(|ours| ours.as_bytes() != it.0))
+    {
+        entries.copy(name, value);
+    }
+    with_entries(new, &mut entries)
+}
+
+/// What the chunks of a dimension must agree with.
+#[derive(Clone, Copy)]
+pub(super) struct Fit {
+    pub reading: Reading,
+    /// The dimension's, in the game.
+    pub height: Height,
+    pub is_blended: bool,
+}
+
+impl Fit {
+    /// Whether what an encoder makes for a mere version suits it.
+    pub fn is_usual(self) -> bool {
+        self.height == Height::OVERWORLD && !self.is_blended
+    }
+
+    /// A finished chunk's record with the right heightmaps and blending, unless it has those.
+    pub fn refit(self, pos: ChunkPos, record: &[u8]) -> Option<Vec<u8>> {
+        let nbt = unpack(record).ok()?;
+        let Found::Chunk(chunk) = decode(&nbt, pos, self.reading).ok()? else { return None };
+        let (root, mut entries) = (Value::root(&nbt).ok()?, Writer::default());
+        if self.height != Height::OVERWORLD {
+            // The game keeps a wrong heightmap when it saves a chunk, but corrects `yPos`. Of the four
+            // maps, this one depends on no knowledge of blocks.
+            fn telling(root: Value<'_>) -> Option<[Value<'_>; 2]> {
+                Some([root.get("yPos")?, root.get("Heightmaps")?.get("WORLD_SURFACE")?])
+            }
+            let mut right = Writer::default();
+            write_heights(&mut right, chunk.column(), self.height, &mut Vec::new());
+            let len = right.0.len();
+            if telling(root) != telling(Value::compound(&right.end().0).ok()?) {
+                entries.raw(&right.0[..len]);
+            }
+        }
+        if self.is_blended && root.get("blending_data").is_none() {
+            write_blending(&mut entries, self.height);
+        }
+        if entries.0.is_empty() { None } else { with_entries(root, &mut entries) }
+    }
+}
