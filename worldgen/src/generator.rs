@@ -8,10 +8,10 @@ use chunkboard_voxel::{Block, Height, Release};
 use crate::biomes::Biomes;
 use crate::features::palette::Palette;
 use crate::features::{self, Feature};
-use crate::relief::{ColumnFn, HeightHook, Relief, Source};
+use crate::relief::{HeightHook, Relief, Source};
 use crate::rules::{self, Rule};
 use crate::tables::Tables;
-use crate::{Decorator, Settings, SettingsError, Simd};
+use crate::{Decorator, Landscape, Settings, SettingsError, Simd};
 
 /// A world's generator, for any seed. Cheap to clone.
 #[derive(Clone)]
@@ -28,7 +28,8 @@ pub struct GeneratorBuilder {
     settings: Settings,
     simd: Simd,
     hook: Option<HeightHook>,
-    columns: Option<ColumnFn>,
+    /// What takes the place of the settings' terrain.
+    ground: Option<Source>,
     features: Vec<(Step, u16, features::Run)>,
 }
 
@@ -50,8 +51,23 @@ impl Generator {
             settings,
             simd: Simd::Auto,
             hook: None,
-            columns: None,
+            ground: None,
             features: Vec::new(),
+        }
+    }
+
+    /// Starts a generator on another's terrain. It has no features but those that you add.
+    pub fn over(landscape: impl Landscape) -> GeneratorBuilder {
+        let height = landscape.height();
+        let settings = Settings {
+            min_y: height.min_y(),
+            height: 16 * height.sections() as i32,
+            sky_light: landscape.has_sky(),
+            ..Settings::default()
+        };
+        GeneratorBuilder {
+            ground: Some(Source::Landscape(Box::new(landscape))),
+            ..Self::builder(settings)
         }
     }
 
@@ -62,7 +78,7 @@ impl Generator {
 
     /// The y below which there is water, if the terrain has a sea.
     pub fn sea_level(&self) -> Option<i32> {
-        matches!(self.tables.relief.source, Source::Noise(..))
+        matches!(self.tables.relief.source, Source::Noise(..) | Source::Landscape(_))
             .then(|| self.tables.relief.sea_level())
     }
 
@@ -123,7 +139,7 @@ impl GeneratorBuilder {
         self,
         fill: impl Fn(i64, [i32; 2], &mut [Block]) + Send + Sync + 'static,
     ) -> Self {
-        Self { columns: Some(Box::new(fill)), ..self }
+        Self { ground: Some(Source::Columns(Box::new(fill))), ..self }
     }
 
     /// Adds a feature to a step. Its `index` orders and seeds it, so other features can come and go
@@ -143,13 +159,13 @@ impl GeneratorBuilder {
     /// # Errors
     /// For an impossible setting, or a feature index that is out of range or taken.
     pub fn build(self) -> Result<Generator, SettingsError> {
-        let Self { mut settings, simd, hook, columns, features: custom } = self;
+        let Self { mut settings, simd, hook, ground, features: custom } = self;
         settings.check().map_err(SettingsError::new)?;
         settings.ores.sort_by(|a, b| a.id.cmp(&b.id));
         settings.structures.sort_by(|a, b| a.id.cmp(&b.id));
         let height = Height::new(settings.min_y, settings.height).expect("it was checked");
-        let source = match (columns, &settings.flat) {
-            (Some(fill), _) => Source::Columns(fill),
+        let source = match (ground, &settings.flat) {
+            (Some(ground), _) => ground,
             (None, Some(flat)) => Source::Flat(
                 flat.layers.iter().flat_map(|it| vec![it.block; it.height.into()]).collect(),
             ),

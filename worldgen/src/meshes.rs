@@ -74,6 +74,9 @@ impl Generator {
     /// The ground of a tile of 16×16 cells, by z and x, without generating it. A cell is 2 to the power
     /// `level` blocks wide, and stands for the column at its middle, with a guess at its trees.
     pub fn survey(&self, seed: i64, level: u32, tile: ChunkPos) -> [[(FarCell, Biome); 16]; 16] {
+        if let Source::Landscape(other) = &self.tables.relief.source {
+            return other.survey(seed, level, tile);
+        }
         let level = level.min(24);
         let (climate, limit) = (self.tables.biomes.climate(seed), 16 * i64::from(Self::LIMIT));
         let middle = |tile: i32, cell: usize| {
@@ -94,6 +97,7 @@ impl Generator {
         let top = match &tables.relief.source {
             Source::Flat(layers) => top_of(layers),
             Source::Columns(fill) => tables.relief.with_column(fill, seed, at, top_of),
+            Source::Landscape(_) => None,
             Source::Noise(it, _) => {
                 look.top.or(Some(if y <= it.sea_level { it.beach } else { it.top }))
             }

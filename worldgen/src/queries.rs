@@ -7,8 +7,9 @@ use chunkboard_voxel::{Block, ColumnBuf};
 use crate::lanes::Scalar;
 use crate::ores::Veins;
 use crate::placement::{Sites, chunk_rect};
+use crate::relief::Source;
 use crate::terrain::Build;
-use crate::{Generator, Start};
+use crate::{Generator, Start, landscape};
 
 /// The corner of a block's chunk, and the block's place from it.
 fn split(at: [i32; 2]) -> ([i32; 2], [i32; 2]) {
@@ -69,11 +70,15 @@ impl Generator {
         near: [i32; 2],
         within: u32,
     ) -> Result<[i32; 3], EvaluateError> {
+        let (origin, inside) = split(near);
+        if let Source::Landscape(other) = &self.tables.relief.source {
+            let near = [origin[0] + inside[0], origin[1] + inside[1]];
+            return landscape::spawn_point(&**other, seed, near, within);
+        }
         let mut pipeline = Pipeline::builder("spawn");
         let stages = self.add_stages(&mut pipeline);
         let pipeline = pipeline.build().expect("the built-in stages are valid");
         let mut evaluator = Evaluator::new(&pipeline, seed);
-        let (origin, inside) = split(near);
         let center = ChunkPos::of_block(origin[0], origin[1]);
 
         // Rings of chunks, thinning out with distance.

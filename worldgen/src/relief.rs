@@ -5,7 +5,7 @@ use chunkboard_voxel::{Block, Height};
 use crate::lanes::{Kernel, Lanes};
 use crate::noise::named_seed;
 use crate::settings::{NoiseTerrain, Shaping};
-use crate::{Noise, Tile};
+use crate::{Landscape, Noise, Tile, landscape};
 
 pub(crate) type HeightHook = Box<dyn Fn(i64, [i32; 2], f32) -> f32 + Send + Sync>;
 pub(crate) type ColumnFn = Box<dyn Fn(i64, [i32; 2], &mut [Block]) + Send + Sync>;
@@ -15,6 +15,7 @@ pub(crate) enum Source {
     Flat(Vec<Block>),
     Noise(NoiseTerrain, Shaping),
     Columns(ColumnFn),
+    Landscape(Box<dyn Landscape>),
 }
 
 pub(crate) struct Relief {
@@ -41,6 +42,7 @@ impl Relief {
     pub fn sea_level(&self) -> i32 {
         match &self.source {
             Source::Noise(terrain, _) => terrain.sea_level,
+            Source::Landscape(other) => other.sea_level(),
             _ => self.height.min_y(),
         }
     }
@@ -85,6 +87,14 @@ impl Relief {
             Source::Columns(fill) => {
                 return std::array::from_fn(|at| {
                     self.with_column(fill, seed, column(at), |it| self.ground_of(it))
+                });
+            }
+            Source::Landscape(other) => {
+                let tops = landscape::chunk(&**other, seed, origin)
+                    .to_column()
+                    .heightmap(Block::is_opaque);
+                return std::array::from_fn(|at| {
+                    f32::from(tops[zs[at] as usize][xs[at] as usize] - 1)
                 });
             }
             Source::Noise(terrain, shaping) => (terrain, shaping),

@@ -7,6 +7,7 @@ use chunkboard_voxel::{Block, Column, ColumnBuf, Light, Lighter};
 
 use crate::lanes::{Kernel, Lanes};
 use crate::merge::Merge;
+use crate::relief::Source;
 use crate::settings::Rng;
 use crate::tables::origin;
 use crate::terrain::{Build, Ground};
@@ -41,6 +42,10 @@ impl Generator {
     /// Declares the four stages, and limits the pipeline to [`LIMIT`](Self::LIMIT). Add stages of
     /// your own that read them.
     pub fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stages {
+        if let Source::Landscape(other) = &self.tables.relief.source {
+            let ground = other.add_stages(pipeline);
+            return self.add_stages_over(pipeline, ground);
+        }
         let height = self.height();
         pipeline.limit(Self::LIMIT);
 

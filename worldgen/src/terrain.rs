@@ -90,6 +90,7 @@ impl Kernel for Build<'_> {
                 }
             }
             Source::Noise(terrain, _) => shape::<L>(tables, terrain, &heights, &ground, chunk),
+            Source::Landscape(other) => *chunk = crate::landscape::chunk(&**other, seed, origin),
             Source::Columns(_) => {}
         }
         if let Some(settings) = &tables.settings.caves {

@@ -43,8 +43,20 @@ impl BuiltinWorld {
         seed: i64,
         folder: Option<&Path>,
     ) -> Result<(Self, Terrain), Error> {
+        Self::from_recipe(&Recipe::new(settings), seed, folder)
+    }
+
+    /// The same for any world, such as one that [`Recipe::choose`] has read from data packs.
+    ///
+    /// # Errors
+    /// Likewise.
+    pub fn from_recipe(
+        recipe: &Recipe,
+        seed: i64,
+        folder: Option<&Path>,
+    ) -> Result<(Self, Terrain), Error> {
         let mut pipeline = Pipeline::builder("bevy");
-        let builtin = Recipe::new(settings).add_stages(&mut pipeline)?;
+        let builtin = recipe.add_stages(&mut pipeline)?;
         let meshes = builtin.generator.add_mesh_stages(&mut pipeline, builtin.stages);
         let levels: Vec<_> = (0..)
             .zip(meshes.levels)
@@ -66,7 +78,7 @@ impl BuiltinWorld {
         self.builtin.set_block(&self.world, at.into(), block)
     }
 
-    /// Where a player can stand, near the origin. It generates up to 16 chunks on this thread.
+    /// Where a player can stand, near the origin. It generates up to 17 chunks on this thread.
     ///
     /// # Errors
     /// If one of them fails.

@@ -1,15 +1,19 @@
 //! One dimension of some data packs, as the front ends take it.
 
-use std::path::Path;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use chunkboard::{Area, ChunkPos, Evaluator, Pipeline};
+use chunkboard::{ChunkPos, PipelineBuilder, Stage};
 use chunkboard_density::{Generator, Packs};
-use chunkboard_formats::anvil::{Dimension, GameVersion, WorldSpec};
-use chunkboard_worldgen::Settings;
+use chunkboard_formats::anvil::{
+    Dimension, DimensionName, GameVersion, PackSetup, Remembered, WorldSpec,
+};
+use chunkboard_voxel::mesh::FarCell;
+use chunkboard_voxel::{Biome, Column, Height};
+use chunkboard_worldgen::{Landscape, Simd};
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Error};
+use crate::{Choices, Code, Error};
 
 /// Terrain from data packs. Serialized, it holds the files that it is made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,10 +22,21 @@ pub struct PackTerrain {
     dimension: String,
     #[serde(skip)]
     compiled: OnceLock<Generator>,
+    /// Only the process that opened the packs knows where they lie.
+    #[serde(skip)]
+    setup: Option<Arc<PackSetup>>,
+    #[serde(skip)]
+    game_pack: Option<PathBuf>,
+}
+
+/// With `minecraft:` unless it has another namespace.
+pub(crate) fn dimension_name(text: &str) -> Result<DimensionName, Error> {
+    Ok(text.parse().or_else(|error| format!("minecraft:{text}").parse().or(Err(error)))?)
 }
 
 impl PackTerrain {
-    /// `None` if there are no packs. See [`Packs`]; the default dimension is the overworld.
+    /// `None` if there are no packs. See [`Packs`]; the default dimension is the overworld. What the
+    /// packs have that is ignored or doubtful is logged as warnings.
     ///
     /// # Errors
     /// Here and below: for the first thing that is wrong with a pack.
@@ -30,29 +45,49 @@ impl PackTerrain {
         dimension: Option<&str>,
         biome_parameters: Option<&Path>,
     ) -> Result<Option<Self>, Error> {
-        if paths.is_empty() {
-            let is_idle = dimension.is_some() || biome_parameters.is_some();
-            return if is_idle {
-                Err(Error::invalid("a dimension and biome parameters need data packs"))
-            } else {
-                Ok(None)
+        let choices = Choices {
+            packs: paths.iter().map(|it| it.as_ref().into()).collect(),
+            dimension: dimension.map(String::from),
+            biome_parameters: biome_parameters.map(PathBuf::from),
+            ..Choices::default()
+        };
+        Self::choose(&choices, &Remembered::default())
+    }
+
+    /// The world's own packs and preset stand in for those that `choices` leaves out.
+    pub(crate) fn choose(choices: &Choices, world: &Remembered) -> Result<Option<Self>, Error> {
+        let Choices { dimension, biome_parameters, preset, .. } = choices;
+        let is_whole = world.is_from_packs && !world.needs_game_pack && choices.config.is_none();
+        if choices.packs.is_empty() && !is_whole {
+            return match dimension.is_some() || biome_parameters.is_some() || preset.is_some() {
+                false => Ok(None),
+                true if world.is_from_packs => Err(Error::invalid(
+                    "this world was made from data packs; give the game's jar again",
+                )),
+                true => Err(Error::invalid(
+                    "a dimension, a preset and biome parameters need data packs",
+                )),
             };
         }
-        let packs =
-            biome_parameters.into_iter().try_fold(Packs::open(paths)?, Packs::biome_parameters)?;
-        let dimension = dimension.unwrap_or("overworld");
+        let mut packs = Packs::open(&choices.packs)?;
+        if packs.sources().iter().all(|it| it.is_game) && !world.packs.is_empty() {
+            packs = Packs::open(choices.packs.iter().chain(&world.packs))?;
+        }
+        if choices.folder.is_some() {
+            warn_of_other_packs_in_the_game(&packs, world);
+        }
+        let preset = preset.clone().or(world.preset.clone());
+        let packs = biome_parameters.iter().try_fold(packs, Packs::biome_parameters)?;
+        let packs = preset.iter().try_fold(packs, |packs, name| packs.preset(name))?;
+        let dimension = dimension.as_deref().unwrap_or("overworld");
         let dimension = dimension.parse().map_or(dimension, |it: Dimension| it.name());
         let generator = Generator::new(&packs, dimension)?;
-        let own: Vec<_> = generator.biomes().filter(|it| it.1.is_none()).collect();
-        if let Some((first, _)) = own.first() {
-            tracing::warn!(
-                "{} biomes that the game lacks, such as {first}, shape the terrain but are stored as plains",
-                own.len()
-            );
-        }
+        generator.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(Some(Self {
             packs: generator.packs().clone(),
             dimension: dimension.into(),
+            setup: Some(setup(&packs, &generator, preset).into()),
+            game_pack: packs.sources().iter().find(|it| it.is_game).map(|it| it.path.clone()),
             compiled: generator.into(),
         }))
     }
@@ -66,67 +101,118 @@ impl PackTerrain {
         Ok(self.compiled.get_or_init(|| generator))
     }
 
-    /// Of a built-in generator that only adds its user's features, and light.
-    pub(crate) fn settings(&self) -> Result<Settings, Error> {
-        let (generator, mut settings) = (self.generator()?, Settings::flat_preset());
-        (settings.min_y, settings.height) =
-            (generator.height().min_y(), 16 * generator.height().sections() as i32);
-        settings.sky_light = generator.has_sky();
-        Ok(settings)
+    /// Which of the paths that were given is the game's own pack, which no world holds a copy of.
+    pub(crate) fn game_pack(&self) -> Option<&Path> {
+        self.game_pack.as_deref()
+    }
+
+    pub(crate) fn dimension(&self) -> Result<DimensionName, Error> {
+        dimension_name(&self.dimension)
+    }
+
+    pub(crate) fn tuned(&self, simd: Simd) -> Result<Generator, Error> {
+        let generator = self.generator()?.clone();
+        Ok(if simd == Simd::Off { generator.without_simd() } else { generator })
+    }
+
+    pub(crate) fn landscape(&self, simd: Simd) -> Result<impl Landscape + use<>, Error> {
+        self.tuned(simd).map(Land)
     }
 
     /// What a saved world records of it.
     pub fn spec(&self, seed: i64, game_version: GameVersion) -> Result<WorldSpec<()>, Error> {
-        let dimension = self.dimension.parse().map_err(|_| {
-            Error::invalid(format_args!(
-                "{} cannot be saved: only the game's three dimensions can",
-                self.dimension
-            ))
-        })?;
-        let generator = self.generator()?;
-        generator.check_for(game_version.release())?;
-        let mut spec =
-            WorldSpec::new(seed, generator.height(), ()).with_packs(dimension, generator.hash());
+        self.generator()?.check_for(game_version.release())?;
+        let mut spec = self.spec_with(seed, ())?;
         spec.game_version = game_version;
         Ok(spec)
     }
 
+    pub(crate) fn spec_with<S>(&self, seed: i64, settings: S) -> Result<WorldSpec<S>, Error> {
+        let (generator, dimension) = (self.generator()?, self.dimension()?);
+        let spec = WorldSpec::new(seed, generator.height(), settings);
+        match (&self.setup, dimension.known()) {
+            (Some(setup), _) => {
+                Ok(spec.with_pack_setup(dimension, generator.hash(), (**setup).clone()))
+            }
+            (None, Some(known)) => Ok(spec.with_packs(known, generator.hash())),
+            (None, None) => Err(Error::invalid(format_args!(
+                "{dimension} can only be saved by the process that opened its packs"
+            ))),
+        }
+    }
+
     /// Dry ground within some chunks of a place, or else the air above that place.
-    pub fn spawn_point(&self, seed: i64, [x, z]: [i32; 2], within: u32) -> Result<[i32; 3], Error> {
-        const TRIES: usize = 16;
-        let (generator, mut pipeline) = (self.generator()?, Pipeline::builder("spawn"));
-        let blocks = generator.add_stages(&mut pipeline).carvers;
-        let (pipeline, middle) = (pipeline.build()?, ChunkPos::new(x >> 4, z >> 4));
-        let (mut dry, near) = (Vec::new(), Area::square(middle, within.min(24)));
-        for tile in Area::between(
-            (near.min().x >> 4, near.min().z >> 4),
-            (near.max().x >> 4, near.max().z >> 4),
-        )
-        .positions()
-        {
-            let cells = (0..).zip(generator.survey(seed, 4, tile).into_iter().flatten());
-            let land = cells.filter(|(_, (cell, _))| cell.fluid.is_none() && !cell.block.is_air());
-            dry.extend(
-                land.map(|(at, _)| ChunkPos::new(16 * tile.x + at % 16, 16 * tile.z + at / 16)),
+    pub fn spawn_point(&self, seed: i64, near: [i32; 2], within: u32) -> Result<[i32; 3], Error> {
+        let generator =
+            chunkboard_worldgen::Generator::over(self.landscape(Simd::Auto)?).build()?;
+        generator.spawn_point(seed, near, within).map_err(|error| Error::new(Code::Failed, error))
+    }
+}
+
+fn setup(packs: &Packs, generator: &Generator, preset: Option<String>) -> PackSetup {
+    let mut setup = PackSetup::default();
+    for source in packs.sources() {
+        match source.is_game {
+            true => setup.needs_game_pack = true,
+            false => setup.packs.push(source.path.clone()),
+        }
+    }
+    // What is wrong in another dimension's file does not stop this one from being made.
+    let others = packs.dimensions().unwrap_or_else(|error| {
+        tracing::warn!("{error}");
+        vec![generator.dimension().clone()]
+    });
+    let named = others.into_iter().filter_map(|it| Some((it.name.parse().ok()?, it.definition)));
+    setup.dimensions = named.collect();
+    setup.preset = preset;
+    setup.format = Packs::FORMAT;
+    setup.has_sky = generator.has_sky();
+    setup.has_ceiling = generator.has_ceiling();
+    setup
+}
+
+/// Past the edge the game goes on with the packs that it loads, so those should be the same.
+fn warn_of_other_packs_in_the_game(packs: &Packs, world: &Remembered) {
+    for source in packs.sources().iter().filter(|it| !it.is_game && !it.has_metadata) {
+        tracing::warn!(
+            "{} has no pack.mcmeta, so the game will not load it",
+            source.path.display()
+        );
+    }
+    for pack in &world.packs {
+        if packs.sources().iter().all(|it| it.path.file_stem() != pack.file_stem()) {
+            tracing::warn!(
+                "the game will load {}, which is not among these packs; name none but the game's to use the world's own",
+                pack.display()
             );
         }
-        dry.retain(|it| near.contains(*it) && pipeline.limit().contains(*it));
-        dry.sort_by_key(|it| (it.x - middle.x).pow(2) + (it.z - middle.z).pow(2));
-        let (mut evaluator, height) = (Evaluator::new(&pipeline, seed), generator.height());
-        for pos in dry.into_iter().take(TRIES) {
-            let column =
-                evaluator.get(blocks, pos).map_err(|error| Error::new(Code::Failed, error))?;
-            let block = |y: i32| column.block([8, y, 8]);
-            let mut floors = (height.min_y()..height.max_y())
-                .rev()
-                .filter(|&y| !block(y).is_air() && block(y + 1).is_air());
-            let floor = floors
-                .nth(generator.has_ceiling().into())
-                .filter(|&y| block(y).collides() && block(y + 2).is_air());
-            if let Some(y) = floor {
-                return Ok([16 * pos.x + 8, y + 1, 16 * pos.z + 8]);
-            }
-        }
-        Ok([x, (generator.sea_level() + 1).clamp(height.min_y(), height.max_y()), z])
+    }
+}
+
+struct Land(Generator);
+
+impl Landscape for Land {
+    fn height(&self) -> Height {
+        self.0.height()
+    }
+
+    fn sea_level(&self) -> i32 {
+        self.0.sea_level()
+    }
+
+    fn has_sky(&self) -> bool {
+        self.0.has_sky()
+    }
+
+    fn has_ceiling(&self) -> bool {
+        self.0.has_ceiling()
+    }
+
+    fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stage<Column> {
+        self.0.add_stages(pipeline).carvers
+    }
+
+    fn survey(&self, seed: i64, level: u32, tile: ChunkPos) -> [[(FarCell, Biome); 16]; 16] {
+        self.0.survey(seed, level, tile)
     }
 }

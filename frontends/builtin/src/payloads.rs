@@ -4,7 +4,9 @@ use chunkboard::{ChunkPos, PipelineBuilder, Stage};
 use chunkboard_formats::bedrock::{self, Form};
 use chunkboard_voxel::mesh::{Collider, Cuboid, Mesh, Mesher};
 use chunkboard_voxel::{Biome, Block, Column, Digest, Height, LightKind, Lighter, SectionView};
-use chunkboard_worldgen::{Generator, Stages};
+use chunkboard_worldgen::Stages;
+
+use crate::Source;
 
 pub(crate) fn add_stages(pipeline: &mut PipelineBuilder, stages: Stages, height: Height) {
     let (Stages { merge, light, .. }, sections) = (stages, height.sections());
@@ -38,15 +40,17 @@ pub(crate) fn add_stages(pipeline: &mut PipelineBuilder, stages: Stages, height:
 
 pub(crate) fn add_geometry(
     pipeline: &mut PipelineBuilder,
-    generator: &Generator,
+    source: &Source,
     merge: Stage<Column>,
     wanted: impl Fn(&str) -> bool,
 ) {
+    let (generator, dimension) =
+        (source.generator(), source.dimension().known().unwrap_or_default());
     let (height, has_sky) = (generator.height(), generator.settings().sky_light);
     for (name, form) in [("bedrock_hashed", Form::Hashed), ("bedrock_sub_chunks", Form::SubChunks)]
     {
         if wanted(name) {
-            bedrock::add_stage_as(pipeline, form, merge);
+            bedrock::add_stage_in(pipeline, form, dimension, merge);
         }
     }
     if wanted("biomes") {

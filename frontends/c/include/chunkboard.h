@@ -270,6 +270,8 @@ typedef struct chunkboard_options {
   const char *dimension;
   // For the packs: the game's report of them.
   const char *biome_parameters;
+  // Of the packs, such as "amplified". Default: the saved world's, or "normal".
+  const char *preset;
 } chunkboard_options;
 
 // Makes a world's value from its seed and context alone, and puts it in `value`.

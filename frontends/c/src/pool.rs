@@ -1,7 +1,7 @@
 //! Starting, governing and stopping a pool.
 
 use std::ffi::{CString, c_char, c_void};
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use chunkboard::{Area, Grouping, Impurity, Priority, PurityCheck, Transport};
 use chunkboard_builtin::foreign::Sizes;
-use chunkboard_builtin::{Builtin, Code, Error, PackTerrain, Recipe};
+use chunkboard_builtin::{Builtin, Choices, Code, Error, Recipe};
 
 use crate::ffi::{self, Pos, Status, given};
 use crate::pipeline::{self, Built, Declare};
@@ -72,6 +72,8 @@ pub struct Options {
     pub dimension: *const c_char,
     /// For the packs: the game's report of them.
     pub biome_parameters: *const c_char,
+    /// Of the packs, such as "amplified". Default: the saved world's, or "normal".
+    pub preset: *const c_char,
 }
 
 /// Workers that run one pipeline for any number of worlds.
@@ -93,7 +95,7 @@ unsafe fn read(options: *const Options) -> Result<Options, Error> {
         ffi::sized(
             options,
             ("options", "chunkboard_options"),
-            &[std::mem::offset_of!(Options, grouping)],
+            &[std::mem::offset_of!(Options, grouping), std::mem::offset_of!(Options, preset)],
         )
     }
 }
@@ -103,31 +105,34 @@ unsafe fn read(options: *const Options) -> Result<Options, Error> {
 unsafe fn build(options: &Options) -> Result<Built, Error> {
     // SAFETY: the crate's contract.
     let text = |text, what| unsafe { ffi::maybe_text(text, what) };
-    let config = text(options.config, "config")?.map(Path::new);
-    let version = text(options.game_version, "game version")?;
-    if !options.builtin && (config.is_some() || version.is_some()) {
+    let mut choices = Choices::default();
+    choices.config = text(options.config, "config")?.map(PathBuf::from);
+    choices.game_version = text(options.game_version, "game version")?.map(String::from);
+    if !options.builtin && (choices.config.is_some() || choices.game_version.is_some()) {
         return Err(Error::invalid(
             "config and game_version are the built-in world's: set builtin",
         ));
     }
-    let (folder, clients) =
-        (text(options.folder, "folder")?.map(Path::new), text(options.clients, "clients")?);
-    let mut paths = Vec::new();
+    choices.folder = text(options.folder, "folder")?.map(PathBuf::from);
     // SAFETY: the crate's contract, by which the list ends with NULL.
     let nth = |nth| unsafe { options.packs.add(nth).read() };
     while let Some(path) =
-        if options.packs.is_null() { None } else { text(nth(paths.len()), "pack")? }
+        if options.packs.is_null() { None } else { text(nth(choices.packs.len()), "pack")? }
     {
-        paths.push(path);
+        choices.packs.push(path.into());
     }
-    if !options.builtin && !paths.is_empty() {
+    choices.dimension = text(options.dimension, "dimension")?.map(String::from);
+    choices.preset = text(options.preset, "preset")?.map(String::from);
+    choices.biome_parameters =
+        text(options.biome_parameters, "biome parameters")?.map(PathBuf::from);
+    let is_for_packs = choices.dimension.is_some()
+        || choices.preset.is_some()
+        || choices.biome_parameters.is_some();
+    if !options.builtin && (is_for_packs || !choices.packs.is_empty()) {
         return Err(Error::invalid("packs are the built-in world's: set builtin"));
     }
-    let parameters = text(options.biome_parameters, "biome parameters")?.map(Path::new);
-    let packs = PackTerrain::open(&paths, text(options.dimension, "dimension")?, parameters)?;
-    let load = || {
-        Recipe::load_with(packs, config, version, folder)?.with_clients(clients.unwrap_or_default())
-    };
+    let clients = text(options.clients, "clients")?.unwrap_or_default();
+    let load = || Recipe::choose(&choices)?.with_clients(clients);
     let recipe = options.builtin.then(load).transpose()?;
     let settings = text(options.settings, "settings")?.unwrap_or_default();
     pipeline::build(recipe.as_ref(), settings, options.declare)

@@ -1,10 +1,10 @@
 //! The command line.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use chunkboard::{Area, Pipeline, PoolBuilder};
-use chunkboard_builtin::{PackTerrain, Recipe};
-use chunkboard_formats::anvil::{Dimension, GameVersion};
+use chunkboard_builtin::{Choices, Recipe, Source};
+use chunkboard_formats::anvil::{DimensionName, Edge, GameVersion};
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
@@ -96,14 +96,17 @@ pub struct World {
     /// World settings in TOML; see `chunkboard init`. Or a saved world's chunkboard.json
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Make the terrain of Minecraft 26.2's data packs, without their trees, small ores or structures: first the game's jar, then any folders or zips
+    /// Make the terrain of Minecraft 26.2's data packs, without their trees, small ores or structures: first the game's jar, then any folders or zips [default on top of the jar: the saved world's]
     #[arg(long, value_name = "PATH", conflicts_with = "config")]
     pub pack: Vec<PathBuf>,
-    /// Of the packs: overworld, the_nether or the_end [default: overworld]
-    #[arg(long, value_name = "NAME", requires = "pack")]
+    /// Of the packs: overworld, the_nether, the_end, or one that they add [default: overworld]
+    #[arg(long, value_name = "NAME")]
     pub dimension: Option<String>,
+    /// Of the packs: amplified, large_biomes, flat, or one that they add [default: the saved world's, or normal]
+    #[arg(long, value_name = "NAME")]
+    pub preset: Option<String>,
     /// For the packs: the folder that the game's --reports wrote, or a file of its biome parameters
-    #[arg(long, value_name = "PATH", requires = "pack")]
+    #[arg(long, value_name = "PATH")]
     pub biome_parameters: Option<PathBuf>,
 }
 
@@ -130,9 +133,9 @@ pub struct Part {
 pub struct Saved {
     /// The world's folder
     pub world: PathBuf,
-    /// overworld, the_nether or the_end
-    #[arg(long, value_name = "NAME", default_value_t)]
-    pub dimension: Dimension,
+    /// overworld, the_nether, the_end, or a pack's, such as isles:sky [default: overworld, or the only one]
+    #[arg(long, value_name = "NAME")]
+    pub dimension: Option<DimensionName>,
     #[command(flatten)]
     pub part: Part,
 }
@@ -156,6 +159,9 @@ pub struct Generate {
     /// Of the saved world: 1.21.1, 1.21.11, 26.1, 26.2 or 26.3 [default: its own, or 1.21.1, or with packs 26.2]
     #[arg(long, value_name = "VERSION")]
     pub game_version: Option<GameVersion>,
+    /// What the game generates past a built-in world: void, or its own land, blended [default: the saved world's, or void]
+    #[arg(long, value_name = "void|blended", requires = "out")]
+    pub edge: Option<Edge>,
     /// Set the game's world border to the largest square within the area
     #[arg(long, requires = "out")]
     pub border: bool,
@@ -247,21 +253,33 @@ impl Part {
 }
 
 impl World {
-    /// The seed, and the rest without it. What is left out comes from the world in `folder`.
-    pub fn resolve(&self, folder: Option<&Path>) -> anyhow::Result<(i64, Recipe)> {
-        let packs = PackTerrain::open(
-            &self.pack,
-            self.dimension.as_deref(),
-            self.biome_parameters.as_deref(),
-        )?;
-        if packs.is_some() {
-            say!(
-                "Terrain only: the packs' features and structures, such as trees, ores and villages, are not made."
-            );
+    /// The seed, and the rest without it. `choices` has those of the command's other flags.
+    pub fn resolve(&self, mut choices: Choices) -> anyhow::Result<(i64, Recipe)> {
+        let given = [
+            (self.dimension.is_some(), "--dimension"),
+            (self.preset.is_some(), "--preset"),
+            (self.biome_parameters.is_some(), "--biome-parameters"),
+        ];
+        let has_packs =
+            !self.pack.is_empty() || choices.folder.as_ref().is_some_and(|it| it.exists());
+        if let Some((_, flag)) = given.iter().find(|it| it.0 && !has_packs) {
+            anyhow::bail!(BadInput(format!("{flag} is for data packs; name them with --pack")));
         }
-        let mut recipe = Recipe::load_with(packs, self.config.as_deref(), None, folder)?;
+        choices.config.clone_from(&self.config);
+        choices.packs.clone_from(&self.pack);
+        choices.dimension.clone_from(&self.dimension);
+        choices.preset.clone_from(&self.preset);
+        choices.biome_parameters.clone_from(&self.biome_parameters);
+        let mut recipe = Recipe::choose(&choices)?;
         Ok((self.seed.or(recipe.settings.seed.take()).unwrap_or(0), recipe))
     }
+}
+
+/// A recipe's source, after telling the user what that leaves out.
+pub fn source(recipe: &Recipe) -> anyhow::Result<Source> {
+    let source = recipe.source()?;
+    source.caveat().inspect(|caveat| say!("{caveat}"));
+    Ok(source)
 }
 
 impl Pool {

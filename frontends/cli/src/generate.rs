@@ -7,17 +7,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use chunkboard::{Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Stage, Ticket};
-use chunkboard_builtin::PackTerrain;
-use chunkboard_formats::anvil::{self, Access, AnvilWorld, GameVersion, WorldSpec};
-use chunkboard_worldgen::{Generator, Simd};
+use chunkboard_builtin::{Choices, Source};
+use chunkboard_formats::anvil::{self, Access, AnvilWorld, LeftOut};
+use chunkboard_worldgen::Simd;
 use indicatif::{HumanBytes, HumanCount};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::args::{self, Generate};
 use crate::output::{print, say};
-use crate::recipe::{Product, Recipe, Summary};
+use crate::product::{Product, Summary};
 use crate::report::{Progress, Totals};
 use crate::selection::Selection;
 use crate::writers::Writers;
@@ -29,10 +27,8 @@ const TICKETS: usize = 256;
 struct Job<'a> {
     options: &'a Generate,
     seed: i64,
-    version: GameVersion,
     expected_bytes: Option<u64>,
-    generator: Generator,
-    packs: Option<PackTerrain>,
+    source: Source,
     pipeline: Pipeline,
     encode: Stage<[u8]>,
     selection: Selection,
@@ -91,6 +87,9 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
             "expected_bytes": job.expected_bytes,
             "interrupted": interrupted(),
             "seed": job.seed,
+            "dimension": job.source.dimension().as_str(),
+            "region_folder": world.as_ref().map(|it| it.region_folder().to_string_lossy()),
+            "game_pack": job.source.game_pack().map(Path::to_string_lossy),
             "seconds": seconds,
             "cpu_seconds": cpu_seconds,
             "thread_cpu_seconds": job.threads,
@@ -113,22 +112,18 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
 
 impl<'a> Job<'a> {
     fn new(options: &'a Generate) -> anyhow::Result<Self> {
-        let (seed, given) = options.world.resolve(options.out.as_deref())?;
-        let (settings, version) =
-            (given.settings, options.game_version.unwrap_or(given.game_version));
-        let simd = match options.simd {
+        let mut choices = Choices::default();
+        choices.folder.clone_from(&options.out);
+        choices.game_version = options.game_version.map(|it| it.to_string());
+        choices.edge = options.edge;
+        let (seed, mut recipe) = options.world.resolve(choices)?;
+        recipe.simd = match options.simd {
             args::Simd::Auto => Simd::Auto,
             args::Simd::Off => Simd::Off,
         };
-        let save = options.out.is_some().then_some(version);
-        let (generator, pipeline, encode) = Recipe {
-            settings,
-            packs: given.packs.clone(),
-            simd,
-            product: Product::Records { map: options.map.is_some(), save },
-        }
-        .build()?;
-        save.map_or(Ok(()), |it| generator.check_for(it.release()))?;
+        let source = args::source(&recipe)?;
+        let product = Product::Records { map: options.map.is_some(), save: options.out.is_some() };
+        let (pipeline, encode) = product.pipeline(&recipe, &source)?;
         let area = options.world.part.area(pipeline.limit())?;
         options.map.iter().try_for_each(|it| Totals::probe(it, options.out.as_deref()))?;
         let (selection, totals) =
@@ -136,10 +131,8 @@ impl<'a> Job<'a> {
         Ok(Self {
             options,
             seed,
-            version,
             expected_bytes: None,
-            generator,
-            packs: given.packs,
+            source,
             pipeline,
             encode,
             selection,
@@ -160,21 +153,7 @@ impl<'a> Job<'a> {
 
     /// Opens or creates the world, finds what it already has, and checks that the rest will fit.
     fn open_world(&mut self, folder: &Path) -> anyhow::Result<AnvilWorld> {
-        if let Some(packs) = &self.packs {
-            return self.open_as(folder, &packs.spec(self.seed, self.version)?);
-        }
-        let mut spec =
-            WorldSpec::new(self.seed, self.generator.height(), self.generator.settings().clone());
-        (spec.game_version, spec.sea_level) = (self.version, self.generator.sea_level());
-        self.open_as(folder, &spec)
-    }
-
-    fn open_as<S: Serialize + DeserializeOwned>(
-        &mut self,
-        folder: &Path,
-        spec: &WorldSpec<S>,
-    ) -> anyhow::Result<AnvilWorld> {
-        let exists = AnvilWorld::check(folder, spec)?;
+        let exists = self.source.is_saved_in(folder, self.seed)?;
         if !exists {
             self.check_space(folder)?;
         }
@@ -183,26 +162,22 @@ impl<'a> Job<'a> {
             [8 * (min.x + max.x + 1), 8 * (min.z + max.z + 1)],
             (max.x - min.x).min(max.z - min.z) as u32 / 3,
         );
-        let (spawn, has_roof) = match &self.packs {
-            Some(packs) => {
-                (packs.spawn_point(self.seed, middle, within)?, packs.generator()?.has_ceiling())
-            }
-            None => (self.generator.spawn_point(self.seed, middle, within)?, false),
-        };
         let access = if self.options.shard.is_some() { Access::Shared } else { Access::Exclusive };
-        let world = AnvilWorld::create(folder, spec, access, || spawn)?;
+        let world = self.source.open_in(folder, self.seed, access, middle, within)?;
         if exists {
-            let mut scan = saved::scan(
-                &world,
-                |pos| self.selection.includes(pos),
-                has_roof,
-                &mut self.totals,
-            )?;
+            let mut scan =
+                saved::scan(&world, |pos| self.selection.includes(pos), &mut self.totals)?;
             scan.damage.pop_first().map_or(Ok(()), |it| {
                 Err(anyhow!("{it}; move that file away to have it generated again"))
             })?;
             scan.places.into_iter().for_each(|pos| self.selection.mark_saved(pos));
             say!("{} of them are already saved.", HumanCount(self.totals.chunks));
+            if let Some(&begun) = scan.left_out.get(&LeftOut::Unfinished) {
+                say!(
+                    "{} that the game has not finished are replaced. They keep their structures' starts, but the pieces within them are not built.",
+                    HumanCount(begun)
+                );
+            }
             self.check_space(folder)?;
         }
         if self.options.border {
@@ -213,8 +188,7 @@ impl<'a> Job<'a> {
 
     /// Before anything is done whose time grows with the area.
     fn refuse_the_impossible(&self, folder: &Path) -> anyhow::Result<()> {
-        let dimension = self.options.world.dimension.as_ref().and_then(|it| it.parse().ok());
-        let regions = AnvilWorld::open_dimension(folder, dimension.unwrap_or_default())
+        let regions = AnvilWorld::open_named(folder, self.source.dimension())
             .and_then(|it| it.regions())
             .map_or(0, |it| it.len());
         let chunks = self.selection.share().saturating_sub(1024 * regions as u64);

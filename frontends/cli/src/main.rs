@@ -5,7 +5,7 @@ mod generate;
 mod mesh;
 mod output;
 mod preview;
-mod recipe;
+mod product;
 mod report;
 mod saved;
 mod selection;
@@ -61,7 +61,7 @@ fn init(path: &Path, json: bool) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    chunkboard::worker_main(recipe::Recipe::worker_pipeline);
+    chunkboard::worker_main(product::Product::worker_pipeline);
     let args = Args::read();
     let log =
         tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN);

@@ -4,14 +4,14 @@ use std::time::Instant;
 
 use anyhow::{anyhow, bail};
 use chunkboard::{Band, ChunkPos};
+use chunkboard_builtin::Choices;
 use chunkboard_formats::gltf::Writer;
 use chunkboard_voxel::Digest;
-use chunkboard_worldgen::Simd;
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
 use crate::output::{folder_of, print, replace, say};
-use crate::recipe::{Product, Recipe};
+use crate::product::Product;
 use crate::report::Progress;
 use crate::{BadInput, args, interrupted};
 
@@ -20,9 +20,8 @@ const MAX_CHUNKS: u64 = 1 << 20;
 
 pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     let (start, path) = (Instant::now(), &options.out);
-    let (seed, chunkboard_builtin::Recipe { settings, packs, .. }) = options.world.resolve(None)?;
-    let (_, pipeline, pieces) =
-        Recipe { settings, packs, simd: Simd::Auto, product: Product::Meshes }.build()?;
+    let (seed, recipe) = options.world.resolve(Choices::default())?;
+    let (pipeline, pieces) = Product::Meshes.pipeline(&recipe, &args::source(&recipe)?)?;
     let area = options.world.part.area(pipeline.limit())?;
     let chunks = area.count();
     if chunks > MAX_CHUNKS {

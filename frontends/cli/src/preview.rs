@@ -5,33 +5,25 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use chunkboard::{Area, ChunkPos};
+use chunkboard_builtin::Choices;
 use chunkboard_formats::map::Painter;
 use chunkboard_voxel::Digest;
 use chunkboard_worldgen::Generator;
 use serde_json::json;
 
 use crate::output::{print, say};
-use crate::recipe::Summary;
+use crate::product::Summary;
 use crate::report::Totals;
 use crate::{args, interrupted};
 
-/// The most pixels on a side, in tiles of 16.
-const MAX_TILES: u32 = 80;
-/// A sample of their terrain costs more.
-const MAX_TILES_OF_PACKS: u32 = 40;
-
 pub fn run(options: &args::Preview, json: bool) -> anyhow::Result<()> {
     let start = Instant::now();
-    let (seed, recipe) = options.world.resolve(None)?;
-    let generator = Generator::new(recipe.settings)?;
-    let packs = recipe.packs.as_ref().map(|it| it.generator()).transpose()?;
+    let (seed, recipe) = options.world.resolve(Choices::default())?;
+    let source = args::source(&recipe)?;
     let area = options.world.part.area(Area::square((0, 0), Generator::LIMIT))?;
     let (min, max) = (area.min(), area.max());
     let side = max.x.abs_diff(min.x).max(max.z.abs_diff(min.z)) + 1;
-    let level = side
-        .div_ceil(if packs.is_some() { MAX_TILES_OF_PACKS } else { MAX_TILES })
-        .next_power_of_two()
-        .ilog2();
+    let level = side.div_ceil(source.survey_side()).next_power_of_two().ilog2();
     let [from, to] = [min, max].map(|it| ChunkPos::new(it.x >> level, it.z >> level));
     let tiles = Area::between(from, to);
 
@@ -41,10 +33,7 @@ pub fn run(options: &args::Preview, json: bool) -> anyhow::Result<()> {
         let mut painter = Painter::default();
         while !interrupted() {
             let pos = left.lock().ok()?.next()?;
-            let samples = packs.map_or_else(
-                || generator.survey(seed, level, pos),
-                |it| it.survey(seed, level, pos),
-            );
+            let samples = source.generator().survey(seed, level, pos);
             let tile = painter.sampled_tile(&samples, 1 << level);
             totals.lock().ok()?.add(pos, &Summary { digest: Digest::default(), tile });
         }

@@ -12,7 +12,7 @@ use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressState, ProgressS
 
 use crate::BadInput;
 use crate::output::{folder_of, replace, say};
-use crate::recipe::Summary;
+use crate::product::Summary;
 
 /// The sum of the chunks seen so far.
 #[derive(Default)]

@@ -9,12 +9,12 @@ use std::sync::mpsc::sync_channel;
 use anyhow::bail;
 use bytemuck::Zeroable;
 use chunkboard::{Area, ChunkPos};
-use chunkboard_formats::anvil::{self, AnvilWorld, Dimension, Found, LeftOut};
-use chunkboard_formats::map::{MapTile, Painter};
+use chunkboard_formats::anvil::{self, AnvilWorld, DimensionName, Found, LeftOut};
+use chunkboard_formats::map::{Map, MapTile, Painter};
 use serde_json::json;
 
 use crate::output::{print, say};
-use crate::recipe::Summary;
+use crate::product::Summary;
 use crate::report::{Progress, Totals};
 use crate::{BadInput, args, interrupted};
 
@@ -33,7 +33,6 @@ pub struct Scan {
 pub fn scan(
     world: &AnvilWorld,
     wanted: impl Fn(ChunkPos) -> bool + Sync,
-    has_roof: bool,
     totals: &mut Totals,
 ) -> Result<Scan, anvil::Error> {
     let (regions, draws) = (world.regions()?, totals.draws());
@@ -45,7 +44,8 @@ pub fn scan(
     let read = |row: Area, painter: &mut Painter| -> Vec<_> {
         let summary = |pos| match world.find(pos) {
             Ok(Found::Chunk(chunk)) => {
-                let paint = if has_roof { Painter::tile_under_roof } else { Painter::tile };
+                let paint =
+                    if world.has_ceiling() { Painter::tile_under_roof } else { Painter::tile };
                 let tile = if draws { paint(painter, chunk.column()) } else { MapTile::zeroed() };
                 (pos, Ok(Summary { digest: chunk.digest(), tile }))
             }
@@ -83,16 +83,23 @@ pub fn scan(
     })
 }
 
-/// The box around the chunks that the region files list.
+/// The box around the finished chunks; if there are none, around those that the region files list.
+/// It reads only as far in from each side as the first finished one.
 fn extent(world: &AnvilWorld) -> Result<Option<Area>, anvil::Error> {
     let places = world.regions()?.into_iter().flat_map(Area::positions);
-    let both = |a: Area, b: Area| {
-        Area::between(
-            (a.min().x.min(b.min().x), a.min().z.min(b.min().z)),
-            (a.max().x.max(b.max().x), a.max().z.max(b.max().z)),
-        )
+    let mut listed: Vec<_> = places.filter(|&it| world.lists(it).unwrap_or(true)).collect();
+    let is_finished =
+        |pos: &ChunkPos| interrupted() || matches!(world.find(*pos), Ok(Found::Chunk(_)));
+    let mut ends = |axis: fn(&ChunkPos) -> i32| {
+        listed.sort_by_key(axis);
+        if let Some(first) = listed.iter().position(is_finished) {
+            listed.truncate(listed.iter().rposition(is_finished).unwrap_or(first) + 1);
+            listed.drain(..first);
+        }
+        Some([axis(listed.first()?), axis(listed.last()?)])
     };
-    Ok(places.filter(|&it| world.lists(it).unwrap_or(true)).map(Area::from).reduce(both))
+    let both = ends(|it| it.x).zip(ends(|it| it.z));
+    Ok(both.map(|([west, east], [north, south])| Area::between((west, north), (east, south))))
 }
 
 /// Names files that look like regions, and that the game would not read either.
@@ -114,7 +121,12 @@ fn mention_strays(world: &AnvilWorld) -> Result<(), anvil::Error> {
 
 /// `digest`, and with a picture, `map`.
 pub fn inspect(options: &args::Saved, map: Option<&Path>, json: bool) -> anyhow::Result<()> {
-    let world = AnvilWorld::open_dimension(&options.world, options.dimension)?;
+    let dimension =
+        options.dimension.clone().unwrap_or_else(|| DimensionName::main_one(&options.world));
+    let world = AnvilWorld::open_named(&options.world, &dimension)?;
+    if options.dimension.is_none() && dimension != DimensionName::default() {
+        say!("Reading {dimension}, the only dimension there.");
+    }
     let part = options
         .part
         .is_given()
@@ -124,15 +136,21 @@ pub fn inspect(options: &args::Saved, map: Option<&Path>, json: bool) -> anyhow:
     if map.is_some() {
         let empty =
             || BadInput(format!("{}: this world has no chunk to draw", options.world.display()));
-        totals = Totals::new(
-            map,
-            if part.is_some() { part } else { extent(&world)? }.ok_or_else(empty)?,
-        )?;
+        let area = if part.is_some() { part } else { extent(&world)? }.ok_or_else(empty)?;
+        let side = 16
+            * u64::from(
+                area.max().x.abs_diff(area.min().x).max(area.max().z.abs_diff(area.min().z)) + 1,
+            );
+        if part.is_none() && side > Map::MAX_SIDE {
+            say!(
+                "The chunks lie in {area}, so the picture is scaled down; --radius or --area draws a part."
+            );
+        }
+        totals = Totals::new(map, area)?;
     }
     mention_strays(&world)?;
-    let has_roof = options.dimension == Dimension::TheNether;
     let Scan { left_out, damage, .. } =
-        scan(&world, |pos| part.is_none_or(|it| it.contains(pos)), has_roof, &mut totals)?;
+        scan(&world, |pos| part.is_none_or(|it| it.contains(pos)), &mut totals)?;
     if interrupted() {
         return Ok(());
     }

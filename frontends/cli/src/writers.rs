@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use chunkboard::AnyChunk;
 use chunkboard_formats::anvil::{self, AnvilWorld};
 
-use crate::recipe::Summary;
+use crate::product::Summary;
 
 /// A kill loses at most this much work, and at most half of what the run has done.
 const COMMIT_EVERY: Duration = Duration::from_secs(1);
@@ -25,7 +25,10 @@ pub struct Writers {
 
 fn write(world: &AnvilWorld, batches: Receiver<Vec<AnyChunk>>) -> Result<(), anvil::Error> {
     batches.iter().flatten().try_for_each(|chunk| {
-        world.write(chunk.pos(), Summary::split(chunk.bytes().unwrap_or_default()).1)
+        world.write_keeping_structures(
+            chunk.pos(),
+            Summary::split(chunk.bytes().unwrap_or_default()).1,
+        )
     })
 }
 

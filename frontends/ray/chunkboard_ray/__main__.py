@@ -40,6 +40,11 @@ def _parse() -> dict[str, object]:
     parser.add_argument("--area", type=_numbers(4))
     parser.add_argument("--config", type=Path)
     parser.add_argument("--game-version")
+    parser.add_argument("--edge", choices=["void", "blended"])
+    parser.add_argument("--pack", dest="packs", metavar="PATH", type=Path, action="append")
+    parser.add_argument("--dimension")
+    parser.add_argument("--preset")
+    parser.add_argument("--biome-parameters", type=Path)
     # argparse would take "-8,-8" for a flag.
     words = re.sub("\0(?=-[0-9])", "=", "\0".join(sys.argv)).split("\0")
     options = vars(parser.parse_args(words[1:]))

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,10 @@ MAX_REGIONS = 1 << 24
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """As the flags of `chunkboard generate`. `program` must be on every machine."""
+    """As the flags of `chunkboard generate`.
+
+    `program`, the game's own pack and `biome_parameters` must be on every machine, at one path.
+    """
 
     out: Path
     seed: int | str | None = None
@@ -34,6 +37,11 @@ class Job:
     game_version: str | None = None
     program: str = "chunkboard"
     attempts: int = 5
+    edge: str | None = None
+    packs: Sequence[Path] = ()
+    dimension: str | None = None
+    preset: str | None = None
+    biome_parameters: Path | None = None
 
 
 @dataclass
@@ -47,13 +55,21 @@ class Report:
     retries: int = 0
 
 
+def _given(**values: object) -> list[str]:
+    return [f"--{name.replace('_', '-')}={it}" for name, it in values.items() if it is not None]
+
+
 def _flags(job: Job) -> list[str]:
     """What the driver's own run and every shard have in common."""
-    version = [f"--game-version={job.game_version}"] if job.game_version else []
+    common = _given(
+        game_version=job.game_version,
+        dimension=job.dimension,
+        biome_parameters=job.biome_parameters and job.biome_parameters.absolute(),
+    )
     if job.area:
-        return [*version, "--area={},{},{},{}".format(*job.area)]
+        return [*common, "--area={},{},{},{}".format(*job.area)]
     center = "--center={},{}".format(*job.center)
-    return [*version, center, f"--radius={job.radius}", f"--shape={job.shape}"]
+    return [*common, center, f"--radius={job.radius}", f"--shape={job.shape}"]
 
 
 def _regions(job: Job) -> list[folder.Region]:
@@ -67,24 +83,27 @@ def _regions(job: Job) -> list[folder.Region]:
     return [(x, z) for z in zs for x in xs]
 
 
-def _prepare(job: Job, regions: list[folder.Region]) -> None:
+def _prepare(job: Job, regions: list[folder.Region]) -> dict[str, Any]:
     """A shard with no region creates the world, or checks it, and generates nothing."""
-    files = folder.regions(job.out)
-    missing = sum(not (files / f"r.{x}.{z}.mca").exists() for x, z in regions)
+    missing = len(regions) - folder.count_regions(job.out)
     nearest = next(path for path in [job.out, *job.out.absolute().parents] if path.exists())
     # Those at the edge, and the corners of a circle, may be nearly empty.
     needed, free = missing * REGION_BYTES // 2, shutil.disk_usage(nearest).free
     if needed > free:
         message = f"the area needs over {needed >> 20} MiB of disk space; {free >> 20} MiB is free"
         raise ChunkboardError(message, BAD_INPUT)
-    given = {"seed": job.seed, "config": job.config, "out": job.out}
-    flags = [f"--{name}={value}" for name, value in given.items() if value is not None]
+    flags = _given(seed=job.seed, config=job.config, out=job.out, edge=job.edge, preset=job.preset)
+    flags += [f"--pack={Path(pack).absolute()}" for pack in job.packs]
     nothing = f"--shard={len(regions)}/{len(regions) + 1}"
-    command.run(job.program, "generate", *_flags(job), *flags, nothing)
+    return command.run(job.program, "generate", *_flags(job), *flags, nothing)
 
 
-def _results(job: Job, regions: list[folder.Region], report: Report) -> Iterator[shard.Result]:
-    manifest = (job.out / folder.MANIFEST).read_bytes()
+def _results(
+    job: Job, world: dict[str, Any], regions: list[folder.Region], report: Report
+) -> Iterator[shard.Result]:
+    """`world` is what `_prepare` gave."""
+    source = ray.put(folder.read_source(job.out))
+    common = [*_flags(job), *_given(pack=world["game_pack"])]
     task = ray.remote(num_cpus=1, max_retries=0)(shard.run)
     waiting, failures = deque(range(len(regions))), Counter[int]()
     running: dict[Any, int] = {}
@@ -93,9 +112,10 @@ def _results(job: Job, regions: list[folder.Region], report: Report) -> Iterator
             # The backlog lets a cluster that scales itself see demand, and bounds our memory.
             while waiting and len(running) < 2 * max(1, ray.cluster_resources().get("CPU", 0)):
                 index = waiting.popleft()
-                flags = [*_flags(job), f"--shard={index}/{len(regions)}"]
-                files = folder.read_region(job.out, regions[index])
-                running[task.remote(job.program, flags, manifest, regions[index], files)] = index
+                flags = [*common, f"--shard={index}/{len(regions)}"]
+                files = folder.read_region(Path(world["region_folder"]), regions[index])
+                place = world["dimension"], regions[index]
+                running[task.remote(job.program, flags, source, *place, files)] = index
             [done], _ = ray.wait(list(running))
             index = running.pop(done)
             try:
@@ -123,10 +143,10 @@ def generate(job: Job, progress: Callable[[int, int], None] | None = None) -> Re
     `progress` gets the shards that are done and their number. Raises `ChunkboardError`.
     """
     regions, report = _regions(job), Report()
-    _prepare(job, regions)
+    world = _prepare(job, regions)
     with folder.locked(job.out):
-        for result in _results(job, regions, report):
-            folder.write_region(folder.regions(job.out), result.files)
+        for result in _results(job, world, regions, report):
+            folder.write_region(Path(world["region_folder"]), result.files)
             report.digest = f"{(int(report.digest, 16) + result.digest) % 2**128:032x}"
             report.chunks += result.chunks
             report.generated += result.generated

@@ -8,21 +8,36 @@ from pathlib import Path
 
 from .command import BAD_INPUT, ChunkboardError
 
-MANIFEST = "chunkboard.json"
-MOVED = "dimensions/minecraft/overworld/region"
+DATAPACKS = "datapacks"
 Region = tuple[int, int]
 Files = dict[str, bytes]
 
 
-def regions(world: Path) -> Path:
-    """The folder of the overworld's regions, which the game moves from 26.1 on."""
-    moved = world / MOVED
-    return moved if moved.is_dir() else world / "region"
+def regions(world: Path, dimension: str) -> Path:
+    """Where the command finds a dimension's regions in a world of any version."""
+    return world.joinpath("dimensions", *dimension.split(":"), "region")
 
 
-def read_region(world: Path, region: Region) -> Files:
+def count_regions(world: Path) -> int:
+    """In all dimensions together."""
+    return sum(1 for _ in world.glob("**/region/r.*.mca"))
+
+
+def read_source(world: Path) -> Files:
+    """What a world is made from, by path within it: its records, and its packs."""
+    paths = [*world.glob("chunkboard*.json"), *(world / DATAPACKS).rglob("*")]
+    return {str(path.relative_to(world)): path.read_bytes() for path in paths if path.is_file()}
+
+
+def write_source(world: Path, files: Files) -> None:
+    """Fills a scratch folder with what `read_source` gave."""
+    for name, contents in files.items():
+        (world / name).parent.mkdir(parents=True, exist_ok=True)
+        (world / name).write_bytes(contents)
+
+
+def read_region(folder: Path, region: Region) -> Files:
     """A region's file, if there is one, after those of its oversized chunks."""
-    folder = regions(world)
     oversized = [
         path
         for path in folder.glob("c.*.*.mcc")

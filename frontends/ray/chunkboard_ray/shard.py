@@ -18,18 +18,21 @@ class Result:
 
 
 def run(
-    program: str, flags: list[str], manifest: bytes, region: folder.Region, files: folder.Files
+    program: str,
+    flags: list[str],
+    source: folder.Files,
+    dimension: str,
+    region: folder.Region,
+    files: folder.Files,
 ) -> Result | command.ChunkboardError:
     """Completes one region in a copy of the world that has no other."""
     with tempfile.TemporaryDirectory(prefix="chunkboard-shard-") as name:
-        world = Path(name)
-        (world / folder.MANIFEST).write_bytes(manifest)
-        # The command reads this layout for a world of any version.
-        folder.write_region(world / folder.MOVED, files)
-        where = ["--config", str(world / folder.MANIFEST), "--out", name]
+        regions = folder.regions(Path(name), dimension)
+        folder.write_source(Path(name), source)
+        folder.write_region(regions, files)
         try:
-            report = command.run(program, "generate", *flags, *where, "--workers=1")
+            report = command.run(program, "generate", *flags, "--out", name, "--workers=1")
         except command.ChunkboardError as error:
             return error
-        files = folder.read_region(world, region) if report["generated"] else {}
+        files = folder.read_region(regions, region) if report["generated"] else {}
     return Result(files, report["chunks"], report["generated"], int(report["digest"], 16))

@@ -80,6 +80,15 @@ def test_a_world_is_extended_with_settings_that_only_the_driver_has(cluster, tmp
     assert chunkboard("digest", out)["digest"] == report.digest
 
 
+def test_a_dimension_of_packs_is_made_and_extended_without_naming_them_again(cluster, tmp_path):
+    pack, out = Path(__file__).parents[3] / "game/density/example-pack", tmp_path / "world"
+    generate(Job(out=out, packs=[pack], dimension="the_end", seed=7, radius=1))
+    report = generate(Job(out=out, dimension="the_end", radius=2))
+    flags = ["--pack", pack, "--dimension", "the_end", "--seed", 7, "--radius", 2]
+    assert (report.generated, report.digest) == (16, chunkboard("generate", *flags)["digest"])
+    assert chunkboard("digest", out)["digest"] == report.digest
+
+
 def test_a_shard_that_always_fails_is_named_and_the_run_resumes(cluster, tmp_path):
     broken = wrapper(
         tmp_path, 'case "$*" in *--shard=3/4*) echo "error: no disk" >&2; exit 1; esac'

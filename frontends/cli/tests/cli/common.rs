@@ -64,12 +64,6 @@ impl Shell {
 pub fn with_pack() -> Shell {
     let (shell, example) =
         (Shell::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../game/density/example-pack"));
-    for file in
-        walkdir::WalkDir::new(example).into_iter().flatten().filter(|it| it.file_type().is_file())
-    {
-        let to = shell.path("isles").join(file.path().strip_prefix(example).unwrap());
-        std::fs::create_dir_all(to.parent().unwrap()).unwrap();
-        std::fs::copy(file.path(), to).unwrap();
-    }
+    crate::files::copy(Path::new(example), &shell.path("isles"));
     shell
 }

@@ -43,7 +43,7 @@ fn a_world_is_resumed_in_each_dimension_and_with_no_other_packs() {
     shell.run("generate --seed 7 --radius 0 --out plain");
     shell.run("generate --pack isles --dimension the_end --radius 0 --out end");
     let before = ["w", "plain", "end"].map(|it| shell.snapshot(it));
-    shell.fails("generate --out w", 2, "made from data packs");
+    shell.fails("generate --config plain/chunkboard.json --out w", 2, "made from data packs");
     shell.fails("generate --pack isles --seed 8 --out w", 2, "seed = 7");
     shell.fails("generate --pack isles --seed 8 --out end", 2, "the seed 0 for version 26.2");
     shell.fails("generate --pack isles --out plain", 2, "the built-in generator");
