@@ -2,52 +2,23 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::ops::Range;
+use std::sync::Arc;
 
-use crate::exec::{Access, Executor, Job, Kind, Output, Payload, Scratch, SharedValue};
+use crate::exec::{
+    Access, Executor, Job, Kind, Output, OwnedPayload, Payload, Scratch, SharedValue, WorldValues,
+};
+use crate::owned::Aligned;
 use crate::{ChunkPos, EvaluateError, Pipeline, Stage, StageError, StageId};
 
-/// Every output on a board has this alignment, and stages may rely on it.
-const BOARD_ALIGN: usize = 16;
-
-/// Bytes at a chosen alignment.
-#[derive(Default)]
-struct Aligned {
-    buffer: Vec<u8>,
-    range: Range<usize>,
+/// One task's executor. Nothing here pauses or cancels a task.
+struct Serial<'a> {
+    consumed: Cell<Option<SharedValue>>,
+    values: &'a Arc<WorldValues>,
 }
 
-impl Aligned {
-    fn reset(&mut self, len: usize, align: usize) -> &mut [u8] {
-        if self.buffer.len() < len + align {
-            self.buffer.resize(len + align, 0);
-        }
-        let start = self.buffer.as_ptr().addr().wrapping_neg() % align;
-        self.range = start..start + len;
-        &mut self.buffer[self.range.clone()]
-    }
-}
-
-enum Kept {
-    Bytes(Aligned),
-    Value(SharedValue),
-}
-
-impl Kept {
-    fn payload(&self) -> Payload<'_> {
-        match self {
-            Kept::Bytes(bytes) => Payload::Bytes(&bytes.buffer[bytes.range.clone()]),
-            Kept::Value(value) => Payload::Value(&**value),
-        }
-    }
-}
-
-/// The input that a task consumes. Nothing here pauses or cancels a task.
-struct Serial(Cell<Option<SharedValue>>);
-
-impl Executor for Serial {
+impl Executor for Serial<'_> {
     fn consume(&self) -> Option<SharedValue> {
-        self.0.take()
+        self.consumed.take()
     }
 
     fn pauses_after(&self, _: u8) -> bool {
@@ -57,6 +28,10 @@ impl Executor for Serial {
     fn checkpoint(&self) -> bool {
         true
     }
+
+    fn world_values(&self) -> Arc<WorldValues> {
+        self.values.clone()
+    }
 }
 
 /// Runs a pipeline on the calling thread, with no board and no workers, keeping every output.
@@ -64,7 +39,8 @@ pub struct Evaluator {
     pipeline: Pipeline,
     seed: i64,
     context: Vec<u8>,
-    outputs: HashMap<(StageId, ChunkPos), Kept>,
+    values: Arc<WorldValues>,
+    outputs: HashMap<(StageId, ChunkPos), OwnedPayload>,
     runs: Vec<u64>,
     scratch: Scratch,
     buffer: Aligned,
@@ -77,6 +53,7 @@ impl Evaluator {
             pipeline: pipeline.clone(),
             seed,
             context: Vec::new(),
+            values: Arc::default(),
             outputs: HashMap::new(),
             runs: vec![0; pipeline.graph().stages().len()],
             scratch: Scratch::default(),
@@ -87,7 +64,7 @@ impl Evaluator {
     /// Gives the world this [context](crate::Task::context), and forgets its outputs so far.
     #[must_use]
     pub fn with_context(self, context: impl Into<Vec<u8>>) -> Self {
-        Self { context: context.into(), outputs: HashMap::new(), ..self }
+        Self { context: context.into(), values: Arc::default(), outputs: HashMap::new(), ..self }
     }
 
     /// The output of `stage` at `pos`, after running whatever it needs.
@@ -157,29 +134,27 @@ impl Evaluator {
         }
         let consumed = info.inputs.iter().find(|it| it.access == Access::Consumed);
         let consumed = consumed.and_then(|it| match self.outputs.remove(&(it.stage, pos))? {
-            Kept::Value(value) => Some(value),
-            Kept::Bytes(_) => None,
+            OwnedPayload::Value(value) => Some(value),
+            OwnedPayload::Bytes(_) => None,
         });
         let kept = keys.iter().map(|key| self.outputs.get(key.as_ref()?));
-        let inputs: Vec<_> = kept.map(|kept| kept.map(Kept::payload)).collect();
-        let (inputs, executor, scratch) = (&inputs, &Serial(Cell::new(consumed)), &self.scratch);
+        let inputs: Vec<_> = kept.map(|kept| kept.map(OwnedPayload::payload)).collect();
+        let executor = &Serial { consumed: Cell::new(consumed), values: &self.values };
+        let (inputs, scratch) = (&inputs, &self.scratch);
         let job =
             Job { stage, seed: self.seed, context: &self.context, pos, inputs, executor, scratch };
         let room = if info.kind == Kind::Value { 0 } else { info.max_len };
-        let bytes = self.buffer.reset(room, info.align.max(BOARD_ALIGN));
+        let bytes = self.buffer.reset(room, info);
         let mut output = Output { bytes, len: 0, value: None, steps: 0 };
         while output.steps < info.steps {
             if let Err(error) = pipeline.run(&job, &mut output) {
                 return Err(self.failure(stage, pos, &error));
             }
         }
-        let kept = output.value.map(Kept::Value).unwrap_or_else(|| {
-            let mut bytes = Aligned::default();
-            bytes
-                .reset(output.len, info.align.max(BOARD_ALIGN))
-                .copy_from_slice(&output.bytes[..output.len]);
-            Kept::Bytes(bytes)
-        });
+        let kept = match output.value {
+            Some(value) => OwnedPayload::Value(value),
+            None => OwnedPayload::copy_of(&output.bytes[..output.len], info),
+        };
         self.outputs.insert((stage, pos), kept);
         self.runs[stage.index()] += 1;
         Ok(())

@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::TransparentWrapper;
@@ -11,19 +13,44 @@ use crate::exec::Payload;
 use crate::pipeline::{Erase, View};
 use crate::{Stage, StageBuilder};
 
+/// Tells which came first of two things that the game has done: taking a gift, and having it
+/// forgotten. The pool hears of both later, and in either order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment(u64);
+
+impl Moment {
+    /// One that is later than all before it.
+    pub fn now() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Relaxed)) // It guards no data, and need only rise.
+    }
+}
+
+enum Contents {
+    Value(Box<dyn Any + Send>),
+    Taken(Moment),
+}
+
 /// A [`Gift`] of any type.
-#[derive(Default)]
-pub struct AnyGift(Mutex<Option<Box<dyn Any + Send>>>);
+pub struct AnyGift(Mutex<Contents>);
 
 impl AnyGift {
-    fn contents(&self) -> MutexGuard<'_, Option<Box<dyn Any + Send>>> {
+    /// One that was taken before anything else happened.
+    pub(crate) fn long_taken() -> Self {
+        Self(Mutex::new(Contents::Taken(Moment(0))))
+    }
+
+    fn contents(&self) -> MutexGuard<'_, Contents> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether an output is a gift that has been taken.
-    pub fn is_taken(payload: Payload<'_>) -> bool {
-        let Payload::Value(value) = payload else { return false };
-        value.downcast_ref::<Self>().is_some_and(|it| it.contents().is_none())
+    /// When an output was taken, if it is a gift that has been.
+    pub fn taken_at(payload: Payload<'_>) -> Option<Moment> {
+        let Payload::Value(value) = payload else { return None };
+        match *value.downcast_ref::<Self>()?.contents() {
+            Contents::Value(_) => None,
+            Contents::Taken(moment) => Some(moment),
+        }
     }
 }
 
@@ -36,13 +63,23 @@ pub struct Gift<T>(AnyGift, PhantomData<fn() -> T>);
 impl<T: 'static> Gift<T> {
     /// The value, or `None` if the game has taken it before, through any request or view.
     pub fn take(&self) -> Option<T> {
-        self.0.contents().take()?.downcast().ok().map(|it| *it)
+        let mut contents = self.0.contents();
+        if let Contents::Value(_) = *contents
+            && let Contents::Value(value) =
+                std::mem::replace(&mut *contents, Contents::Taken(Moment::now()))
+        {
+            return value.downcast().ok().map(|value| *value);
+        }
+        None
     }
 }
 
 impl<T> fmt::Debug for Gift<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.0.contents().is_some() { "Gift" } else { "Gift(taken)" })
+        f.write_str(match *self.0.contents() {
+            Contents::Value(_) => "Gift",
+            Contents::Taken(_) => "Gift(taken)",
+        })
     }
 }
 
@@ -52,7 +89,7 @@ impl StageBuilder<'_> {
     /// others, and later ones, are answered with an empty gift.
     ///
     /// The chunk is made again after the world is told to forget it, as when the game unloads it,
-    /// and after an edit beneath it. No stage may read this one, and it cannot be edited.
+    /// and after an edit beneath it. A view that has got an empty gift then gets the chunk. No stage may read this one, and it cannot be edited.
     pub fn handed_over_once<T: Send + Sync + 'static>(
         self,
         finished: Stage<T>,
@@ -61,12 +98,13 @@ impl StageBuilder<'_> {
         let Self { pipeline, name, reads, is_flat, .. } = self;
         // A stage of another pipeline is refused when this one is built.
         let max_bytes = pipeline.max_len(finished.id()).unwrap_or(0);
-        let measure = move |gift: &AnyGift| {
-            gift.contents().as_ref().and_then(|it| it.downcast_ref()).map_or(0, &measure)
+        let measure = move |gift: &AnyGift| match &*gift.contents() {
+            Contents::Value(value) => value.downcast_ref().map_or(0, &measure),
+            Contents::Taken(_) => 0,
         };
         let stage = StageBuilder { reads, is_flat, ..pipeline.stage(name) };
         let stage = stage.consume(finished, max_bytes, measure, |_, value| {
-            Ok(AnyGift(Mutex::new(Some(Box::new(value)))))
+            Ok(AnyGift(Mutex::new(Contents::Value(Box::new(value)))))
         });
         let view: View<Gift<T>> = |payload| match *payload {
             Payload::Value(value) => value.downcast_ref().map(Gift::wrap_ref),

@@ -13,6 +13,7 @@ mod history;
 mod neighbourhood;
 mod ordered;
 mod output;
+mod owned;
 mod patch;
 mod patched;
 mod patched_list;
@@ -55,9 +56,11 @@ pub use writes::{Write, WriteList, merge_writes};
 #[doc(hidden)]
 pub mod exec {
     pub use crate::edit::{Change, EditParts};
-    pub use crate::gift::AnyGift;
+    pub use crate::gift::{AnyGift, Moment};
     pub use crate::graph::{Access, Graph, Input, Kind, Reach, StageInfo};
     pub use crate::output::{Output, Payload, SharedValue};
+    pub use crate::owned::OwnedPayload;
+    pub use crate::per_world::WorldValues;
     pub use crate::scratch::Scratch;
     pub use crate::task::{Executor, Job};
 }

@@ -2,29 +2,42 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
+use crate::exec::SharedValue;
 use crate::{StageError, Task};
 
-/// The most worlds whose values are kept. Those of others are built again when next needed.
-const KEPT: usize = 64;
+type Build<T> = Arc<dyn Fn(i64, &[u8]) -> Result<T, StageError> + Send + Sync>;
 
-type Build<T> = Box<dyn Fn(i64, &[u8]) -> Result<T, StageError> + Send + Sync>;
+/// What every [`PerWorld`] has built for one world. Whoever runs the world's tasks keeps this for as
+/// long as the world lives. It is a list that only grows, so reading it takes no lock.
+#[derive(Default)]
+pub struct WorldValues(OnceLock<Box<Built>>);
 
-struct Built<T> {
-    seed: i64,
-    context: Box<[u8]>,
-    value: Arc<T>,
+struct Built {
+    by: u64,
+    value: SharedValue,
+    rest: WorldValues,
 }
 
-struct Values<T> {
-    build: Build<T>,
-    /// The one used last comes last.
-    kept: Mutex<Vec<Arc<Built<T>>>>,
-}
+impl WorldValues {
+    fn get(&self, by: u64) -> Option<&SharedValue> {
+        let mut all = std::iter::successors(self.0.get(), |built| built.rest.0.get());
+        all.find(|built| built.by == by).map(|built| &built.value)
+    }
 
-/// What a worker used last, and from where, so that most tasks take no lock.
-type Latest<T> = Option<(Arc<Values<T>>, Arc<Built<T>>)>;
+    /// Returns the value that is kept, which is another worker's if that came first.
+    fn keep(&self, by: u64, value: SharedValue) -> &SharedValue {
+        let new = || Box::new(Built { by, value: value.clone(), rest: Self::default() });
+        let mut built = self.0.get_or_init(new);
+        while built.by != by {
+            built = built.rest.0.get_or_init(new);
+        }
+        &built.value
+    }
+}
 
 /// A value for each world that is too costly to build in every task, such as an engine's generator.
 /// It is made from the world's seed and [context](Task::context). Clones share the values.
@@ -41,7 +54,10 @@ type Latest<T> = Option<(Arc<Values<T>>, Arc<Built<T>>)>;
 /// assert_eq!(*nether.get(sea, (0, 0))?, 32);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct PerWorld<T>(Arc<Values<T>>);
+pub struct PerWorld<T> {
+    id: u64,
+    build: Build<T>,
+}
 
 impl<T: Any + Send + Sync> PerWorld<T> {
     /// `build` gets a world's seed and context, and must be pure. No worker waits for another, so
@@ -49,45 +65,29 @@ impl<T: Any + Send + Sync> PerWorld<T> {
     pub fn new(
         build: impl Fn(i64, &[u8]) -> Result<T, StageError> + Send + Sync + 'static,
     ) -> Self {
-        Self(Arc::new(Values { build: Box::new(build), kept: Mutex::default() }))
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        // Relaxed: the ids need only differ.
+        Self { id: NEXT_ID.fetch_add(1, Relaxed), build: Arc::new(build) }
     }
 
-    /// The value for a task's world. Those of the last 64 worlds are kept, beside the memory budget.
+    /// The value for a task's world. It is kept beside the memory budget until the last world with
+    /// that seed and context has closed; in a worker process, until its next call of this after that.
     ///
     /// # Errors
     /// Those of the function that builds it.
     pub fn get(&self, task: &Task<'_>) -> Result<Arc<T>, StageError> {
-        let fits = |it: &Built<T>| it.seed == task.seed() && *it.context == *task.context();
-        let mut latest = task.scratch(Latest::<T>::default);
-        if let Some((_, built)) =
-            latest.as_ref().filter(|it| Arc::ptr_eq(&it.0, &self.0) && fits(&it.1))
-        {
-            return Ok(built.value.clone());
-        }
-        let kept_or = |new: Option<Arc<Built<T>>>| {
-            let mut kept = self.0.kept.lock().unwrap_or_else(PoisonError::into_inner);
-            let built = kept.iter().position(|it| fits(it)).map(|at| kept.remove(at)).or(new)?;
-            kept.push(built.clone());
-            let oldest = (kept.len() > KEPT).then(|| kept.remove(0));
-            drop((kept, oldest));
-            Some(built)
+        let values = task.job.executor.world_values();
+        let value = match values.get(self.id) {
+            Some(value) => value,
+            None => values.keep(self.id, Arc::new((self.build)(task.seed(), task.context())?)),
         };
-        let built = match kept_or(None) {
-            Some(built) => built,
-            None => {
-                let (seed, context) = (task.seed(), task.context());
-                let value = Arc::new((self.0.build)(seed, context)?);
-                let new = Arc::new(Built { seed, context: context.into(), value });
-                kept_or(Some(new.clone())).unwrap_or(new)
-            }
-        };
-        Ok(latest.insert((self.0.clone(), built)).1.value.clone())
+        Ok(value.clone().downcast().expect("an id has one type"))
     }
 }
 
 impl<T> Clone for PerWorld<T> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self { id: self.id, build: self.build.clone() }
     }
 }
 

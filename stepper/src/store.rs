@@ -13,7 +13,8 @@ pub trait Store: Send + Sync + 'static {
     /// The stored output. With `None`, it is generated after all.
     ///
     /// # Errors
-    /// An error fails the chunk and those that depend on it.
+    /// An error fails the requests for the chunk and for those that depend on it. Views and edits
+    /// try again.
     fn load(&self, stage: StageId, pos: ChunkPos) -> Result<Option<StageOutput>, StageError>;
 
     /// The stage whose outputs [`save`](Self::save) gets, once an edit has changed them; `None` for
@@ -94,7 +95,7 @@ impl StageOutput {
     /// A gift that has been taken.
     #[doc(hidden)]
     pub fn taken_gift(stage: StageId) -> Self {
-        let contents = Contents::Value(std::sync::Arc::new(crate::gift::AnyGift::default()));
+        let contents = Contents::Value(std::sync::Arc::new(crate::gift::AnyGift::long_taken()));
         Self { stage: stage.into(), contents }
     }
 
@@ -123,6 +124,15 @@ impl StageOutput {
         match &self.contents {
             Contents::Plain(plain) => Payload::Bytes(plain.bytes()),
             Contents::Value(value) => Payload::Value(&**value),
+        }
+    }
+
+    /// Its value, which nobody else then has; or itself, if it is bytes.
+    #[doc(hidden)]
+    pub fn into_value(self) -> Result<SharedValue, Self> {
+        match self.contents {
+            Contents::Plain(_) => Err(self),
+            Contents::Value(value) => Ok(value),
         }
     }
 

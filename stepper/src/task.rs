@@ -2,8 +2,9 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
-use crate::exec::{Access, Payload, Scratch, SharedValue, StageInfo};
+use crate::exec::{Access, Payload, Scratch, SharedValue, StageInfo, WorldValues};
 use crate::position::Numbering;
 use crate::{ChunkPos, Pipeline, ScratchGuard, Stage, StageError, StageId};
 
@@ -43,6 +44,9 @@ pub trait Executor {
 
     /// Gives the core back if that is due. Returns false if nobody wants the task any more.
     fn checkpoint(&self) -> bool;
+
+    /// What has been built for its world.
+    fn world_values(&self) -> Arc<WorldValues>;
 }
 
 /// One task, as an executor describes it.

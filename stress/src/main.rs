@@ -27,6 +27,8 @@ enum Run {
     Viewers,
     /// Edits, requests and saves from several threads, behind a failing store
     Edits,
+    /// Players who walk to and fro over a saved world, whose chunks the game keeps by value
+    Gifts,
     /// Random programs over the whole API, stepped by one seeded scheduler
     Simulate,
 }
@@ -73,6 +75,9 @@ struct Options {
     /// Only the simulated program that a failure has named
     #[arg(long)]
     replay: Option<u64>,
+    /// How long a simulated program that fails is shortened for
+    #[arg(long, default_value_t = 5.0)]
+    shrink_seconds: f64,
     /// Chunks count as lost when none has come for this many seconds
     #[arg(long, default_value_t = 60.0)]
     patience: f64,
@@ -96,6 +101,7 @@ fn main() -> ExitCode {
         Run::Patched => runs::ordered::run_patched(&options, &mut outcome),
         Run::Ordered => runs::ordered::run(&options, &mut outcome),
         Run::Edits => runs::edits::run(&options, &mut outcome),
+        Run::Gifts => runs::gifts::run(&options, &mut outcome),
         Run::Simulate => runs::simulate::run(&options, &mut outcome),
         Run::Viewers => runs::viewers::run(&options, &mut outcome),
     };

@@ -87,6 +87,7 @@ fn planted_faults_fail_the_runs() {
         ("stored-claim", "exactly-once --workers 8"),
         ("no-sweep", "kill"),
         ("counting-decrement", "kill"),
+        ("forget-leaves-hole", "gifts"),
     ] {
         // A run ends at its first failure; the time only bounds one that finds none.
         let outcome = stress(&format!("{run} --seconds 200 --patience 3"), plant);
@@ -101,6 +102,11 @@ fn no_edit_is_lost_on_either_transport() {
     {
         assert!(passes(&format!("edits --seed 7 --transport {transport}"))("edits") > 1000);
     }
+}
+
+#[test]
+fn a_game_that_unloads_by_the_guide_gets_each_saved_chunk_once() {
+    assert!(passes("gifts --seed 9 --rounds 4")("chunks") > 400);
 }
 
 #[test]
@@ -123,10 +129,19 @@ fn the_simulator_finds_planted_faults() {
         "stale-failure",
         "left-unseen",
         "gift-given-twice",
+        "forget-leaves-hole",
+        "failed-load-drops-edit",
+        "failed-load-leaves-hole",
+        "stalled-store-keeps-board",
+        "stalled-store-keeps-threads",
+        "save-keeps-board",
+        "edits-starve-save",
+        "failures-pile-up",
+        "context-outlives-world",
     ];
     for plant in plants {
         // About what a minute runs. It ends at the first failure.
-        let outcome = stress("simulate --programs 50000 --seconds 0", plant);
+        let outcome = stress("simulate --programs 50000 --seconds 0 --shrink-seconds 0", plant);
         assert_eq!(outcome["ok"], false, "{plant} went unnoticed");
     }
 }

@@ -62,7 +62,7 @@ impl Setup {
             slots: self.slots,
             workers: self.workers,
             inline_bytes: inline.map(|stage| stage.max_len).max().unwrap_or(0),
-            extent_bytes: self.extent_bytes + crate::context::AREA,
+            extent_bytes: self.extent_bytes + crate::worlds::AREA,
             annex_bytes: meter::annex_bytes(stages.len(), self.trace),
             journal: self.slots.next_power_of_two().min(1 << 14),
             order: self.slots.min(self.workers << 14).next_power_of_two(),

@@ -11,10 +11,10 @@ use chunkboard_board::{Board, Gather, Mapping, SlotId, Status, WorkerId};
 use chunkboard_stepper::exec::{
     Access, Executor, Job, Kind, Output, Payload, Scratch, SharedValue,
 };
-use chunkboard_stepper::{ChunkPos, Pipeline, StageId, StageOutput};
+use chunkboard_stepper::{ChunkPos, Pipeline, StageId};
 
 use crate::Setup;
-use crate::context::Contexts;
+use crate::worlds::Worlds;
 
 /// The outputs of value stages, by slot.
 struct Values(Box<[UnsafeCell<Option<SharedValue>>]>);
@@ -31,6 +31,14 @@ pub struct Extent {
     pub len: usize,
 }
 
+/// An output that no task has made.
+pub enum Supplied<'a> {
+    /// To be copied.
+    Bytes(&'a [u8]),
+    /// To be moved. If a task is to consume it, nobody else may have a share in it.
+    Value(SharedValue),
+}
+
 /// Everything that one process's workers and keeper share.
 pub struct Site {
     /// The stages.
@@ -40,7 +48,7 @@ pub struct Site {
     /// What the board was laid out from.
     pub setup: Setup,
     values: Values,
-    pub(crate) contexts: Contexts,
+    pub(crate) worlds: Worlds,
 }
 
 /// The inputs of a worker's claim. Entries past its stage's count are stale.
@@ -89,7 +97,7 @@ impl Site {
         let has_values = pipeline.graph().stages().iter().any(|stage| stage.kind == Kind::Value);
         let cells = if has_values { setup.slots } else { 0 };
         let values = Values((0..cells).map(|_| UnsafeCell::new(None)).collect());
-        Self { pipeline, board, setup, values, contexts: Contexts::default() }
+        Self { pipeline, board, setup, values, worlds: Worlds::default() }
     }
 
     /// For a worker that is starting.
@@ -163,19 +171,28 @@ impl Site {
         })
     }
 
+    /// A share in the value of a slot, if it has one.
+    ///
+    /// # Safety
+    /// As for [`published`](Self::published), during the call.
+    pub unsafe fn share_value(&self, slot: SlotId) -> Option<SharedValue> {
+        // SAFETY: nobody writes the cell of a Done task.
+        self.values.0.get(slot.index()).and_then(|cell| unsafe { &*cell.get() }.clone())
+    }
+
     /// Writes the output of a reserved task, whose extent begins at `start`.
     ///
     /// # Safety
     /// The caller must be the keeper, who has reserved `slot` and not yet supplied it.
-    pub unsafe fn put(&self, slot: SlotId, stage: usize, start: usize, output: &StageOutput) {
-        match output.payload().bytes() {
-            Some(bytes) => {
+    pub unsafe fn put(&self, slot: SlotId, stage: usize, start: usize, output: Supplied<'_>) {
+        match output {
+            Supplied::Bytes(bytes) => {
                 // SAFETY: the reservation makes the keeper the extent's only user.
                 let room = unsafe { self.board.memory().bytes_mut(self.room(start, stage)) };
                 room[..bytes.len()].copy_from_slice(bytes);
             }
             // SAFETY: and the cell's.
-            None => unsafe { *self.values.0[slot.index()].get() = output.value() },
+            Supplied::Value(value) => unsafe { *self.values.0[slot.index()].get() = Some(value) },
         }
     }
 

@@ -1,18 +1,20 @@
 //! The worker's loop.
 
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use chunkboard_board::{Fault, WorkerId};
-use chunkboard_stepper::exec::{Executor, Scratch, SharedValue};
+use chunkboard_stepper::exec::{Executor, Scratch, SharedValue, WorldValues};
 use chunkboard_stepper::{ChunkPos, StageError, StageId};
 use crossbeam_utils::Backoff;
 
 use crate::site::{Claim, Claimer};
 use crate::sys::stopwatch::Stopwatch;
 use crate::sys::{clock, priority};
-use crate::{Site, Span};
+use crate::worlds::Recent;
+use crate::{Origin, Site, Span};
 
 thread_local! {
     static IN_STAGE: Cell<bool> = const { Cell::new(false) };
@@ -39,6 +41,7 @@ pub(crate) fn work(site: &Site, id: WorkerId) {
 pub struct Runner {
     id: WorkerId,
     scratch: Scratch,
+    worlds: RefCell<Recent>,
     stopwatch: Stopwatch,
     /// The end of the last task, which stands in for the start of the next: one clock read a task.
     now: u64,
@@ -81,6 +84,12 @@ impl Executor for Running<'_, '_, '_> {
             .update(|was| was || self.site.board.status(self.claim.slot()).is_unwanted());
         !self.is_cancelled.get()
     }
+
+    fn world_values(&self) -> Arc<WorldValues> {
+        let task = self.site.board.task(self.claim.slot());
+        let origin = Origin { seed: task.seed, context: task.context };
+        self.site.world_values(origin, &mut self.runner.worlds.borrow_mut())
+    }
 }
 
 enum Progress {
@@ -92,9 +101,15 @@ enum Progress {
 impl Runner {
     /// A runner for worker `id`.
     pub fn new(id: WorkerId, yield_every: Option<u64>) -> Self {
-        let (scratch, stopwatch) = Default::default();
-        let mut runner =
-            Self { id, scratch, stopwatch, now: 0, yield_every, yield_at: Cell::new(0) };
+        let mut runner = Self {
+            id,
+            scratch: Scratch::default(),
+            worlds: RefCell::default(),
+            stopwatch: Stopwatch::default(),
+            now: 0,
+            yield_every,
+            yield_at: Cell::new(0),
+        };
         runner.resume();
         runner
     }

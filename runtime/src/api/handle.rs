@@ -11,7 +11,7 @@ use crate::channel::shared::Shared;
 use crate::channel::store_cell::StoreCell;
 use crate::channel::sync::lock;
 use crate::types::error::Error;
-use crate::types::ids::{Origin, WorldId};
+use crate::types::ids::{EpochId, Origin, WorldId};
 
 /// What a reset starts anew. Commands that name the epoch are sent under its lock, so that none
 /// comes after the epoch's end.
@@ -25,11 +25,14 @@ pub struct Current {
 
 pub struct WorldHandle {
     pub id: WorldId,
+    /// The only one that can have a store.
+    pub first_epoch: EpochId,
     pub shared: Arc<Shared>,
     pub current: Mutex<Current>,
 }
 
 impl Current {
+    /// The origin must have been counted as open on the board. The keeper closes it.
     pub fn open(
         shared: &Shared,
         world: WorldId,
@@ -61,7 +64,8 @@ impl WorldHandle {
     pub fn close(&self, mailbox: Option<Arc<Outbox>>) -> Result<(), Error> {
         let current = lock(&self.current);
         current.epoch.end();
-        let sent = self.shared.send(Command::Close(self.id, mailbox), false);
+        let epochs = [self.first_epoch, current.epoch.id];
+        let sent = self.shared.send(Command::Close(self.id, epochs, mailbox), false);
         self.shared
             .driver
             .get()

@@ -104,7 +104,9 @@ impl Pool {
 
     /// Opens a world.
     pub fn world(&self, seed: i64) -> World {
-        World::open(self.shared.clone(), Origin { seed, context: 0 }, None)
+        let origin = Origin { seed, context: 0 };
+        self.shared.site().open_world_like(origin);
+        World::open(self.shared.clone(), origin, None)
     }
 
     /// Opens a world whose chunks come from `store` where it has them, and whose edits go to it.
@@ -133,7 +135,7 @@ impl Pool {
     /// until the budget is spent. Returns the number of events. It never blocks on a worker,
     /// allocates nothing and reads no output.
     ///
-    /// Results that are not drained count against the memory budget, and in the end hold new work
+    /// Results and failures that are not drained count against the memory budget, and in the end hold new work
     /// back.
     pub fn drain(&self, budget: DrainBudget, mut handle: impl FnMut(Event)) -> usize {
         let (time, count) = if self.is_starting_up() { budget.startup } else { budget.normal };
@@ -145,7 +147,10 @@ impl Pool {
             item.result().inspect(|(recipient, _)| recipient.count_taken());
             let event = match item {
                 Item::Ready(chunk) => Some(Event::Ready(chunk)),
-                Item::Failed(recipient, (stage, pos), failure) => {
+                Item::Failed(recipient, (stage, pos), failure, charge) => {
+                    // The keeper may be holding its request back until failures are taken.
+                    drop(charge);
+                    self.shared.board().ring_lazily();
                     let (world, ticket) = (recipient.epoch.world, recipient.ticket);
                     Some(Event::Failed { world, stage, pos, ticket, failure })
                 }
@@ -157,6 +162,7 @@ impl Pool {
                     Some(event)
                 }
                 Item::Notice(event) => Some(event),
+                Item::Report(event, _counted) => Some(*event),
                 Item::FirstViewDone => {
                     self.first_view_done.store(true, Relaxed);
                     continue;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use chunkboard_board::Waiting;
+use chunkboard_stepper::Store;
 use chunkboard_worker::{Crew, Site};
 
 use crate::api::pool::Pool;
@@ -12,7 +13,8 @@ pub use crate::channel::shared::Driver;
 use crate::channel::shared::Shared;
 use crate::channel::sync::lock;
 use crate::keeper::turn::Keeper;
-use crate::storage::job::{Job, Outcome};
+use crate::policy::turns::Call;
+use crate::storage::job::{Job, Outcome, Work};
 use crate::storage::threads::JobQueues;
 use crate::types::error::Error;
 use crate::types::ids::EpochId;
@@ -31,9 +33,19 @@ pub struct Parts {
 }
 
 /// A storage job that has been taken from its queue.
-pub struct TakenJob(usize, Job);
+pub struct TakenJob(Call, Job);
 /// One that has run, and of which the keeper does not know yet.
-pub struct RunJob(usize, (EpochId, Outcome));
+pub struct RunJob(Call, (EpochId, Outcome));
+
+impl TakenJob {
+    /// The store that it calls, if any.
+    pub fn store(&self) -> Option<Arc<dyn Store>> {
+        match &self.1.work {
+            Work::Load(cell, ..) | Work::Save(cell, ..) => cell.get(),
+            Work::Edit(..) | Work::LetGo(_) => None,
+        }
+    }
+}
 
 /// How often each rare branch has run on this thread.
 pub fn branches() -> Vec<(&'static str, u64)> {
@@ -91,6 +103,11 @@ impl Parts {
         };
         self.waiting = self.shared.board().begin_wait(wait, nap).map(|waiting| (waiting, now));
         keeper.audit(trusts_board)
+    }
+
+    /// What the pool keeps beside the board, by kind.
+    pub fn beside(&self) -> Vec<(&'static str, usize)> {
+        self.keeper.as_ref().map(Keeper::beside).unwrap_or_default()
     }
 
     /// Why the pool has broken down, if it has.

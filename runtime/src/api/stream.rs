@@ -81,7 +81,7 @@ impl<T: ?Sized> Stream<T> {
                         .typed(self.stage)
                         .expect("it was requested"))));
                 }
-                Ok(Some(Item::Failed(_, _, failure))) => {
+                Ok(Some(Item::Failed(_, _, failure, _))) => {
                     recipient.count_taken();
                     return Poll::Ready(Some(Err(failure.into())));
                 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use chunkboard_board::Band;
-use chunkboard_stepper::exec::{Change, EditParts};
+use chunkboard_stepper::exec::{Change, EditParts, Moment};
 use chunkboard_stepper::{Area, ChunkPos, Edit, Stage, StageRef};
 
 use crate::api::closing::Closing;
@@ -17,7 +17,7 @@ use crate::channel::command::{AcceptedEdit, Command};
 use crate::channel::outbox::{Closed, Outbox};
 use crate::channel::shared::Shared;
 use crate::channel::store_cell::StoreCell;
-use crate::channel::sync::lock;
+use crate::channel::sync::{is_called_by_pool, lock};
 use crate::storage::job::EDIT_OVERHEAD;
 use crate::storage::world::WAIT_FROM;
 use crate::types::error::Error;
@@ -33,8 +33,9 @@ pub struct World(pub(crate) Arc<WorldHandle>);
 impl World {
     pub(crate) fn open(shared: Arc<Shared>, origin: Origin, store: Option<Arc<StoreCell>>) -> Self {
         let id = WorldId(shared.new_id());
-        let current = Mutex::new(Current::open(&shared, id, origin, store));
-        Self(Arc::new(WorldHandle { id, shared, current }))
+        let current = Current::open(&shared, id, origin, store);
+        let first_epoch = current.epoch.id;
+        Self(Arc::new(WorldHandle { id, first_epoch, shared, current: Mutex::new(current) }))
     }
 
     /// The id that its events carry.
@@ -56,6 +57,7 @@ impl World {
             current.epoch.end();
             let had_storage = current.store.is_some() || current.edits > 0;
             let origin = Origin { seed, ..current.epoch.origin };
+            self.0.shared.site().open_world_like(origin);
             *current = Current::open(&self.0.shared, self.0.id, origin, None);
             self.0.shared.driver.get().filter(|_| had_storage).inspect(|it| it.storage_has_work());
         }
@@ -69,14 +71,17 @@ impl World {
     /// beside the budget for as long as the world. One that fails arrives as
     /// [`Event::EditFailed`](crate::Event).
     ///
-    /// This returns at once, unless unsaved edits already take a quarter of the budget. It then
-    /// waits for the store to catch up, for as long as that is getting anywhere.
+    /// One whose chunk cannot be loaded waits, and is tried again.
+    ///
+    /// This returns at once, unless unsaved edits already take a quarter of the budget, and this
+    /// world's take more than an equal share of that. It then waits for the store to catch up, for as
+    /// long as that is getting anywhere.
     ///
     /// # Errors
     /// With no edit made: if a stage is not this pipeline's or is consumed or handed over, a
     /// position is out of range, the world is closed, or the pool has stopped.
     pub fn edit(&self, edits: impl IntoIterator<Item = Edit>) -> Result<(), Error> {
-        if self.is_behind_with_saving() && !is_pool_thread() {
+        if self.is_behind_with_saving() && !is_called_by_pool() {
             self.await_answer(Command::AwaitRoom).1.wait()?;
         }
         self.edit_without_waiting(edits)
@@ -84,9 +89,9 @@ impl World {
 
     /// Whether [`edit`](Self::edit) would wait for the store.
     pub fn is_behind_with_saving(&self) -> bool {
-        let shared = &self.0.shared;
-        shared.tallies.unsaved_edits.get() > shared.budget / WAIT_FROM
-            && lock(&self.0.current).store.as_ref().is_some_and(|it| it.saved_stage.is_some())
+        let current = lock(&self.0.current);
+        current.epoch.accounts.unsaved_edits.exceeds_share(self.0.shared.budget / WAIT_FROM)
+            && current.store.as_ref().is_some_and(|store| store.saved_stage.is_some())
     }
 
     /// Like [`edit`](Self::edit), for a thread that the store itself needs. It is then for the caller
@@ -95,7 +100,8 @@ impl World {
     /// # Errors
     /// As for `edit`.
     pub fn edit_without_waiting(&self, edits: impl IntoIterator<Item = Edit>) -> Result<(), Error> {
-        let (shared, unsaved) = (&self.0.shared, &self.0.shared.tallies.unsaved_edits);
+        let shared = &self.0.shared;
+        let unsaved = lock(&self.0.current).epoch.accounts.unsaved_edits.clone();
         let accept = |edit: Edit| {
             let EditParts { stage, pos, change, affects } = edit.into_parts();
             let stage = self.0.resolve(stage)?;
@@ -135,10 +141,11 @@ impl World {
     /// [handed over once](crate::StageBuilder::handed_over_once).
     ///
     /// Edits stay in force, chunks that were delivered are not sent again, and outputs outside the
-    /// area stay cached even if they were made from ones inside.
+    /// area stay cached even if they were made from ones inside. But a view that has got an empty
+    /// gift, because the chunk came back before this call, now gets the chunk.
     pub fn forget(&self, area: impl Into<Area>) {
-        let epoch = lock(&self.0.current).epoch.id;
-        let _ = self.0.shared.send(Command::Forget(epoch, area.into()), false);
+        let epoch = lock(&self.0.current).epoch.clone();
+        let _ = self.0.shared.send(Command::Forget(epoch, area.into(), Moment::now()), false);
     }
 
     /// Blocks until the store has every edit made so far. If the world is then dropped with no more
@@ -148,7 +155,8 @@ impl World {
     /// a sixteenth of the budget, and when the world closes or the pool stops.
     ///
     /// # Errors
-    /// [`Error::Unsaved`] if the store fails, or if there are edits and no store that saves them.
+    /// [`Error::Unsaved`] if the store fails to save, or to load a chunk that an edit waits for, or if
+    /// there are edits and no store that saves them.
     pub fn save(&self) -> Result<(), Error> {
         if chunkboard_worker::in_stage() {
             return Err(Error::BlockingInStage);
@@ -264,12 +272,6 @@ impl World {
         self.0.shared.first_viewer.get_or_init(|| self.0.shared.now());
         Ok(viewer)
     }
-}
-
-/// Whether the caller is a stage, a store or an edit, for which the pool may itself be waiting.
-fn is_pool_thread() -> bool {
-    chunkboard_worker::in_stage()
-        || std::thread::current().name().is_some_and(|it| it.starts_with("chunkboard-"))
 }
 
 impl fmt::Debug for World {

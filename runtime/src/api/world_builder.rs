@@ -4,12 +4,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use chunkboard_stepper::Store;
+use chunkboard_worker::ContextError;
 
+use crate::api::closing::Closing;
 use crate::api::world::World;
+use crate::channel::command::Command;
+use crate::channel::outbox::Outbox;
 use crate::channel::shared::Shared;
 use crate::channel::store_cell::StoreCell;
+use crate::channel::sync::is_called_by_pool;
 use crate::types::error::Error;
-use crate::types::ids::Origin;
 
 /// A world that is about to be opened, from [`Pool::world_builder`](crate::Pool::world_builder).
 #[must_use]
@@ -22,7 +26,8 @@ pub struct WorldBuilder {
 
 impl WorldBuilder {
     /// Bytes that each of its tasks can [read](crate::Task::context), in any process: its dimension,
-    /// say, or its settings. They may take 64 KiB, and all the different ones of a pool 4 MiB.
+    /// say, or its settings. They may take 64 KiB, and the different ones of a pool's open
+    /// worlds 4 MiB.
     pub fn context(self, context: impl Into<Vec<u8>>) -> Self {
         Self { context: context.into(), ..self }
     }
@@ -43,8 +48,16 @@ impl WorldBuilder {
         if saved.is_some_and(|stage| shared.pipeline().stage_id(stage).is_none()) {
             return Err(Error::Invalid("the store saves a stage of another pipeline".into()));
         }
-        let context = shared.site().add_context(&context).map_err(Error::Invalid)?;
-        let world = World::open(shared.clone(), Origin { seed, context }, store.map(Arc::new));
+        let mut origin = shared.site().open_world(seed, &context);
+        if matches!(origin, Err(ContextError::NoRoom)) && !is_called_by_pool() {
+            // The keeper may not have heard yet of worlds that have just been dropped.
+            let mailbox = Arc::<Outbox>::default();
+            shared.send(Command::Ping(mailbox.clone()), true)?;
+            Closing { shared: shared.clone(), mailbox }.wait()?;
+            origin = shared.site().open_world(seed, &context);
+        }
+        let origin = origin.map_err(|error| Error::Invalid(error.to_string()))?;
+        let world = World::open(shared.clone(), origin, store.map(Arc::new));
         shared.closed().map_or(Ok(world), |why| Err(why.into()))
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use chunkboard_board::SlotId;
-use chunkboard_stepper::exec::Payload;
+use chunkboard_stepper::exec::{OwnedPayload, Payload};
 use chunkboard_stepper::{ChunkPos, Stage, StageId};
 use chunkboard_worker::{Extent, Site};
 
@@ -80,6 +80,23 @@ impl AnyChunk {
 
     fn site(&self) -> &Site {
         &self.recipient.epoch.lender.site
+    }
+
+    /// What its output counts as.
+    pub(crate) fn size(&self) -> usize {
+        self.extent.len
+    }
+
+    /// The output, in a form that needs no room on the board.
+    pub(crate) fn to_owned_payload(&self) -> OwnedPayload {
+        // SAFETY: as for `payload`.
+        match unsafe { self.site().share_value(self.slot) } {
+            Some(value) => OwnedPayload::Value(value),
+            None => {
+                let stage = &self.site().pipeline.graph()[self.stage];
+                OwnedPayload::copy_of(self.bytes().unwrap_or_default(), stage)
+            }
+        }
     }
 
     pub(crate) fn payload(&self) -> Payload<'_> {

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use chunkboard_stepper::exec::Change;
+use chunkboard_stepper::exec::{Change, Moment};
 use chunkboard_stepper::{Area, ChunkPos, StageId};
 
 use crate::channel::outbox::Outbox;
 use crate::channel::recipient::{Epoch, Recipient};
 use crate::channel::store_cell::StoreCell;
+use crate::types::accounts::Charge;
 use crate::types::ids::{EpochId, Place, TicketId, WorldId};
 use crate::types::outlook::Outlook;
-use crate::types::tallies::Charge;
 
 pub struct Request {
     pub id: TicketId,
@@ -38,13 +38,16 @@ pub enum Command {
     Cancel(TicketId),
     /// Opens a world, or resets it.
     Open(Arc<Epoch>, Option<Arc<StoreCell>>),
-    /// Closes a world. The mailbox, here and below, is told when that is done.
-    Close(WorldId, Option<Arc<Outbox>>),
+    /// Closes a world, which has these first and latest epochs. The mailbox, here and below, is told
+    /// when that is done.
+    Close(WorldId, [EpochId; 2], Option<Arc<Outbox>>),
+    /// Asks to be told when every earlier command has had its effect.
+    Ping(Arc<Outbox>),
     Save(EpochId, Option<Arc<Outbox>>),
     /// Asks to be told when unsaved edits have shrunk, or cannot.
     AwaitRoom(EpochId, Arc<Outbox>),
     Edit(Arc<Epoch>, Vec<AcceptedEdit>),
-    Forget(EpochId, Area),
+    Forget(Arc<Epoch>, Area, Moment),
     /// Places, changes or removes a viewer.
     Look(WorldId, u64, Option<Box<Outlook>>),
     Pause(bool),
@@ -56,9 +59,9 @@ impl Command {
     pub fn mailbox(&self) -> Option<&Arc<Outbox>> {
         match self {
             Command::Request(Request { mailbox, .. })
-            | Command::Close(_, mailbox)
+            | Command::Close(.., mailbox)
             | Command::Save(_, mailbox) => mailbox.as_ref(),
-            Command::AwaitRoom(_, mailbox) => Some(mailbox),
+            Command::AwaitRoom(_, mailbox) | Command::Ping(mailbox) => Some(mailbox),
             _ => None,
         }
     }

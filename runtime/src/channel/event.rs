@@ -14,7 +14,8 @@ use crate::types::ids::{TicketId, ViewerId, WorldId};
 pub enum Event {
     /// A chunk of a ticket, one that has come into view, or one in view that an edit has changed.
     Ready(AnyChunk),
-    /// A chunk that will not come.
+    /// A chunk that will not come. If it is in a view and [could not be loaded](Failure::is_load),
+    /// it is tried again, and comes once it can.
     #[non_exhaustive]
     Failed {
         /// Its world.
@@ -36,7 +37,8 @@ pub enum Event {
         /// Where and why.
         failure: Failure,
     },
-    /// Edited chunks could not be saved. They stay dirty, and are tried again.
+    /// Edited chunks could not be saved, or the chunk that an edit changes could not be loaded. The
+    /// edits are kept, and tried again.
     #[non_exhaustive]
     SaveFailed {
         /// Their world.

@@ -15,16 +15,20 @@ use crate::channel::chunk::AnyChunk;
 use crate::channel::event::Event;
 use crate::channel::recipient::Recipient;
 use crate::channel::sync::lock;
+use crate::types::accounts::Charge;
 use crate::types::error::{Error, Failure};
 use crate::types::ids::{EpochId, Place, ViewerId};
 
 pub enum Item {
     Ready(AnyChunk),
-    Failed(Arc<Recipient>, Place, Failure),
+    /// It has a charge if it waits in the drain for a ticket.
+    Failed(Arc<Recipient>, Place, Failure, Option<Charge>),
     /// A viewer sees a chunk.
     Entered(Arc<Recipient>, ViewerId, Place),
     /// An event that is for no request.
     Notice(Event),
+    /// The same, but it is counted while it waits.
+    Report(Box<Event>, Charge),
     /// Everything in the first view has been queued before this.
     FirstViewDone,
     /// Stands in for a result whose request was cancelled, or whose epoch has ended.
@@ -39,7 +43,7 @@ impl Item {
     pub fn result(&self) -> Option<(&Arc<Recipient>, Place)> {
         match self {
             Item::Ready(chunk) => Some((&chunk.recipient, (chunk.stage(), chunk.pos()))),
-            Item::Failed(recipient, place, _) => Some((recipient, *place)),
+            Item::Failed(recipient, place, ..) => Some((recipient, *place)),
             _ => None,
         }
     }
@@ -119,6 +123,8 @@ struct State {
 pub struct Outbox {
     state: Mutex<State>,
     filled: Condvar,
+    /// Whether it is for the requests that the pool's own storage makes.
+    pub is_storage: bool,
 }
 
 fn queue_of(band: Option<Band>) -> usize {
@@ -175,6 +181,10 @@ impl State {
 }
 
 impl Outbox {
+    pub fn for_storage() -> Self {
+        Self { is_storage: true, ..Self::default() }
+    }
+
     /// Queues an item in a band, or ahead of all bands. Follow with [`notify`](Self::notify).
     #[inline(always)]
     pub fn push(&self, band: Option<Band>, item: Item) -> Receipt {
@@ -195,6 +205,11 @@ impl Outbox {
         state.len -= 1;
         state.update_signal(false);
         Some(item)
+    }
+
+    /// Whether an item that has not been taken back has yet to reach the caller.
+    pub fn holds(&self, receipt: Receipt) -> bool {
+        receipt.number >= lock(&self.state).queues[receipt.queue].front
     }
 
     /// Moves an item to the immediate band, unless it is there or the caller has it.

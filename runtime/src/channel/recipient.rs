@@ -9,6 +9,7 @@ use chunkboard_worker::Site;
 use crossbeam_utils::CachePadded;
 
 use crate::channel::sync::lock;
+use crate::types::accounts::Account;
 use crate::types::ids::{EpochId, Origin, TicketId, WorldId};
 
 /// The board that chunks are read from, and the slots of those that have been dropped.
@@ -52,12 +53,32 @@ pub struct Epoch {
     pub world: WorldId,
     pub id: EpochId,
     pub origin: Origin,
+    pub accounts: EpochAccounts,
     ended: AtomicBool,
 }
 
+/// An epoch's parts of the [pool's accounts](crate::types::tallies::Tallies).
+#[derive(Clone)]
+pub struct EpochAccounts {
+    pub unsaved_edits: Account,
+    pub saving: Account,
+    pub undrained_failures: Account,
+}
+
 impl Epoch {
-    pub fn new(lender: Arc<Lender>, world: WorldId, id: EpochId, origin: Origin) -> Arc<Self> {
-        Arc::new(Self { lender, world, id, origin, ended: false.into() })
+    pub fn new(
+        lender: Arc<Lender>,
+        world: WorldId,
+        id: EpochId,
+        origin: Origin,
+        accounts: EpochAccounts,
+    ) -> Arc<Self> {
+        Arc::new(Self { lender, world, id, origin, accounts, ended: false.into() })
+    }
+
+    /// The same epoch again, with an end of its own.
+    pub fn twin(&self) -> Arc<Self> {
+        Self::new(self.lender.clone(), self.world, self.id, self.origin, self.accounts.clone())
     }
 
     pub fn end(&self) {

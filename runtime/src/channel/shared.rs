@@ -14,12 +14,15 @@ use crossbeam_utils::CachePadded;
 use crate::channel::command::Command;
 use crate::channel::event::Event;
 use crate::channel::outbox::{Closed, Item, Outbox};
-use crate::channel::recipient::{Epoch, Lender};
+use crate::channel::recipient::{Epoch, EpochAccounts, Lender};
 use crate::channel::sync::{caught, lock};
 use crate::types::error::Error;
 use crate::types::ids::{EpochId, Origin, WorldId};
 use crate::types::probe;
 use crate::types::tallies::Tallies;
+
+/// The most reports of failed edits and saves that wait in the drain.
+pub const MOST_REPORTS: usize = 4096;
 
 /// Moves a pool that has no keeper's thread, from inside its callers' waits.
 pub trait Driver: Send + Sync {
@@ -105,12 +108,13 @@ impl Shared {
     }
 
     pub fn new_epoch(&self, world: WorldId, origin: Origin) -> Arc<Epoch> {
-        Epoch::new(
-            self.lender.clone(),
-            world,
-            EpochId(self.next_epoch.fetch_add(1, Relaxed)),
-            origin,
-        )
+        let accounts = EpochAccounts {
+            unsaved_edits: self.tallies.unsaved_edits.part(),
+            saving: self.tallies.saving.part(),
+            undrained_failures: self.tallies.undrained_failures.part(),
+        };
+        let id = EpochId(self.next_epoch.fetch_add(1, Relaxed));
+        Epoch::new(self.lender.clone(), world, id, origin, accounts)
     }
 
     /// Posts a command. Beside a game, only an `urgent` one costs a system call while the keeper is
@@ -174,6 +178,15 @@ impl Shared {
     /// Puts an event ahead of all results.
     pub fn tell(&self, event: Event) {
         self.outbox.push(None, Item::Notice(event));
+    }
+
+    /// The same for a failed edit or save, of which there can be any number. While too many wait to
+    /// be drained, further ones are only logged.
+    pub fn report(&self, event: Event) {
+        let reports = &self.tallies.undrained_reports;
+        if reports.get() < MOST_REPORTS {
+            self.outbox.push(None, Item::Report(Box::new(event), reports.charge(1)));
+        }
     }
 
     /// Calls a user's code whose panic no request could be failed for. The first panic of each kind

@@ -1,7 +1,7 @@
 //! The one door onto the board, and how much it lets in.
 //!
 //! Each band has its own window of unfinished tasks, so a backlog of idle work never keeps more
-//! urgent work out.
+//! urgent work out. Tasks that wait for one world's store take nothing from the others' window.
 
 use chunkboard_board::{Band, Lane};
 use chunkboard_stepper::StageId;
@@ -12,6 +12,7 @@ use crate::policy::window::Window;
 use crate::storage::stores::Stores;
 use crate::table::batch::{Owner, TargetId};
 use crate::table::demand::{Ask, Table};
+use crate::types::ids::EpochId;
 use crate::types::probe;
 
 /// The most answers that may wait for the keeper to deliver them.
@@ -26,6 +27,8 @@ pub enum Refusal {
     Enough,
     /// It would not fit.
     Full,
+    /// It must wait for its world's store to answer. Other worlds need not.
+    Store,
 }
 
 /// The table, and what decides what goes into it.
@@ -39,12 +42,23 @@ pub struct Admission {
     unannounced: usize,
     /// Chunks admitted, ever.
     pub admitted: u64,
+    /// Whose chunks last did not fit.
+    pub refused: EpochId,
 }
 
 impl Admission {
     pub fn new(table: Table, stores: Stores, workers: usize) -> Self {
         let (window, allowance) = (Window::new(workers), f64::INFINITY);
-        Self { table, stores, window, workers, allowance, unannounced: 0, admitted: 0 }
+        Self {
+            table,
+            stores,
+            window,
+            workers,
+            allowance,
+            unannounced: 0,
+            admitted: 0,
+            refused: EpochId(0),
+        }
     }
 
     /// How many neighbouring chunks may come in together now.
@@ -54,6 +68,7 @@ impl Admission {
         // Whoever blocks on a chunk does not wait for less urgent immediate work either.
         let ahead =
             tasks.unfinished_up_to(if is_immediate { lane } else { Lane::last_of(lane.band()) });
+        let ahead = ahead.saturating_sub(tasks.behind.excused[lane.band() as usize]);
         let allowance = if is_immediate { usize::MAX } else { self.allowance as usize };
         // Cached chunks add no tasks, and would otherwise keep the keeper from everything else.
         if ahead >= self.window.size() || allowance == 0 || self.table.answers.len() >= MOST_ANSWERS
@@ -94,8 +109,16 @@ impl Admission {
     ) -> Result<usize, Refusal> {
         let (band, mut is_cleared) = (ask.lane.band(), false);
         loop {
-            let room = self.stores.survey(&mut self.table, &ask);
-            if self.table.tasks.fits(room + ask.spare, band) {
+            let room = self.stores.survey(&mut self.table, &mut ask);
+            let most = match ask.is_behind_load {
+                true => self.stores.allowance(&self.table, &ask, self.window.size()),
+                false => usize::MAX,
+            };
+            if most == 0 {
+                probe::reached("a world waits for its store");
+                return Err(Refusal::Store);
+            }
+            if ask.chunks.len() <= most && self.table.tasks.fits(room + ask.spare, band) {
                 if self.table.provide() {
                     break;
                 } else if ask.chunks.len() == 1 && !std::mem::replace(&mut is_cleared, true) {
@@ -105,7 +128,7 @@ impl Admission {
                 }
             }
             probe::reached("a batch does not fit");
-            let half = first_half(ask.chunks).ok_or(Refusal::Full)?;
+            let half = first_half(ask.chunks).ok_or_else(|| self.lacks_room(ask.epoch))?;
             ask.is_transient &= half.last().map(|it| it.y) == ask.chunks.last().map(|it| it.y);
             ask.chunks = half;
         }
@@ -121,6 +144,16 @@ impl Admission {
             self.announce();
         }
         Ok(chunks)
+    }
+
+    /// A world that is itself what fills the board must not keep the others waiting behind it.
+    fn lacks_room(&mut self, epoch: EpochId) -> Refusal {
+        if self.stores.is_stalled(&self.table, epoch, epoch) {
+            self.stores.await_opening(epoch);
+            return Refusal::Store;
+        }
+        self.refused = epoch;
+        Refusal::Full
     }
 
     pub fn announce(&mut self) {

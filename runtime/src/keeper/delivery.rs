@@ -12,6 +12,9 @@ use crate::table::batch::Verdict;
 use crate::table::tasks::Tasks;
 use crate::types::ids::Place;
 
+/// Tickets for areas wait while failures in the drain take this fraction of the budget.
+pub const FAILURES: usize = 64;
+
 pub struct Delivery {
     pub shared: Arc<Shared>,
     /// Mailboxes that have been filled this turn.
@@ -52,7 +55,13 @@ impl Delivery {
                 self.chunks_out += 1;
                 Item::Ready(AnyChunk::new(recipient, slot, tasks.extent(slot), place))
             }
-            Verdict::Failed(failure) => Item::Failed(recipient, place, failure),
+            Verdict::Failed(failure) => {
+                // Those of views and streams are bounded by the view's size and the reader's lead.
+                let is_counted = mailbox.is_none() && recipient.ticket.is_some();
+                let failures = &recipient.epoch.accounts.undrained_failures;
+                let charge = is_counted.then(|| failures.charge(failure.size()));
+                Item::Failed(recipient, place, failure, charge)
+            }
             Verdict::Again => unreachable!("that is no result"),
         };
         if let Some(mailbox) =
@@ -108,10 +117,10 @@ impl Delivery {
         }
     }
 
-    /// Drops what callers have not taken, but from the mailboxes for which `is_spared` holds.
-    pub fn give_up(&mut self, is_spared: impl Fn(&Arc<Outbox>) -> bool) {
+    /// Drops what callers have not taken.
+    pub fn give_up(&mut self) {
         self.shared.outbox.recall_all(|item| item.result().is_some());
-        for mailbox in self.full_mailboxes().iter().filter(|it| !is_spared(it)) {
+        for mailbox in self.full_mailboxes().iter().filter(|it| !it.is_storage) {
             mailbox.recall_all(|_| true);
             self.close(mailbox, Closed::Stopped);
         }

@@ -4,12 +4,20 @@
 //! of its state is private to it. It is handed the time and blocks on nothing, so a test can step it.
 
 pub mod admission;
+mod all_views;
 pub mod audience;
+#[cfg(feature = "simulator")]
+mod audit;
 mod cgroup;
+mod commands;
 pub mod delivery;
+mod editing;
+mod filling;
 pub mod pace;
 mod queue;
 pub mod requests;
+mod seer;
+mod setbacks;
 pub mod start;
 pub mod supervisor;
 pub mod trace;

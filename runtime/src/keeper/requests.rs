@@ -1,5 +1,6 @@
 //! Requests, from their arrival until their last chunk is handed over.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry::Occupied;
 use std::sync::Arc;
 
@@ -12,13 +13,15 @@ use crate::channel::command::Request;
 use crate::channel::outbox::{Closed, Outbox};
 use crate::channel::recipient::Recipient;
 use crate::keeper::admission::{Admission, Refusal};
-use crate::keeper::delivery::Delivery;
-use crate::keeper::queue::{Class, Entry, Plot, Queue};
+use crate::keeper::delivery::{Delivery, FAILURES};
+use crate::keeper::queue::{Class, Entry, Plot, Queue, Turn};
 use crate::policy::scan::Scan;
 use crate::policy::sizing::Room;
 use crate::storage::edits::Haste;
+use crate::storage::stores::Opening;
 use crate::table::batch::{Answer, Owner, TargetId, Verdict};
 use crate::table::demand::{Ask, Table};
+use crate::types::error::Failure;
 use crate::types::ids::{EpochId, Place, TicketId};
 use crate::types::probe;
 
@@ -45,8 +48,13 @@ pub struct Open {
 #[derive(Default)]
 pub struct Requests {
     open: FxHashMap<TicketId, Open>,
-    /// Those with chunks yet to be admitted, unless they wait for an edit.
+    /// Those with chunks yet to be admitted, unless they wait for an edit or are parked.
     waiting: Queue,
+    /// Those that wait for their world's store to answer.
+    parked: BTreeSet<(EpochId, Band, Turn)>,
+    /// How many are storage's own, and the worlds whose storage has had answers.
+    pub of_storage: usize,
+    pub storage_answered: Vec<EpochId>,
 }
 
 impl Open {
@@ -86,6 +94,18 @@ impl Open {
         Entry { band: self.band, class: self.class, id, plot }
     }
 
+    fn parking(&self) -> (EpochId, Band, Turn) {
+        (self.epoch, self.band, (self.class, self.request.id))
+    }
+
+    /// Whether so many of its world's failures wait in the drain that it should add no more.
+    fn waits_for_drain(&self, budget: usize) -> bool {
+        let failures = &self.request.recipient.epoch.accounts.undrained_failures;
+        self.request.mailbox.is_none()
+            && failures.exceeds_share(budget / FAILURES)
+            && !probe::planted("failures-pile-up")
+    }
+
     pub fn is_all_admitted(&self) -> bool {
         self.singles.is_empty() && self.scan.as_ref().is_none_or(|scan| scan.is_over())
     }
@@ -97,16 +117,18 @@ impl Open {
 
     fn waits_for_edit(&self, admission: &mut Admission, area: Area) -> bool {
         let haste = if self.band == Band::Immediate { Haste::Awaited } else { Haste::Noticed };
-        let (Request { id, stage, .. }, worlds) = (&self.request, &mut admission.stores.worlds);
+        let Request { id, stage, .. } = self.request;
         self.after_edits > 0
-            && worlds
-                .get_mut(&self.epoch)
-                .is_some_and(|it| it.edits.holds_up((*stage, area), self.after_edits, (*id, haste)))
+            && admission.stores.holds_up(self.epoch, (stage, area), self.after_edits, (id, haste))
     }
 
     /// Admits the next rows of its area. Returns false if it has to wait for an edit.
     fn admit_scan(&mut self, admission: &mut Admission) -> Result<bool, Refusal> {
         let (&Request { id, stage, .. }, lane) = (&self.request, self.lane());
+        if self.scan.is_some() && self.waits_for_drain(admission.table.tasks.shared.budget) {
+            probe::reached("an area waits for its failures to be drained");
+            return Ok(true);
+        }
         let Some(scan) = &mut self.scan else { return Ok(true) };
         let (tasks, cones) = (&admission.table.tasks, &admission.table.cones);
         scan.measure(cones.of(stage), tasks.sizing.total, |stage| tasks.typical(stage));
@@ -152,6 +174,7 @@ impl Requests {
 
     pub fn add(&mut self, request: Request, is_storage: bool, after_edits: u64) {
         let open = Open::new(request, is_storage, after_edits);
+        self.of_storage += usize::from(is_storage);
         self.waiting.insert(open.entry());
         self.open.insert(open.request.id, open);
     }
@@ -171,6 +194,7 @@ impl Requests {
             None => {
                 let recipient = recipient.clone();
                 let request = Request { id, recipient, stage, area: pos.into(), mailbox };
+                self.of_storage += usize::from(is_storage);
                 // It may have been for an area, of which more results are yet to be taken back.
                 self.open.insert(id, Open { is_lone: false, ..Open::new(request, is_storage, 0) });
             }
@@ -181,13 +205,73 @@ impl Requests {
     /// Has a request looked at again.
     pub fn resume(&mut self, id: TicketId) {
         if let Some(open) = self.open.get(&id).filter(|it| !it.is_all_admitted()) {
+            self.parked.remove(&open.parking());
             self.waiting.insert(open.entry());
+        }
+    }
+
+    /// Has as many of a world's parked requests looked at again as may now load. Returns whether
+    /// any are left.
+    pub fn unpark(&mut self, opening: &Opening) -> bool {
+        let mut has_more = false;
+        for band in Band::ALL {
+            let first = (opening.epoch, band, (Class::Small, TicketId(0)));
+            let last = (opening.epoch, band, (Class::Large, TicketId(u64::MAX)));
+            let mut parked = self.parked.range(first..=last).map(|&(.., (_, id))| id);
+            let ids: Vec<_> = parked.by_ref().take(opening.loads[band as usize]).collect();
+            has_more |= parked.next().is_some();
+            ids.into_iter().for_each(|id| self.resume(id));
+        }
+        has_more
+    }
+
+    pub fn is_parked(&self, id: TicketId) -> bool {
+        self.open.get(&id).is_some_and(|open| self.parked.contains(&open.parking()))
+    }
+
+    /// Fails a chunk that waits for an edit which could not be loaded. If a part of an area does,
+    /// each of its chunks is asked for alone, and so fails only if it needs that edit.
+    pub fn let_down(
+        &mut self,
+        table: &Table,
+        delivery: &mut Delivery,
+        id: TicketId,
+        area: Area,
+        failure: Failure,
+    ) {
+        let Some(open) = self.open.get_mut(&id) else { return };
+        if let Some(at) = open.singles.iter().position(|&pos| Area::from(pos) == area) {
+            probe::reached("a request fails with the edit that it waits for");
+            let place = (open.request.stage, open.singles.remove(at));
+            let band = open.band;
+            if open.is_all_admitted() {
+                self.waiting.remove(open.entry());
+                self.parked.remove(&open.parking());
+            }
+            self.send(table, delivery, id, (place, band), Verdict::Failed(failure));
+        } else if let Some(scan) = &mut open.scan
+            && let Some(part) = scan.peek(area.count() as usize).filter(|_| open.singles.is_empty())
+        {
+            scan.advance(part);
+            open.singles.extend(part.positions());
+            open.singles.reverse();
+        }
+        self.resume(id);
+    }
+
+    /// How many requests it keeps a record of anywhere.
+    #[cfg(feature = "simulator")]
+    pub fn records(&self) -> Result<usize, String> {
+        match self.parked.iter().all(|&(.., (_, id))| self.is_parked(id)) {
+            true => Ok(self.open.len() + self.of_storage),
+            false => Err("a request that has ended is parked".into()),
         }
     }
 
     pub fn set_band(&mut self, table: &mut Table, id: TicketId) {
         let Some(open) = self.open.get_mut(&id) else { return };
         self.waiting.remove(open.entry());
+        self.parked.remove(&open.parking());
         open.band = open.request.recipient.band();
         open.targets.iter().for_each(|&target| table.set_lane(target, open.lane()));
         self.resume(id);
@@ -204,6 +288,8 @@ impl Requests {
         delivery.has_litter = true;
         let Some(open) = self.open.remove(&id) else { return };
         self.waiting.remove(open.entry());
+        self.parked.remove(&open.parking());
+        self.of_storage -= usize::from(open.class == Class::Storage);
         open.targets.iter().for_each(|&target| table.withdraw(target));
         open.request.mailbox.inspect(|mailbox| delivery.close(mailbox, why));
     }
@@ -232,8 +318,19 @@ impl Requests {
         Ok(())
     }
 
-    /// Admits what it can of one request.
+    /// Admits what it can of one request, and parks it if the rest must wait for its store.
     pub fn admit(&mut self, admission: &mut Admission, id: TicketId) -> Result<(), Refusal> {
+        let result = self.admit_or_refuse(admission, id);
+        if result != Err(Refusal::Store) {
+            return result;
+        }
+        let open = &self.open[&id];
+        self.waiting.remove(open.entry());
+        self.parked.insert(open.parking());
+        Ok(())
+    }
+
+    fn admit_or_refuse(&mut self, admission: &mut Admission, id: TicketId) -> Result<(), Refusal> {
         let mut can_go_on = true;
         while can_go_on && !self.open[&id].singles.is_empty() {
             can_go_on = self.admit_singles(admission, id)?;
@@ -297,24 +394,40 @@ impl Requests {
         id: TicketId,
         answer: Answer,
     ) -> Option<Verdict> {
-        let Occupied(mut entry) = self.open.entry(id) else { return Some(answer.verdict) };
-        let open = entry.get_mut();
+        let Some(open) = self.open.get_mut(&id) else { return Some(answer.verdict) };
         open.on_board -= 1;
         if let Verdict::Again = answer.verdict {
             open.singles.push(answer.place.1);
             open.targets.retain(|target| *target != answer.target);
             self.resume(id);
-            return None;
-        }
-        let result = (answer.place, answer.band);
-        delivery.to_callers += u64::from(open.class != Class::Storage);
-        if open.on_board == 0 && open.is_all_admitted() {
-            let Request { recipient, mailbox, .. } = entry.remove().request;
-            delivery.send(&table.tasks, (recipient, mailbox.as_ref()), result, answer.verdict);
         } else {
-            let to = (open.request.recipient.clone(), open.request.mailbox.as_ref());
-            delivery.send(&table.tasks, to, result, answer.verdict);
+            self.send(table, delivery, id, (answer.place, answer.band), answer.verdict);
         }
         None
+    }
+
+    /// Sends one of a request's results, and ends the request with its last.
+    #[inline(always)]
+    fn send(
+        &mut self,
+        table: &Table,
+        delivery: &mut Delivery,
+        id: TicketId,
+        result: (Place, Band),
+        verdict: Verdict,
+    ) {
+        let Occupied(entry) = self.open.entry(id) else { unreachable!("it is open") };
+        let open = entry.get();
+        let is_storage = open.class == Class::Storage;
+        delivery.to_callers += u64::from(!is_storage);
+        self.storage_answered.extend(is_storage.then_some(open.epoch));
+        if open.on_board == 0 && open.is_all_admitted() {
+            self.of_storage -= usize::from(is_storage);
+            let Request { recipient, mailbox, .. } = entry.remove().request;
+            delivery.send(&table.tasks, (recipient, mailbox.as_ref()), result, verdict);
+        } else {
+            let to = (open.request.recipient.clone(), open.request.mailbox.as_ref());
+            delivery.send(&table.tasks, to, result, verdict);
+        }
     }
 }

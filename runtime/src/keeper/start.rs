@@ -92,7 +92,8 @@ pub fn start(options: &PoolBuilder, is_simulated: bool) -> Result<(Keeper, Setti
     shared.tallies.worker_limit.set((workers.len() as f64).to_bits());
     // Loads keep the normal priority, since they may hold a store's locks. A game keeps half the cores.
     let loaders = if beside_game { workers.len().div_ceil(2) } else { workers.len() };
-    let stores = Stores::new(shared.clone(), options.loaders.unwrap_or(loaders), !is_simulated);
+    let stores =
+        Stores::new(shared.clone(), &sizing, options.loaders.unwrap_or(loaders), !is_simulated);
     let admission = Admission::new(Table::new(shared, sizing), stores, workers.len());
     let supervisor = Supervisor::new(crew, options.rescue_after.filter(|_| beside_game));
     let timing = (Pace::new(workers, options.late_tick), Waits::new(!beside_game));

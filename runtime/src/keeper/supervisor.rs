@@ -98,7 +98,7 @@ impl Supervisor {
                 probe::reached("a starved worker's task is run again");
                 tracing::debug!(worker = worker.index(), "a starved worker's task is run again");
                 table.tasks.shared.tallies.reruns.add(1);
-                table.supersede(slot);
+                table.rescue(slot);
                 rescued = true;
             }
         }

@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use chunkboard_board::Band;
-use chunkboard_stepper::{Area, ChunkPos, StageId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use chunkboard_stepper::ChunkPos;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::channel::event::Event;
@@ -18,9 +19,10 @@ use crate::channel::shared::Shared;
 use crate::keeper::admission::{Admission, Refusal};
 use crate::keeper::audience::Audience;
 use crate::keeper::delivery::Delivery;
+use crate::keeper::seer::Seer;
+use crate::keeper::setbacks::Setbacks;
 use crate::policy::cone::grown;
-use crate::policy::scan::fitting_columns;
-use crate::policy::urgency::{Urgency, difference};
+use crate::policy::urgency::{Anchor, Urgency, difference};
 use crate::table::batch::{Answer, Owner, TargetId, Verdict};
 use crate::table::demand::{Ask, Table};
 use crate::types::ids::Place;
@@ -31,8 +33,16 @@ use crate::types::probe;
 enum Progress {
     Waiting,
     Admitted(TargetId),
-    /// With whether it was sent as a chunk, and not as a failure.
+    /// With whether it was a gift that the game could take from this view alone.
     Sent(Receipt, bool),
+    /// See [`Setbacks`].
+    Failed,
+}
+
+impl Progress {
+    fn is_unsent(self) -> bool {
+        matches!(self, Progress::Waiting | Progress::Admitted(_))
+    }
 }
 
 struct Viewed {
@@ -47,32 +57,6 @@ struct Viewed {
     is_shown: bool,
 }
 
-#[derive(Default)]
-struct Seer {
-    outlook: Outlook,
-    /// What it sees that has not been sent, and some that has.
-    unsent: FxHashSet<Place>,
-    /// Whether the cache is too small for its view to come in rings.
-    in_rows: bool,
-}
-
-impl Seer {
-    /// Decides that anew, by what outputs have been seen to take. Returns whether it has changed.
-    fn bend(&mut self, table: &Table) -> bool {
-        let is_too_long = |&(stage, area): &(StageId, Area)| {
-            let (cone, tasks, size) =
-                (table.cones.of(stage), &table.tasks, area.max().x - area.min().x);
-            let layers = area.max().y.abs_diff(area.min().y) as usize + 1;
-            let column = cone.margin_per_column(layers, |it| tasks.typical(it));
-            // Its last ring, which must be a little shorter to go back to rings.
-            let ring = (size + cone.margin.x) as usize * if self.in_rows { 4 } else { 3 };
-            ring > fitting_columns(column, tasks.sizing.total)
-        };
-        let in_rows = self.outlook.areas.iter().any(is_too_long);
-        std::mem::replace(&mut self.in_rows, in_rows) != in_rows
-    }
-}
-
 pub struct Views {
     shared: Arc<Shared>,
     pub recipient: Arc<Recipient>,
@@ -84,6 +68,9 @@ pub struct Views {
     /// Viewed chunks not yet sent.
     unsent: usize,
     audience: Audience,
+    setbacks: Setbacks,
+    /// The band from which on it waits for the world's store to answer.
+    parked_from: Option<Band>,
 }
 
 /// Calls `each` for at least the places that `outlook` has and `except` has not.
@@ -96,10 +83,18 @@ fn seen_only_by(outlook: &Outlook, except: &Outlook, mut each: impl FnMut(Place)
 
 impl Views {
     pub fn new(shared: Arc<Shared>, epoch: Arc<Epoch>) -> Self {
-        let (viewers, changes, viewed, waiting) = Default::default();
-        let recipient = Recipient::new(epoch, None, 0, Band::Soon);
-        let audience = Audience::new(shared.clone());
-        Self { shared, recipient, viewers, changes, viewed, waiting, unsent: 0, audience }
+        Self {
+            recipient: Recipient::new(epoch, None, 0, Band::Soon),
+            viewers: FxHashMap::default(),
+            changes: BTreeMap::new(),
+            viewed: FxHashMap::default(),
+            waiting: BTreeSet::new(),
+            unsent: 0,
+            audience: Audience::new(shared.clone()),
+            setbacks: Setbacks::default(),
+            parked_from: None,
+            shared,
+        }
     }
 
     /// Whether somebody is looking and has been sent everything.
@@ -124,11 +119,12 @@ impl Views {
             next.filter(|it| self.viewers.get_mut(it).is_some_and(|it| it.bend(table)))
         {
             probe::reached("a view changes between rings and rows");
-            self.rank_view(table, viewer);
+            self.rank_view(table, viewer, None);
         }
         if self.changes.is_empty() {
             return;
         }
+        self.unpark();
         // Entries first: what one viewer leaves and another enters is then never without demand.
         let (limit, since) = (self.shared.pipeline().limit(), self.shared.new_id());
         let mut moves = Vec::new();
@@ -137,6 +133,7 @@ impl Views {
             let old =
                 std::mem::replace(&mut seer.outlook, outlook.map(|it| *it).unwrap_or_default());
             let (nothing, mut entered) = (Outlook::default(), Vec::new());
+            let mut unranked = Vec::new();
             let known = if seer.outlook.reports == old.reports { &old } else { &nothing };
             seen_only_by(&seer.outlook, known, |place| {
                 if !limit.contains(place.1) {
@@ -151,20 +148,25 @@ impl Views {
                     viewed.viewers.insert(at, viewer);
                 }
                 match viewed.progress {
-                    Progress::Sent(ready, true) if seer.outlook.reports => {
+                    Progress::Sent(ready, _) if seer.outlook.reports => {
                         entered.push((place, ready))
                     }
-                    Progress::Sent(..) => {}
-                    _ => _ = seer.unsent.insert(place),
+                    Progress::Sent(..) | Progress::Failed => {}
+                    Progress::Waiting | Progress::Admitted(_) => {
+                        seer.unsent.insert(place);
+                        unranked.push(place);
+                    }
                 }
             });
-            entered.sort_by_cached_key(|it| Urgency::of((&seer.outlook, false), it.0.1, || None));
+            let in_rings = Anchor::of(&seer.outlook, false);
+            entered.sort_by_cached_key(|it| Urgency::of(&seer.outlook, in_rings, it.0.1, || None));
             for (place, ready) in entered {
                 self.audience.enter(&self.recipient, (viewer, place), ready);
             }
-            moves.push((viewer, old, stays));
+            let some = seer.near(&old).map(|near| [near, unranked].concat());
+            moves.push((viewer, old, stays, some));
         }
-        for (viewer, old, stays) in moves {
+        for (viewer, old, stays, some) in moves {
             let mut left = Vec::new();
             let outlook = &self.viewers[&viewer].outlook;
             seen_only_by(&old, outlook, |place| {
@@ -172,7 +174,7 @@ impl Views {
             });
             left.into_iter().for_each(|place| self.leave(table, viewer, place));
             match stays {
-                true => self.rank_view(table, viewer),
+                true => self.rank_view(table, viewer, some),
                 false => drop(self.viewers.remove(&viewer)),
             }
             self.shared.guard("a ranking's destructor", || drop(old));
@@ -180,14 +182,14 @@ impl Views {
     }
 
     fn urgency(&self, viewer: u64, (stage, pos): Place) -> (Urgency, u64) {
-        let Seer { outlook, in_rows, .. } = &self.viewers[&viewer];
+        let Seer { outlook, anchor, .. } = &self.viewers[&viewer];
         let ranked = || {
             self.shared
                 .guard("a viewer's ranking", || Some(outlook.ranking.as_ref()?(outlook.pos, pos)))?
         };
         let is_flat = self.shared.pipeline().graph()[stage].layer.is_some();
         let beside = if is_flat { ChunkPos { y: outlook.pos.y, ..pos } } else { pos };
-        (Urgency::of((outlook, *in_rows), beside, ranked), viewer)
+        (Urgency::of(outlook, *anchor, beside, ranked), viewer)
     }
 
     /// The same by whichever viewer needs it soonest.
@@ -196,33 +198,39 @@ impl Views {
         all.min().expect("a viewed chunk has a viewer")
     }
 
-    /// Ranks again what a viewer waits for, and moves what is underfoot to the front of the drain.
-    fn rank_view(&mut self, table: &mut Table, viewer: u64) {
-        let mut unsent = self
-            .viewers
-            .get_mut(&viewer)
-            .map(|it| std::mem::take(&mut it.unsent))
-            .unwrap_or_default();
-        unsent.retain(|&place| {
-            let is_unsent = |it: &&Viewed| {
-                !matches!(it.progress, Progress::Sent(..))
-                    && it.viewers.binary_search(&viewer).is_ok()
-            };
-            let Some((old, by)) = self.viewed.get(&place).filter(is_unsent).map(|it| it.urgency)
-            else {
-                return false;
-            };
-            let own = self.urgency(viewer, place);
-            if own.0 <= old {
-                self.rank(table, place, own);
-            } else if by == viewer {
-                self.rank(table, place, self.greatest_urgency(place));
-            }
-            true
-        });
-        unsent.shrink_to(2 * unsent.len());
-        let seer = self.viewers.get_mut(&viewer).expect("it stays");
-        seer.unsent = unsent;
+    /// Ranks one chunk again for a viewer. Returns false unless that waits for it.
+    fn rank_for(&mut self, table: &mut Table, viewer: u64, place: Place) -> bool {
+        let is_awaited = |viewed: &&Viewed| {
+            viewed.progress.is_unsent() && viewed.viewers.binary_search(&viewer).is_ok()
+        };
+        let Some((old, by)) = self.viewed.get(&place).filter(is_awaited).map(|it| it.urgency)
+        else {
+            return false;
+        };
+        let own = self.urgency(viewer, place);
+        if own.0 <= old {
+            self.rank(table, place, own);
+        } else if by == viewer {
+            self.rank(table, place, self.greatest_urgency(place));
+        }
+        true
+    }
+
+    /// Ranks again `some` or all of what a viewer waits for, and moves what is underfoot to the front
+    /// of the drain.
+    fn rank_view(&mut self, table: &mut Table, viewer: u64, some: Option<Vec<Place>>) {
+        if let Some(places) = some {
+            probe::reached("only the near part of a view is ranked again");
+            places.into_iter().for_each(|place| _ = self.rank_for(table, viewer, place));
+        } else {
+            let seer = self.viewers.get_mut(&viewer).expect("it stays");
+            seer.anchor = Anchor::of(&seer.outlook, seer.anchor.in_rows);
+            let mut unsent = std::mem::take(&mut seer.unsent);
+            unsent.retain(|&place| self.rank_for(table, viewer, place));
+            unsent.shrink_to(2 * unsent.len());
+            self.viewers.get_mut(&viewer).expect("it stays").unsent = unsent;
+        }
+        let seer = &self.viewers[&viewer];
         let underfoot = grown(seer.outlook.pos.into(), ChunkPos::xyz(1, 1, 1));
         for &(stage, _) in seer.outlook.areas.iter().filter(|_| self.recipient.is_live()) {
             for pos in self.shared.pipeline().graph().project(stage, underfoot).positions() {
@@ -244,7 +252,7 @@ impl Views {
                 self.waiting.insert((urgency.0, place));
             }
             Progress::Admitted(target) => table.set_lane(target, urgency.0.lane),
-            Progress::Sent(..) => {}
+            Progress::Sent(..) | Progress::Failed => {}
         }
     }
 
@@ -258,7 +266,7 @@ impl Views {
             self.hide(place);
             self.viewed.remove(&place);
             self.unsent -= 1;
-        } else if viewed.urgency.1 == viewer && !matches!(viewed.progress, Progress::Sent(..)) {
+        } else if viewed.urgency.1 == viewer && viewed.progress.is_unsent() {
             self.rank(table, place, self.greatest_urgency(place));
         }
     }
@@ -267,13 +275,15 @@ impl Views {
     fn recall(&mut self, table: &mut Table, place: Place) {
         let viewed = self.viewed.get_mut(&place).expect("it is viewed");
         self.audience.recall(&viewed.viewers, place);
+        self.setbacks.remove(place).map(|failure| self.shared.outbox.recall(failure));
         match std::mem::replace(&mut viewed.progress, Progress::Waiting) {
             Progress::Waiting => _ = self.waiting.remove(&(viewed.urgency.0, place)),
             Progress::Admitted(target) => table.withdraw(target),
-            Progress::Sent(receipt, was_chunk) => {
+            Progress::Failed => self.unsent += 1,
+            Progress::Sent(receipt, _) => {
                 let outbox = &self.shared.outbox;
                 let was_taken = outbox.recall(receipt).is_none();
-                let was_seen = was_chunk && !outbox.was_discarded(self.recipient.epoch.id, receipt);
+                let was_seen = !outbox.was_discarded(self.recipient.epoch.id, receipt);
                 viewed.is_shown |= was_taken && (was_seen || probe::planted("left-unseen"));
                 self.unsent += 1;
             }
@@ -294,10 +304,46 @@ impl Views {
             return;
         }
         self.recall(table, place);
+        self.enqueue(table, place);
+    }
+
+    fn enqueue(&mut self, table: &mut Table, place: Place) {
         for viewer in &self.viewed[&place].viewers {
             self.viewers.get_mut(viewer).map(|seer| seer.unsent.insert(place));
         }
         self.rank(table, place, self.greatest_urgency(place));
+    }
+
+    /// The same for a gift that the game has unloaded. If it has taken that from this very view, it
+    /// knows that the chunk has not left, and gets nothing.
+    pub fn give_again(&mut self, table: &mut Table, place: Place) {
+        if let Some(Viewed { progress: Progress::Sent(receipt, is_sole), .. }) =
+            self.viewed.get(&place)
+            && (!is_sole || self.shared.outbox.holds(*receipt))
+            && !probe::planted("forget-leaves-hole")
+        {
+            probe::reached("a gift that came back before it was forgotten is given again");
+            self.restart(table, place);
+        }
+    }
+
+    pub fn next_retry(&self) -> Option<Duration> {
+        self.setbacks.next_retry()
+    }
+
+    /// Has the chunks tried again whose loads failed long enough ago.
+    pub fn retry(&mut self, table: &mut Table, now: Duration) {
+        while let Some(place) = self.setbacks.pop_due(now) {
+            probe::reached("a viewed chunk is tried again");
+            self.viewed.get_mut(&place).expect("it is viewed").progress = Progress::Waiting;
+            self.unsent += 1;
+            self.enqueue(table, place);
+        }
+    }
+
+    /// Has it look again whether its store lets it admit more.
+    pub fn unpark(&mut self) {
+        self.parked_from = None;
     }
 
     /// Has every chunk leave, and come again from `epoch`. Without one, the viewers go too.
@@ -314,14 +360,16 @@ impl Views {
             self.hide(place);
         }
         self.shared.outbox.forget(self.recipient.epoch.id);
+        self.unpark();
         if let Some(epoch) = epoch {
             self.recipient = Recipient::new(epoch, None, 0, Band::Soon);
         }
     }
 
-    /// The urgency of the first chunk yet to be admitted.
+    /// The urgency of the first chunk yet to be admitted, unless that waits for the store.
     pub fn next_urgency(&self) -> Option<Urgency> {
-        self.waiting.first().map(|first| first.0)
+        let first = self.waiting.first()?.0;
+        self.parked_from.is_none_or(|band| first.lane.band() < band).then_some(first)
     }
 
     /// Admits that chunk.
@@ -335,12 +383,12 @@ impl Views {
         let chunks = [pos];
         let (ask, progress) =
             (Ask::new(epoch, (stage, &chunks), lane, viewed.since), &mut viewed.progress);
-        admission.admit(
-            ask,
-            |_| Owner::View(epoch.world),
-            |_, it| *progress = Progress::Admitted(it),
-        )?;
-        self.waiting.pop_first();
+        let owner = |_| Owner::View(epoch.world);
+        match admission.admit(ask, owner, |_, target| *progress = Progress::Admitted(target)) {
+            Ok(_) => _ = self.waiting.pop_first(),
+            Err(Refusal::Store) => self.parked_from = Some(lane.band()),
+            Err(refusal) => return Err(refusal),
+        }
         Ok(())
     }
 
@@ -350,6 +398,7 @@ impl Views {
         table: &Table,
         delivery: &mut Delivery,
         answer: Answer,
+        now: Duration,
     ) -> Option<Verdict> {
         let Answer { place, band, verdict, target, .. } = answer;
         let Some(viewed) =
@@ -357,22 +406,34 @@ impl Views {
         else {
             return Some(verdict);
         };
-        viewed.progress = if let Verdict::Again = verdict {
+        if let Verdict::Again = verdict {
             self.waiting.insert((viewed.urgency.0, place));
-            Progress::Waiting
-        } else {
-            let is_chunk = matches!(verdict, Verdict::Ready(_));
-            self.unsent -= 1;
+            viewed.progress = Progress::Waiting;
+            return None;
+        }
+        self.unsent -= 1;
+        let is_retried = matches!(&verdict, Verdict::Failed(failure) if failure.is_load());
+        if !(is_retried && self.setbacks.has(place)) {
+            self.setbacks.remove(place).map(|failure| self.shared.outbox.recall(failure));
+            let slot = if let Verdict::Ready(slot) = verdict { Some(slot) } else { None };
+            // Before it is sent: the game may take it at once.
+            let is_sole = slot.is_some_and(|slot| table.tasks.is_unseen_gift(slot));
             delivery.to_callers += 1;
-            let ready =
+            let receipt =
                 delivery.send(&table.tasks, (self.recipient.clone(), None), (place, band), verdict);
-            for &viewer in
-                viewed.viewers.iter().filter(|it| is_chunk && self.viewers[it].outlook.reports)
-            {
-                self.audience.enter(&self.recipient, (viewer, place), ready);
+            if slot.is_some() {
+                for &viewer in viewed.viewers.iter().filter(|it| self.viewers[it].outlook.reports) {
+                    self.audience.enter(&self.recipient, (viewer, place), receipt);
+                }
+                viewed.progress = Progress::Sent(receipt, is_sole);
+                return None;
             }
-            Progress::Sent(ready, is_chunk)
-        };
+            self.setbacks.add(place, receipt);
+        }
+        viewed.progress = Progress::Failed;
+        if is_retried && !probe::planted("failed-load-leaves-hole") {
+            self.setbacks.retry_later(place, now);
+        }
         None
     }
 }

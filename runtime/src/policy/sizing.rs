@@ -52,6 +52,8 @@ impl Add for Room {
 #[derive(Clone, Debug)]
 pub struct Sizing {
     pub total: Room,
+    /// The most that one chunk depends on.
+    pub largest_cone: Room,
     /// What each slot costs beyond its output.
     pub slot_bytes: usize,
     /// The most that the board can do without and still run any request.
@@ -103,6 +105,7 @@ impl Sizing {
         let idle = soon.zip(largest, |soon, cone| soon - (soon - cone) / 8);
         let sizing = Self {
             total,
+            largest_cone: largest,
             slot_bytes,
             slack: idle.zip(largest, |idle, cone| idle - cone),
             ceilings: [total, soon, idle],

@@ -21,18 +21,51 @@ pub struct Urgency {
     sixteenths: u32,
 }
 
+/// A viewer as it was when all of its view was last ranked. Turns and rows go by that, so that a part
+/// can be ranked again by itself.
+#[derive(Clone, Copy, Default)]
+pub struct Anchor {
+    pub pos: ChunkPos,
+    turn: u64,
+    heads_north: bool,
+    /// Whether the cache is too small for its view to come in rings.
+    pub in_rows: bool,
+}
+
+impl Anchor {
+    pub fn of(outlook: &Outlook, in_rows: bool) -> Self {
+        Self {
+            pos: outlook.pos,
+            turn: outlook.turn,
+            heads_north: outlook.velocity[2] < 0.0,
+            in_rows,
+        }
+    }
+}
+
 impl Urgency {
     pub const LEAST: Urgency = Urgency { belt: u32::MAX, turn: 0, lane: Lane::LAST, sixteenths: 0 };
 
+    /// No chunk in `band` comes before this, and all of more urgent bands do.
+    pub fn first_of(band: Band) -> Self {
+        let belt = match band {
+            Band::Immediate => 0,
+            Band::Soon => 1,
+            Band::Idle => u32::MAX,
+        };
+        Self { belt, turn: 0, lane: Lane::new(band, 0), sixteenths: 0 }
+    }
+
     /// `ranked` gives the user's own rank for the chunk, if there is one. Without one, a view that
-    /// goes `in_rows` has rings only near the viewer. Rows then lead outwards on one side, and then on
+    /// goes in rows has rings only near the viewer. Rows then lead outwards on one side, and then on
     /// the other, which keeps a quarter as long an edge in the cache.
     pub fn of(
-        (outlook, in_rows): (&Outlook, bool),
+        outlook: &Outlook,
+        anchor: Anchor,
         pos: ChunkPos,
         ranked: impl FnOnce() -> Option<f32>,
     ) -> Self {
-        let (from, turn) = (outlook.pos, outlook.turn);
+        let (from, turn) = (outlook.pos, anchor.turn);
         let offset = [pos.x - from.x, pos.y - from.y, pos.z - from.z];
         // Lane 0 of each band is for retries.
         if offset.iter().all(|axis| axis.abs() <= 1) {
@@ -43,10 +76,11 @@ impl Urgency {
         let by_distance = || distance(offset.map(|axis| axis as f32), outlook.velocity);
         let ranked = ranked().filter(|it| !it.is_nan());
         let rank = ranked.unwrap_or_else(by_distance);
-        if in_rows && ranked.is_none() && rank >= NEAR as f32 {
-            let is_behind = (offset[2] < 0) != (outlook.velocity[2] < 0.0);
-            let row = u32::from(is_behind) << 16 | offset[2].unsigned_abs();
-            let sixteenths = row << 15 | (offset[0] + (1 << 14)) as u32;
+        if anchor.in_rows && ranked.is_none() && rank >= NEAR as f32 {
+            let (east, south) = (pos.x - anchor.pos.x, pos.z - anchor.pos.z);
+            let is_behind = (south < 0) != anchor.heads_north;
+            let row = u32::from(is_behind) << 16 | south.unsigned_abs();
+            let sixteenths = row << 15 | (east + (1 << 14)) as u32;
             return Self { belt: 2, turn, lane: Lane::new(Band::Soon, NEAR), sixteenths };
         }
         let (whole, sixteenths) = ((rank as u32).max(1), (rank * 16.0) as u32);

@@ -23,6 +23,8 @@ pub struct Load {
     /// If more waits to be admitted, how long those tasks will keep the workers busy.
     pub lasts: Option<Duration>,
     pub is_paused: bool,
+    /// Whether all of it has been waiting for stores for a while. Their answers wake the keeper.
+    pub is_stalled: bool,
 }
 
 pub struct Waits {
@@ -56,7 +58,9 @@ impl Waits {
         let nap_or = |time, longer: fn(Duration) -> Wait| {
             if time <= NAP { Wait::Nap(time) } else { longer(time) }
         };
-        let wait = if immediate > 0 {
+        let wait = if load.is_stalled {
+            nap_or(or_timer(period), Wait::Doze)
+        } else if immediate > 0 {
             Wait::Nap(or_timer(nap(SHORT_NAP)))
         } else if soon + idle > 0 && !load.is_paused {
             nap_or(or_timer(nap(if coasts { COAST } else { NAP })), Wait::Coast)

@@ -3,6 +3,9 @@
 //! Edits are numbered as they come. Two must keep their order only if one's place is in the other's
 //! cone, so any other may be carried out first, or at the same time. The edits of one place wait in
 //! a *line*, and those at its head that nothing holds up are carried out together.
+//!
+//! A line whose old output cannot be loaded *rests*, and so do those that it holds up. It is tried
+//! again after a pause, and at once when a request or a save waits for it.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -12,6 +15,8 @@ use chunkboard_stepper::{Area, ChunkPos, StageId};
 
 use crate::channel::command::AcceptedEdit;
 use crate::policy::cone::Cones;
+use crate::policy::retry::pause_after;
+use crate::types::error::Failure;
 use crate::types::ids::{Place, TicketId, order};
 use crate::types::probe;
 
@@ -36,8 +41,20 @@ struct Line {
     haste: Haste,
     is_started: bool,
     /// What to look at again once its first edits are in force.
-    held_up: Vec<Place>,
-    requests: Vec<TicketId>,
+    held_up: BTreeSet<Place>,
+    /// With the chunks that wait.
+    requests: BTreeMap<TicketId, Area>,
+}
+
+/// The lines that could not be loaded.
+#[derive(Default)]
+struct Rest {
+    /// Some may have been started again.
+    lines: BTreeSet<Place>,
+    until: Option<Duration>,
+    /// How often they have been woken by the clock.
+    rounds: u8,
+    failure: Option<Failure>,
 }
 
 pub struct Edits {
@@ -48,6 +65,9 @@ pub struct Edits {
     startable: BTreeMap<(Haste, u64), Place>,
     /// Every line's `first`.
     firsts: BTreeSet<u64>,
+    /// Those that have not had to rest since all were last [tried again](Self::try_again).
+    untried: BTreeSet<u64>,
+    rest: Rest,
     /// The number of the latest edit, and of the latest whose burst is over.
     pub latest: u64,
     ripe: u64,
@@ -65,6 +85,8 @@ impl Edits {
             lines,
             startable,
             firsts,
+            untried: BTreeSet::new(),
+            rest: Rest::default(),
             latest: 0,
             ripe: 0,
             is_hastened: false,
@@ -75,6 +97,16 @@ impl Edits {
     /// Whether every edit up to this number is in force.
     pub fn has_done(&self, number: u64) -> bool {
         self.firsts.first().is_none_or(|&first| first > number)
+    }
+
+    /// Whether each of those is, or has been found since [`try_again`](Self::try_again) to have to rest.
+    pub fn has_tried(&self, number: u64) -> bool {
+        self.untried.first().is_none_or(|&first| first > number)
+    }
+
+    /// Why some of those rest, once all have been tried.
+    pub fn failure(&self, number: u64) -> Option<Failure> {
+        self.rest.failure.clone().filter(|_| !self.has_done(number))
     }
 
     pub fn any_place(&self) -> Option<Place> {
@@ -98,21 +130,95 @@ impl Edits {
             self.lines.entry(place.0).or_default().entry(order(place.1)).or_insert_with(|| {
                 self.startable.insert((haste, first), place);
                 self.firsts.insert(first);
-                let (edits, held_up, requests) =
-                    (VecDeque::with_capacity(1), Vec::new(), Vec::new());
-                Line { edits, first, haste, is_started: false, held_up, requests }
+                self.untried.insert(first);
+                Line {
+                    edits: VecDeque::with_capacity(1),
+                    first,
+                    haste,
+                    is_started: false,
+                    held_up: BTreeSet::new(),
+                    requests: BTreeMap::new(),
+                }
             });
         line.edits.push_back((first, edit));
         self.hasten(place, haste);
     }
 
-    /// Ends the burst if it is over, and otherwise says when it will be.
-    pub fn ripen(&mut self, now: Duration) -> Option<Duration> {
-        let end = self.burst.map(|(start, last)| (last + BURST.0).min(start + BURST.1));
-        if end.is_none_or(|end| end <= now) {
+    /// Ends the burst and the rest if they are over.
+    pub fn ripen(&mut self, now: Duration) {
+        if self.rest.until.take_if(|until| *until <= now).is_some() {
+            self.rest.rounds = self.rest.rounds.saturating_add(1);
+            self.wake();
+        }
+        if self.burst_end().is_none_or(|end| end <= now) {
             (self.ripe, self.burst) = (self.latest, None);
         }
-        end.filter(|&end| end > now)
+    }
+
+    fn burst_end(&self) -> Option<Duration> {
+        self.burst.map(|(start, last)| (last + BURST.0).min(start + BURST.1))
+    }
+
+    /// When the burst or the rest will be over.
+    pub fn due(&self) -> Option<Duration> {
+        self.burst_end().into_iter().chain(self.rest.until).min()
+    }
+
+    /// Has the lines that rest tried at once.
+    pub fn try_again(&mut self) {
+        if self.untried.len() < self.firsts.len() {
+            self.untried.clone_from(&self.firsts);
+            self.ripe = self.latest;
+            self.wake();
+        }
+    }
+
+    fn wake(&mut self) {
+        std::mem::take(&mut self.rest.lines).into_iter().for_each(|place| self.look_again(place));
+    }
+
+    fn look_again(&mut self, place: Place) {
+        let line = self.lines.get(&place.0).and_then(|lines| lines.get(&order(place.1)));
+        if let Some(line) = line.filter(|line| !line.is_started) {
+            self.startable.insert((line.haste, line.first), place);
+        }
+    }
+
+    /// Takes back a line's started edits, since their old output could not be loaded. Returns the
+    /// requests that wait for it, or for a line that it holds up, each with the chunks that do.
+    pub fn put_back(
+        &mut self,
+        place: Place,
+        edits: Vec<AcceptedEdit>,
+        failure: Failure,
+        now: Duration,
+    ) -> Vec<(TicketId, Area)> {
+        probe::reached("an edit waits for its store");
+        let line = self.line(place);
+        line.is_started = false;
+        edits.into_iter().rev().for_each(|edit| line.edits.push_front((line.first, edit)));
+        self.rest.lines.insert(place);
+        self.rest.until.get_or_insert(now + pause_after(self.rest.rounds));
+        self.rest.failure = Some(failure);
+
+        let mut requests = Vec::new();
+        let (mut open, mut seen) = (vec![place], BTreeSet::from([place]));
+        while let Some(place) = open.pop() {
+            let line = self.line(place);
+            requests.extend(std::mem::take(&mut line.requests));
+            open.extend(line.held_up.iter().filter(|&&later| seen.insert(later)));
+            // So that the next request to wait for it has it tried again.
+            let haste = std::mem::replace(&mut line.haste, Haste::None);
+            let first = line.first;
+            self.startable.remove(&(haste, first));
+            self.untried.remove(&first);
+        }
+        requests
+    }
+
+    /// The lines in the cone of one chunk.
+    pub fn beneath(&self, (stage, pos): Place) -> impl Iterator<Item = Place> + use<> {
+        self.related(stage, pos.into(), false).into_iter().map(|(_, place)| place)
     }
 
     /// The lines of `stage` in a box, each with the number of its first edit.
@@ -152,7 +258,7 @@ impl Edits {
         earlier.iter().for_each(|&(_, place)| self.hasten(place, request.1));
         let Some(&(_, last)) = earlier.iter().max() else { return false };
         probe::reached("a request waits for an edit");
-        self.line(last).requests.push(request.0);
+        self.line(last).requests.insert(request.0, area);
         true
     }
 
@@ -189,7 +295,7 @@ impl Edits {
             let earliest = others.min();
             if let Some((_, earlier)) = earliest.filter(|it| it.0 < first) {
                 probe::reached("an edit waits for another");
-                self.line(earlier).held_up.push(place);
+                self.line(earlier).held_up.insert(place);
                 self.hasten(earlier, haste);
                 continue;
             }
@@ -208,20 +314,26 @@ impl Edits {
         let (mut again, requests) =
             (std::mem::take(&mut line.held_up), std::mem::take(&mut line.requests));
         self.firsts.remove(&line.first);
+        self.untried.remove(&line.first);
         if let Some(&(first, _)) = line.edits.front() {
             self.firsts.insert(first);
+            self.untried.insert(first);
             // A request that still waits will say so again.
             let haste = line.haste.max(Haste::Noticed);
             lines.insert(order(place.1), Line { first, haste, is_started: false, ..line });
-            again.push(place);
+            again.insert(place);
         } else if lines.is_empty() {
             self.lines.remove(&place.0);
         }
         for place in again {
+            self.look_again(place);
+            // It may have rested only for this one's sake.
             let line = self.lines.get(&place.0).and_then(|lines| lines.get(&order(place.1)));
-            self.startable
-                .extend(line.filter(|it| !it.is_started).map(|it| ((it.haste, it.first), place)));
+            self.untried.extend(line.map(|line| line.first));
         }
-        requests
+        if self.firsts.is_empty() {
+            self.rest = Rest::default();
+        }
+        requests.into_keys().collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chunkboard_board::SlotId;
-use chunkboard_stepper::exec::Change;
+use chunkboard_stepper::exec::{Change, OwnedPayload};
 use chunkboard_stepper::{ChunkPos, StageError, StageOutput, Store, Unsaved};
 use rustc_hash::FxHashSet;
 
@@ -14,18 +14,30 @@ use crate::channel::store_cell::StoreCell;
 use crate::channel::sync::caught;
 use crate::storage::pages::off_the_heap;
 use crate::storage::versions::Edited;
+use crate::types::accounts::{Account, Charge};
 use crate::types::ids::{EpochId, Place};
 
 /// What an edit counts as beside its output.
 pub const EDIT_OVERHEAD: usize = 128;
 
+/// A chunk on its way to a store. It has left the board, so that a slow store takes no room there.
+pub struct ToSave {
+    pub place: Place,
+    pub output: OwnedPayload,
+    pub version: u64,
+    pub _charge: Charge,
+    /// The chunk on the board, for a planted fault.
+    pub _pin: Option<AnyChunk>,
+}
+
 pub enum Work {
     /// With an id from before the call.
     Load(Arc<StoreCell>, SlotId, Place, u64),
-    /// One place's edits, in order, and its output before them if the first needs that.
-    Edit(Place, Vec<AcceptedEdit>, Result<AnyChunk, String>),
-    /// Chunks with their versions, and the edited outputs that the store may then have.
-    Save(Arc<StoreCell>, Vec<(AnyChunk, u64)>, Vec<Place>),
+    /// One place's edits, in order, its output before them if the first needs that, and the account
+    /// for the new one.
+    Edit(Place, Vec<AcceptedEdit>, Result<AnyChunk, String>, Account),
+    /// Chunks, and the edited outputs that the store may then have.
+    Save(Arc<StoreCell>, Vec<ToSave>, Vec<Place>),
     LetGo(Arc<StoreCell>),
 }
 
@@ -60,10 +72,9 @@ impl Job {
                 asked,
                 open(&cell).and_then(|store| load(shared, &*store, place)),
             ),
-            Work::Edit(place, edits, old) => edit(shared, place, edits, &old),
+            Work::Edit(place, edits, old, unsaved) => edit(shared, place, edits, &old, &unsaved),
             Work::Save(cell, chunks, edited) => {
-                let versions =
-                    chunks.iter().map(|(chunk, version)| (chunk.pos(), *version)).collect();
+                let versions = chunks.iter().map(|chunk| (chunk.place.1, chunk.version)).collect();
                 Outcome::Saved(
                     versions,
                     open(&cell).and_then(|store| save(shared, &*store, chunks, edited)),
@@ -94,6 +105,7 @@ fn edit(
     place: Place,
     edits: Vec<AcceptedEdit>,
     old: &Result<AnyChunk, String>,
+    unsaved: &Account,
 ) -> Outcome {
     let (mut new, mut failures) = (None::<(StageOutput, usize)>, Vec::new());
     let mut affects = Some(Vec::new());
@@ -122,9 +134,9 @@ fn edit(
         }
     }
     let edited = new.map(|(output, len)| {
-        let charge = shared.tallies.unsaved_edits.charge(len + EDIT_OVERHEAD);
+        let charge = unsaved.charge(len + EDIT_OVERHEAD);
         let output = off_the_heap(output, &shared.tallies.edit_mappings);
-        Edited { output: Arc::new(output), len, charge, affects }
+        Edited { output, len, charge, affects }
     });
     Outcome::Edited(place, edited, failures)
 }
@@ -134,13 +146,15 @@ fn edit(
 fn save(
     shared: &Shared,
     store: &dyn Store,
-    chunks: Vec<(AnyChunk, u64)>,
+    chunks: Vec<ToSave>,
     edited: Vec<Place>,
 ) -> Result<FxHashSet<Place>, String> {
-    let unsaved: Vec<_> =
-        chunks.iter().map(|(it, _)| Unsaved::new(it.stage(), it.pos(), it.payload())).collect();
-    guarded(|| store.save(&unsaved))?;
-    drop(chunks);
+    let unsaved: Vec<_> = (chunks.iter())
+        .map(|chunk| Unsaved::new(chunk.place.0, chunk.place.1, chunk.output.payload()))
+        .collect();
+    let saved = guarded(|| store.save(&unsaved));
+    shared.guard("a value's destructor", || drop(chunks));
+    saved?;
     let is_given_back = |&(stage, pos): &Place| {
         let loads =
             || store.has(stage, pos) && matches!(load(shared, store, (stage, pos)), Ok(Some(_)));

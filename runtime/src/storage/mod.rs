@@ -7,6 +7,8 @@
 pub mod asks;
 pub mod edits;
 pub mod job;
+pub mod loads;
+pub mod misses;
 mod pages;
 pub mod saves;
 pub mod stores;

@@ -7,8 +7,8 @@ use chunkboard_board::page_size;
 use chunkboard_stepper::StageOutput;
 use memmap2::MmapMut;
 
+use crate::types::accounts::{Account, Charge};
 use crate::types::probe;
-use crate::types::tallies::{Account, Charge};
 
 /// Smaller outputs would waste too much of their last page.
 const LEAST_PAGES: usize = 4;

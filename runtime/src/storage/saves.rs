@@ -8,12 +8,14 @@ use chunkboard_stepper::ChunkPos;
 use rustc_hash::FxHashSet;
 
 use crate::channel::outbox::Outbox;
+use crate::policy::retry::LONGEST_PAUSE;
+use crate::storage::edits::Edits;
 use crate::types::error::Failure;
 use crate::types::ids::order;
 use crate::types::probe;
 
 /// How long a chunk whose save failed is left alone, unless somebody asks.
-pub const RETRY: Duration = Duration::from_secs(5);
+pub const RETRY: Duration = LONGEST_PAUSE;
 
 struct Dirty {
     /// The version at which it last changed.
@@ -22,11 +24,14 @@ struct Dirty {
     rests_until: Option<Duration>,
 }
 
-/// One call to save or close.
+/// Calls to save or close that are served together.
+#[derive(Default)]
 pub struct Barrier {
-    pub mailbox: Option<Arc<Outbox>>,
-    /// It starts once the edits up to this number are in force.
-    pub after_edits: u64,
+    pub mailboxes: Vec<Arc<Outbox>>,
+    /// Whether any of them has no mailbox.
+    pub is_unawaited: bool,
+    /// It starts once the edits up to this number have been tried.
+    after_edits: u64,
     /// From then on, the version that it needs and the positions not yet tried at that.
     started: Option<(u64, FxHashSet<ChunkPos>)>,
     pub failure: Option<Failure>,
@@ -39,7 +44,9 @@ pub struct Saves {
     queue: VecDeque<ChunkPos>,
     /// Rises with each change to the world, and each barrier.
     pub version: u64,
-    pub barriers: Vec<Barrier>,
+    /// The barrier that is being served, and one for all the calls that have come since.
+    current: Option<Barrier>,
+    next: Option<Barrier>,
     /// Whether any chunk has become dirty since all were last queued.
     has_fresh: bool,
 }
@@ -83,22 +90,50 @@ impl Saves {
     }
 
     pub fn add_barrier(&mut self, mailbox: Option<Arc<Outbox>>, after_edits: u64) {
-        self.barriers.push(Barrier { mailbox, after_edits, started: None, failure: None });
+        let barrier = self.next.get_or_insert_default();
+        barrier.is_unawaited |= mailbox.is_none();
+        barrier.mailboxes.extend(mailbox);
+        barrier.after_edits = after_edits;
     }
 
-    /// Starts the barriers whose edits are in force, and returns those that have tried every chunk.
-    pub fn pass_barriers(&mut self, has_done: impl Fn(u64) -> bool) -> Vec<Barrier> {
-        let is_due = |it: &Barrier| it.started.is_none() && has_done(it.after_edits);
-        if self.barriers.iter().any(is_due) {
+    pub fn has_barrier(&self) -> bool {
+        self.current.is_some() || self.next.is_some()
+    }
+
+    /// Whether a barrier waits for chunks to be saved.
+    pub fn is_awaited(&self) -> bool {
+        self.current.as_ref().is_some_and(|barrier| barrier.started.is_some())
+    }
+
+    /// Whether the next barrier's turn has come.
+    pub fn has_barrier_to_begin(&self) -> bool {
+        self.current.is_none() && self.next.is_some()
+    }
+
+    pub fn begin_barrier(&mut self, edits: &mut Edits) {
+        if self.has_barrier_to_begin() {
+            self.current = self.next.take();
+            edits.try_again();
+        }
+    }
+
+    /// Starts the barrier if its edits have been tried, and returns it once every chunk has been.
+    pub fn pass_barrier(&mut self, edits: &Edits) -> Option<Barrier> {
+        let mut barrier = self.current.take()?;
+        if barrier.started.is_none() && edits.has_tried(barrier.after_edits) {
             self.version += 1;
             self.queue_where(Duration::MAX, |_| true);
-            for barrier in self.barriers.iter_mut().filter(|it| is_due(it)) {
-                barrier.started = Some((self.version, self.dirty.keys().map(position).collect()));
-            }
+            barrier.started = Some((self.version, self.dirty.keys().map(position).collect()));
+            barrier.failure = edits.failure(barrier.after_edits);
         }
-        self.barriers
-            .extract_if(.., |it| it.started.as_ref().is_some_and(|it| it.1.is_empty()))
-            .collect()
+        self.current = Some(barrier);
+        self.current
+            .take_if(|barrier| barrier.started.as_ref().is_some_and(|(_, left)| left.is_empty()))
+    }
+
+    /// Takes out the oldest barrier, however far it has come.
+    pub fn pop_barrier(&mut self) -> Option<Barrier> {
+        self.current.take().or_else(|| self.next.take())
     }
 
     /// Notes how saving a chunk as it was at `version` went. Returns whether it is now clean.
@@ -111,10 +146,11 @@ impl Saves {
     ) -> bool {
         let dirty = self.dirty.get_mut(&order(pos)).expect("only dirty chunks are saved");
         let (is_clean, mut is_awaited) = (failure.is_none() && dirty.version <= version, false);
-        for barrier in &mut self.barriers {
-            let Some((needed, left)) = &mut barrier.started else { continue };
+        if let Some(barrier) = &mut self.current
+            && let Some((needed, left)) = &mut barrier.started
+        {
             if !is_clean && version < *needed {
-                is_awaited |= left.contains(&pos);
+                is_awaited = left.contains(&pos);
             } else if left.remove(&pos) && barrier.failure.is_none() {
                 barrier.failure = failure.cloned();
             }

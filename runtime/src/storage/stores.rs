@@ -1,47 +1,71 @@
-//! Every world's storage, and the loads of all of them, most urgent first.
+//! Every world's storage. Only the worlds to which something has happened are looked at.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use chunkboard_board::{Band, SlotId};
-use chunkboard_stepper::{StageOutput, Store};
+use chunkboard_stepper::{Area, ChunkPos, StageId, StageOutput, Store};
+use chunkboard_worker::Supplied;
+use rustc_hash::FxHashMap;
 
-use crate::channel::outbox::Outbox;
 use crate::channel::recipient::Epoch;
 use crate::channel::shared::Shared;
 use crate::channel::store_cell::StoreCell;
-use crate::policy::sizing::Room;
+use crate::policy::sizing::{Room, Sizing};
 use crate::storage::edits::Haste;
-use crate::storage::job::{Job, Outcome, Work};
+use crate::storage::job::{Outcome, Work};
+use crate::storage::loads::Loads;
+use crate::storage::misses::Misses;
 use crate::storage::threads::Threads;
-use crate::storage::world::WorldStorage;
+use crate::storage::world::{Conditions, Consequences, WorldStorage};
 use crate::table::demand::{Ask, Table};
-use crate::table::tasks::TaskState;
-use crate::types::error::Cause;
-use crate::types::ids::EpochId;
+use crate::types::ids::{EpochId, TicketId, WorldId};
 use crate::types::probe;
+
+/// A world for which more loads may be admitted.
+pub struct Opening {
+    pub epoch: EpochId,
+    pub world: WorldId,
+    /// How many, by band.
+    pub loads: [usize; 3],
+}
 
 pub struct Stores {
     shared: Arc<Shared>,
     /// For the epochs that have a store or an edit.
-    pub worlds: BTreeMap<EpochId, WorldStorage>,
+    worlds: FxHashMap<EpochId, WorldStorage>,
     pub threads: Threads,
-    /// Loads handed to the threads, and the most that are at a time, but for immediate ones.
-    loading: usize,
-    most_loading: usize,
+    pub misses: Misses,
+    loaders: usize,
+    /// The time of the keeper's turn.
+    now: Duration,
+    /// The worlds that must take a step, now or later.
+    stirred: BTreeSet<EpochId>,
+    timers: BTreeSet<(Duration, EpochId)>,
+    /// Those that may have loads to start, and those for which work may be waiting to be admitted.
+    to_load: BTreeSet<EpochId>,
+    to_open: BTreeSet<EpochId>,
 }
 
 impl Stores {
-    pub fn new(shared: Arc<Shared>, loaders: usize, has_threads: bool) -> Self {
-        let threads = Threads::new(shared.clone(), loaders, has_threads);
+    pub fn new(shared: Arc<Shared>, sizing: &Sizing, loaders: usize, has_threads: bool) -> Self {
         Self {
+            worlds: FxHashMap::default(),
+            threads: Threads::new(shared.clone(), loaders, has_threads),
+            misses: Misses::new(sizing, shared.budget, shared.pipeline().graph().stages().len()),
+            loaders,
+            now: Duration::ZERO,
+            stirred: BTreeSet::new(),
+            timers: BTreeSet::new(),
+            to_load: BTreeSet::new(),
+            to_open: BTreeSet::new(),
             shared,
-            worlds: BTreeMap::new(),
-            threads,
-            loading: 0,
-            most_loading: 2 * loaders + 14,
         }
+    }
+
+    pub fn len(&self) -> usize {
+        self.worlds.len()
     }
 
     pub fn open(
@@ -50,77 +74,237 @@ impl Stores {
         epoch: &Arc<Epoch>,
         store: Option<Arc<StoreCell>>,
     ) -> &mut WorldStorage {
-        let new = || WorldStorage::new(self.shared.clone(), &table.cones, epoch.clone(), store);
-        self.worlds.entry(epoch.id).or_insert_with(new)
+        self.stirred.insert(epoch.id);
+        self.worlds.entry(epoch.id).or_insert_with(|| {
+            let loads = Loads::new(epoch.id, self.loaders);
+            WorldStorage::new(self.shared.clone(), &table.cones, epoch.clone(), store, loads)
+        })
     }
 
-    /// Whether a mailbox is storage's own.
-    pub fn has_mailbox(&self, mailbox: &Arc<Outbox>) -> bool {
-        self.worlds.values().any(|world| world.asks.has_mailbox(mailbox))
+    /// A world's storage, which will take a step for whatever is done to it.
+    pub fn stir(&mut self, epoch: EpochId) -> Option<&mut WorldStorage> {
+        self.worlds.get_mut(&epoch).inspect(|_| _ = self.stirred.insert(epoch))
     }
 
-    /// The room that admitting `ask` would pin, given what stores and edits will supply.
+    pub fn stir_all(&mut self) -> impl Iterator<Item = &mut WorldStorage> {
+        self.stirred.extend(self.worlds.keys());
+        self.worlds.values_mut()
+    }
+
+    /// The number of a world's latest edit.
+    pub fn latest_edit(&self, epoch: EpochId) -> u64 {
+        self.worlds.get(&epoch).map_or(0, |world| world.edits.latest)
+    }
+
+    /// See [`Edits::holds_up`](crate::storage::edits::Edits::holds_up).
+    pub fn holds_up(
+        &mut self,
+        epoch: EpochId,
+        chunks: (StageId, Area),
+        after: u64,
+        request: (TicketId, Haste),
+    ) -> bool {
+        let Some(world) = self.worlds.get_mut(&epoch) else { return false };
+        let is_held_up = world.edits.holds_up(chunks, after, request);
+        self.stirred.extend(world.edits.is_hastened.then_some(epoch));
+        is_held_up
+    }
+
+    /// Whether an edit, a save or a load is under way.
+    pub fn has_work(&self) -> bool {
+        !self.stirred.is_empty() || !self.timers.is_empty() || self.threads.outstanding > 0
+    }
+
+    /// When the next turn has work here, without news.
+    pub fn next_due(&self) -> Option<Duration> {
+        let opens = |epoch| self.worlds.get(epoch).is_some_and(|world| world.loads.calls == 0);
+        if !self.stirred.is_empty() || self.to_open.iter().any(opens) {
+            return Some(self.now);
+        }
+        self.timers.first().map(|&(due, _)| due)
+    }
+
+    /// The worlds that must take a [step](Self::step) in this turn.
+    pub fn take_due(&mut self) -> Vec<(EpochId, WorldId)> {
+        let due = self.timers.iter().take_while(|&&(due, _)| due <= self.now);
+        self.stirred.extend(due.map(|&(_, epoch)| epoch));
+        let stirred = std::mem::take(&mut self.stirred).into_iter();
+        stirred.filter_map(|epoch| Some((epoch, self.worlds.get(&epoch)?.epoch.world))).collect()
+    }
+
+    pub fn step(
+        &mut self,
+        epoch: EpochId,
+        conditions: Conditions,
+        is_viewed: impl Fn(ChunkPos) -> bool,
+    ) -> Consequences {
+        let world = self.worlds.get_mut(&epoch).expect("it was due");
+        if let Some(due) = world.due {
+            self.timers.remove(&(due, epoch));
+        }
+        let consequences = world.step(&mut self.threads, conditions, is_viewed);
+        self.timers.extend(world.due.map(|due| (due, epoch)));
+        consequences.changed.iter().for_each(|&place| self.misses.remove(epoch, place));
+        consequences
+    }
+
+    /// Takes out a world's storage, if that has closed.
+    pub fn take_closed(&mut self, epoch: EpochId) -> Option<WorldStorage> {
+        self.worlds.get(&epoch).filter(|world| world.is_closed())?;
+        self.threads.remove(epoch);
+        self.worlds.remove(&epoch)
+    }
+
+    pub fn saved_stage(&self, epoch: EpochId) -> Option<StageId> {
+        self.worlds.get(&epoch)?.saved_stage()
+    }
+
+    /// The room that admitting `ask` would pin, given what stores and edits will supply. Notes in it
+    /// whether it needs a load.
     #[inline]
-    pub fn survey(&self, table: &mut Table, ask: &Ask) -> Room {
+    pub fn survey(&self, table: &mut Table, ask: &mut Ask) -> Room {
         let Some(world) = self.worlds.get(&ask.epoch) else { return table.survey(ask, |_| false) };
         let store = world.store.as_ref().and_then(|cell| cell.get());
-        table.survey(ask, |place @ (stage, pos)| {
+        let mut needs_load = false;
+        let room = table.survey(ask, |place @ (stage, pos)| {
+            if world.versions.edited(place).is_some() {
+                return true;
+            }
             // After a panic, loading will say what the store has.
             let has = |store: &Arc<dyn Store>| {
                 self.shared.guard("a store's has()", || store.has(stage, pos)).unwrap_or(true)
             };
-            world.versions.is_supplied(place, ask.since, || store.as_ref().is_some_and(has))
-        })
+            let is_stored = !self.misses.has(ask.epoch, place, ask.since)
+                && world.versions.is_stored(place, || store.as_ref().is_some_and(has));
+            needs_load |= is_stored;
+            is_stored
+        });
+        ask.is_behind_load =
+            needs_load || table.tasks.behind.of(ask.epoch).has_loads() && table.has_found_load();
+        room
     }
 
-    /// Supplies the reserved tasks that edits have outputs for, and starts loading others.
-    pub fn load(&mut self, table: &mut Table) {
-        for slot in table.reserved() {
-            let Some(&node) = table.tasks.in_state(slot, TaskState::Reserved) else { continue };
-            let (key, is_urgent) = (node.key, node.lane.band() == Band::Immediate);
-            let world = self.worlds.get(&key.epoch);
-            if let Some(edited) = world.and_then(|it| it.versions.edited(key.place())) {
-                table.supply(slot, &edited.output, edited.len);
-            } else if let Some(store) = world.and_then(|it| it.store.clone())
-                && self.loading < self.most_loading * if is_urgent { 2 } else { 1 }
-            {
-                table.tasks.node(slot).state = TaskState::Loading;
-                self.loading += 1;
-                let work = Work::Load(store, slot, key.place(), self.shared.new_id());
-                self.threads.submit(Job { epoch: key.epoch, work }, is_urgent);
+    /// How many chunks that need loads may be admitted together now. With none, the world gets an
+    /// [`Opening`] when that may have changed.
+    pub fn allowance(&mut self, table: &Table, ask: &Ask, window: usize) -> usize {
+        let Some(world) = self.worlds.get(&ask.epoch) else { return usize::MAX };
+        let allowance = world.loads.pace.allowance();
+        let (waiting, band) = (table.tasks.behind.of(ask.epoch), ask.lane.band());
+        let has_enough = waiting.has_loads() && waiting.tasks[band as usize] >= window;
+        if has_enough || waiting.loads_up_to(band) >= allowance {
+            self.await_opening(ask.epoch);
+            return 0;
+        }
+        allowance
+    }
+
+    /// Whether a world's loads on the board wait for a store that has been silent for too long.
+    pub fn is_stalled(&self, table: &Table, epoch: EpochId, in_the_eyes_of: EpochId) -> bool {
+        let pace = |epoch| self.worlds.get(&epoch).map(|world| &world.loads.pace);
+        table.tasks.behind.of(epoch).has_loads()
+            && self.worlds.get(&epoch).is_some_and(|world| {
+                world.loads.calls > 0 && world.loads.pace.is_overdue(pace(in_the_eyes_of), self.now)
+            })
+    }
+
+    /// Takes the tasks off the board that wait for stalled stores, since `refused` needs the room.
+    pub fn displace_stalled(&mut self, table: &mut Table, refused: EpochId) {
+        if table.tasks.behind.excused == [0; 3] || probe::planted("stalled-store-keeps-board") {
+            return;
+        }
+        for epoch in self.threads.slow_callers() {
+            if epoch != refused && self.is_stalled(table, epoch, refused) {
+                probe::reached("a stalled store's tasks make way");
+                self.worlds.entry(epoch).and_modify(|world| world.loads.give_up(table));
             }
         }
     }
 
-    /// Has the jobs go first that have become urgent since they were handed out.
-    pub fn hasten_jobs(&mut self, table: &Table) {
-        if self.threads.outstanding > 0 {
-            self.threads.hasten(|job| match job.work {
-                Work::Load(_, slot, ..) => {
-                    table.tasks.nodes[slot.index()].lane.band() == Band::Immediate
-                }
-                Work::Edit(place, ..) => self
-                    .worlds
-                    .get(&job.epoch)
-                    .is_some_and(|it| it.edits.haste(place) == Haste::Awaited),
-                Work::Save(..) | Work::LetGo(_) => false,
+    pub fn await_opening(&mut self, epoch: EpochId) {
+        self.to_open.insert(epoch);
+    }
+
+    /// The worlds whose stores have answered, or have nothing to answer.
+    pub fn take_openings(&mut self, table: &Table) -> Vec<Opening> {
+        let opening = |epoch| {
+            let world = self.worlds.get_mut(&epoch)?;
+            let is_open = std::mem::take(&mut world.loads.has_answered) || world.loads.calls == 0;
+            let (allowance, waiting) = (world.loads.pace.allowance(), table.tasks.behind.of(epoch));
+            let loads = Band::ALL.map(|band| allowance.saturating_sub(waiting.loads_up_to(band)));
+            is_open.then_some(Opening { epoch, world: world.epoch.world, loads })
+        };
+        std::mem::take(&mut self.to_open).into_iter().filter_map(opening).collect()
+    }
+
+    /// Supplies the reserved tasks that edits have outputs for, and starts loading others.
+    pub fn load(&mut self, table: &mut Table) {
+        for slot in table.tasks.load_news.drain(..) {
+            let epoch = table.tasks.nodes[slot.index()].key.epoch;
+            self.worlds.entry(epoch).and_modify(|world| world.loads.reserve(slot));
+            self.to_load.insert(epoch);
+        }
+        while let Some(epoch) = self.to_load.pop_first() {
+            self.load_for(table, epoch);
+        }
+    }
+
+    fn load_for(&mut self, table: &mut Table, epoch: EpochId) {
+        let Some(world) = self.worlds.get_mut(&epoch) else { return };
+        for slot in world.loads.reserved(table) {
+            let node = *table.tasks.node(slot);
+            if let Some(edited) = world.versions.edited(node.key.place()) {
+                let bytes = || Supplied::Bytes(edited.output.payload().bytes().unwrap_or_default());
+                table.supply(
+                    slot,
+                    edited.output.value().map_or_else(bytes, Supplied::Value),
+                    edited.len,
+                );
+            } else if world.is_active()
+                && world.loads.may_call(node.lane.band())
+                && let Some(store) = world.store.clone()
+            {
+                let id = self.shared.new_id();
+                world.loads.call(table, slot, id, self.now);
+                let work = Work::Load(store, slot, node.key.place(), id);
+                world.submit(&mut self.threads, work, node.lane.band() == Band::Immediate);
+            }
+        }
+        if table.tasks.behind.of(epoch).loads_up_to(Band::Immediate) > 0 {
+            self.threads.hasten(epoch, |work| {
+                matches!(*work, Work::Load(_, slot, _, id) if world.loads.awaits(slot, id)
+                    && table.tasks.nodes[slot.index()].lane.band() == Band::Immediate)
             });
         }
     }
 
-    /// Takes in what jobs have done.
+    /// Starts a turn: takes in what jobs have done.
     pub fn take_outcomes(&mut self, table: &mut Table, now: Duration) {
+        self.now = now;
         for (epoch, outcome) in self.threads.take_outcomes() {
-            match (outcome, self.worlds.get_mut(&epoch)) {
-                (Outcome::Loaded(slot, asked, result), _) => {
-                    self.loaded(table, slot, asked, result)
+            let world = self.worlds.get_mut(&epoch).expect("a world closes after its last job");
+            world.jobs -= 1;
+            if !matches!(outcome, Outcome::Loaded(..)) || !world.is_active() {
+                self.stirred.insert(epoch);
+            }
+            match outcome {
+                Outcome::Loaded(slot, id, result) => {
+                    self.to_load.insert(epoch);
+                    self.to_open.insert(epoch);
+                    match world.loads.answered(slot, id, now) {
+                        true => self.loaded(table, slot, id, result),
+                        false => drop(self.shared.guard("a value's destructor", || drop(result))),
+                    }
                 }
-                (Outcome::Edited(place, edited, failures), Some(world)) => {
+                Outcome::Edited(place, edited, failures) => {
                     world.edited(place, edited, failures, now)
                 }
-                (Outcome::Saved(chunks, result), Some(world)) => world.saved(&chunks, result, now),
-                (Outcome::LetGo, Some(world)) => world.has_let_go(),
-                (_, None) => {}
+                Outcome::Saved(chunks, result) => {
+                    for stage in self.shared.pipeline().stage_ids().filter(|_| result.is_ok()) {
+                        chunks.iter().for_each(|&(pos, _)| self.misses.remove(epoch, (stage, pos)));
+                    }
+                    world.saved(&chunks, result, now);
+                }
+                Outcome::LetGo => world.has_let_go(),
             }
         }
     }
@@ -132,33 +316,32 @@ impl Stores {
         asked: u64,
         result: Result<Option<(StageOutput, usize)>, String>,
     ) {
-        self.loading -= 1;
         let node = *table.tasks.node(slot);
         match result {
-            Ok(Some((output, len))) => table.supply(slot, &output, len),
-            Ok(None) => {
-                // If it is hidden, an edit has come since, and the store may have that by now.
-                probe::reached(if node.is_indexed {
-                    "a load finds nothing"
-                } else {
-                    "a load that found nothing is overtaken"
-                });
-                if let Some(world) =
-                    self.worlds.get_mut(&node.key.epoch).filter(|_| node.is_indexed)
-                {
-                    world.versions.note_absent(
-                        node.key.place(),
-                        asked,
-                        4 * table.tasks.sizing.total.slots,
-                    );
+            // A worker may consume a value as soon as it is published, so nothing here keeps a share.
+            Ok(Some((output, len))) => match output.into_value() {
+                Ok(value) => table.supply(slot, Supplied::Value(value), len),
+                Err(plain) => {
+                    let bytes = plain.payload().bytes().unwrap_or_default();
+                    table.supply(slot, Supplied::Bytes(bytes), len);
                 }
+            },
+            // If it is hidden, an edit has come since, and the store may have that by now.
+            Ok(None) if !node.is_indexed => {
+                probe::reached("a load that found nothing is overtaken");
                 table.give_up(slot);
             }
-            Err(why) => {
-                table.fail(slot, Cause::Error, format!("it could not be loaded: {why}"));
-                // A later request tries the store again.
-                table.tasks.hide(slot);
+            Ok(None) => {
+                probe::reached("a load finds nothing");
+                self.misses.note(
+                    node.key.epoch,
+                    node.key.place(),
+                    asked,
+                    table.tasks.unfinished.len(),
+                );
+                table.give_up(slot);
             }
+            Err(why) => table.fail_load(slot, &why),
         }
     }
 }

@@ -1,31 +1,26 @@
-//! The threads that run storage's jobs. They start when there is work for them.
-//!
-//! Each kind of job has a queue and a limit of its own, so no edit waits for a save, and nothing
-//! urgent waits for either.
+//! The threads that run storage's jobs. They start when there is work for them, and end when there
+//! has been none for a while.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use crate::channel::shared::Shared;
-use crate::channel::sync::{caught, lock};
+use crate::channel::sync::{as_pool, lock};
+use crate::policy::turns::{Call, Kind, Turns};
 use crate::storage::job::{Job, Outcome, Work};
 use crate::types::ids::EpochId;
 
-const URGENT: usize = 0;
+const IDLE_LIFE: Duration = Duration::from_secs(10);
 
-#[derive(Default)]
-struct Queue {
-    jobs: VecDeque<Job>,
-    running: usize,
-    most: usize,
-}
-
-#[derive(Default)]
 struct State {
-    /// Urgent jobs, then edits, loads, and saves.
-    queues: [Queue; 4],
+    turns: Turns<Job>,
     outcomes: Vec<(EpochId, Outcome)>,
+    threads: Vec<JoinHandle<()>>,
+    /// The threads that have not ended, those of them that wait for a job, and whether one is starting.
+    alive: usize,
+    idle: usize,
+    is_starting: bool,
     is_stopping: bool,
 }
 
@@ -36,116 +31,152 @@ pub struct JobQueues {
     filled: Condvar,
 }
 
-impl State {
-    fn take(&mut self) -> Option<(usize, Job)> {
-        let kind = self.queues.iter().position(|it| it.running < it.most && !it.jobs.is_empty())?;
-        self.queues[kind].running += 1;
-        Some((kind, self.queues[kind].jobs.pop_front()?))
-    }
-}
-
 impl JobQueues {
-    /// The next job that may run, and its kind, for whoever runs jobs without these threads.
-    pub fn take(&self) -> Option<(usize, Job)> {
-        lock(&self.state).take()
+    /// The next job that may run, for whoever runs jobs without these threads.
+    pub fn take(&self) -> Option<(Call, Job)> {
+        lock(&self.state).turns.take(self.shared.now())
     }
 
-    pub fn finish(&self, kind: usize, outcome: (EpochId, Outcome)) {
+    pub fn finish(&self, call: Call, outcome: (EpochId, Outcome)) {
         let mut state = lock(&self.state);
-        state.queues[kind].running -= 1;
+        state.turns.finish(call, self.shared.now());
         state.outcomes.push(outcome);
         drop(state);
         self.shared.board().ring();
     }
 
-    fn run(&self, (kind, job): (usize, Job)) {
-        match caught(|| job.run(&self.shared)) {
-            Ok(outcome) => self.finish(kind, outcome),
+    fn run(&self, call: Call, job: Job) {
+        match as_pool(|| job.run(&self.shared)) {
+            Ok(outcome) => self.finish(call, outcome),
             Err(why) => self.shared.break_down("a storage thread", &why),
         }
     }
 
-    fn serve(&self) {
-        let mut state = lock(&self.state);
-        while !state.is_stopping {
-            state = match state.take() {
-                Some(job) => {
-                    drop(state);
-                    self.run(job);
-                    lock(&self.state)
-                }
-                None => self.filled.wait(state).unwrap_or_else(PoisonError::into_inner),
-            };
+    /// Has one thread come, if a job may run. That one calls the next.
+    fn summon(self: &Arc<Self>, state: &mut State) {
+        if !state.turns.has_runnable() || state.is_starting {
+            return;
         }
+        if state.idle > 0 {
+            return self.filled.notify_one();
+        }
+        let queues = self.clone();
+        let builder = std::thread::Builder::new().name("chunkboard-storage".into());
+        match builder.spawn(move || queues.serve()) {
+            Ok(thread) => {
+                state.threads.retain(|thread| !thread.is_finished());
+                state.threads.push(thread);
+                state.alive += 1;
+                state.is_starting = true;
+            }
+            Err(error) => tracing::warn!(%error, "cannot start a storage thread"),
+        }
+    }
+
+    fn serve(self: Arc<Self>) {
+        let mut state = lock(&self.state);
+        state.is_starting = false;
+        let mut has_idled = false;
+        while !state.is_stopping {
+            if let Some((call, job)) = state.turns.take(self.shared.now()) {
+                self.summon(&mut state);
+                drop(state);
+                self.run(call, job);
+                state = lock(&self.state);
+                has_idled = false;
+            } else if has_idled {
+                break;
+            } else {
+                state.idle += 1;
+                let woken = self.filled.wait_timeout(state, IDLE_LIFE);
+                let (guard, wait) = woken.unwrap_or_else(PoisonError::into_inner);
+                state = guard;
+                state.idle -= 1;
+                has_idled = wait.timed_out();
+            }
+        }
+        state.alive -= 1;
     }
 }
 
 pub struct Threads {
     pub queues: Arc<JobQueues>,
-    /// `None` if somebody else takes the jobs.
-    threads: Option<Vec<JoinHandle<()>>>,
-    /// Jobs whose outcomes have not been taken.
+    /// Without them, somebody else takes the jobs.
+    has_threads: bool,
+    /// Jobs whose outcomes have not been taken, and the edits among those.
     pub outstanding: usize,
+    pub editing: usize,
 }
 
 impl Threads {
     pub fn new(shared: Arc<Shared>, loaders: usize, has_threads: bool) -> Self {
-        let queues =
-            [loaders.max(8), 2, loaders, 16].map(|most| Queue { most, ..Queue::default() });
-        let state = Mutex::new(State { queues, ..State::default() });
+        let state = Mutex::new(State {
+            turns: Turns::new(loaders),
+            outcomes: Vec::new(),
+            threads: Vec::new(),
+            alive: 0,
+            idle: 0,
+            is_starting: false,
+            is_stopping: false,
+        });
         let queues = Arc::new(JobQueues { shared, state, filled: Condvar::new() });
-        Self { queues, threads: has_threads.then(Vec::new), outstanding: 0 }
+        Self { queues, has_threads, outstanding: 0, editing: 0 }
     }
 
+    /// Follow with [`wake`](Self::wake).
     pub fn submit(&mut self, job: Job, is_urgent: bool) {
         let kind = match job.work {
-            _ if is_urgent => URGENT,
-            Work::Edit(..) => 1,
-            Work::Load(..) => 2,
-            Work::Save(..) | Work::LetGo(_) => 3,
+            _ if is_urgent => Kind::Urgent,
+            Work::Edit(..) => Kind::Edit,
+            Work::Load(..) => Kind::Load,
+            Work::Save(..) | Work::LetGo(_) => Kind::Save,
         };
         self.outstanding += 1;
-        lock(&self.queues.state).queues[kind].jobs.push_back(job);
-        self.wake(1);
+        self.editing += usize::from(matches!(job.work, Work::Edit(..)));
+        lock(&self.queues.state).turns.push(job.epoch, kind, job);
     }
 
-    /// Makes the waiting jobs urgent for which `is_urgent` holds.
-    pub fn hasten(&mut self, is_urgent: impl Fn(&Job) -> bool) {
+    /// Makes those of a world's waiting jobs urgent for which `is_urgent` holds.
+    pub fn hasten(&mut self, epoch: EpochId, is_urgent: impl Fn(&Work) -> bool) {
+        let turns = &mut lock(&self.queues.state).turns;
+        for job in turns.take_back(epoch, |kind, job| kind != Kind::Urgent && is_urgent(&job.work))
+        {
+            turns.push(epoch, Kind::Urgent, job);
+        }
+    }
+
+    /// Has every job run that may. Returns when it should be called again.
+    pub fn wake(&mut self, now: Duration) -> Option<Duration> {
+        if self.outstanding == 0 {
+            return None;
+        }
         let mut state = lock(&self.queues.state);
-        let (urgent, others) = state.queues.split_at_mut(URGENT + 1);
-        let before = urgent[URGENT].jobs.len();
-        for queue in others {
-            while let Some(job) =
-                queue.jobs.iter().position(&is_urgent).and_then(|at| queue.jobs.remove(at))
-            {
-                urgent[URGENT].jobs.push_back(job);
+        let due = state.turns.age(now);
+        if self.has_threads {
+            self.queues.summon(&mut state);
+            let has_none = state.alive == 0;
+            drop(state);
+            // A slow keeper is better than a lost edit.
+            while let Some((call, job)) = has_none.then(|| self.queues.take()).flatten() {
+                self.queues.run(call, job);
             }
         }
-        let moved = urgent[URGENT].jobs.len() - before;
-        drop(state);
-        self.wake(moved);
+        due
     }
 
-    /// Has a thread for every job that may run, and wakes so many.
-    fn wake(&mut self, count: usize) {
-        let Some(threads) = self.threads.as_mut().filter(|_| count > 0) else { return };
-        let runnable = |it: &Queue| it.most.min(it.running + it.jobs.len());
-        let needed: usize = lock(&self.queues.state).queues.iter().map(runnable).sum();
-        while threads.len() < needed {
-            let (queues, builder) = (self.queues.clone(), std::thread::Builder::new());
-            match builder.name("chunkboard-storage".into()).spawn(move || queues.serve()) {
-                Ok(thread) => threads.push(thread),
-                Err(error) => {
-                    tracing::warn!(%error, "cannot start a storage thread");
-                    break;
-                }
-            }
-        }
-        // A slow keeper is better than a lost edit.
-        while let Some(job) = threads.is_empty().then(|| self.queues.take()).flatten() {
-            self.queues.run(job);
-        }
-        (0..count).for_each(|_| self.queues.filled.notify_one());
+    /// The worlds with a call that has taken long, and one that is running.
+    pub fn slow_callers(&self) -> Vec<EpochId> {
+        lock(&self.queues.state).turns.slow_callers()
+    }
+
+    /// Forgets a world that has no job left.
+    pub fn remove(&mut self, epoch: EpochId) {
+        lock(&self.queues.state).turns.remove(epoch);
+    }
+
+    #[cfg(feature = "simulator")]
+    pub fn worlds(&self) -> usize {
+        lock(&self.queues.state).turns.worlds()
     }
 
     pub fn take_outcomes(&mut self) -> Vec<(EpochId, Outcome)> {
@@ -154,6 +185,7 @@ impl Threads {
         }
         let outcomes = std::mem::take(&mut lock(&self.queues.state).outcomes);
         self.outstanding -= outcomes.len();
+        self.editing -= outcomes.iter().filter(|(_, it)| matches!(it, Outcome::Edited(..))).count();
         outcomes
     }
 }
@@ -161,8 +193,11 @@ impl Threads {
 impl Drop for Threads {
     /// Waits, so that no store is being called once the pool has stopped.
     fn drop(&mut self) {
-        lock(&self.queues.state).is_stopping = true;
+        let mut state = lock(&self.queues.state);
+        state.is_stopping = true;
+        let threads = std::mem::take(&mut state.threads);
+        drop(state);
         self.queues.filled.notify_all();
-        self.threads.take().into_iter().flatten().for_each(|thread| drop(thread.join()));
+        threads.into_iter().for_each(|thread| drop(thread.join()));
     }
 }

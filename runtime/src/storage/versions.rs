@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use chunkboard_stepper::{Area, ChunkPos, StageId, StageOutput};
+use chunkboard_stepper::{ChunkPos, StageId, StageOutput};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::policy::cone::Cones;
+use crate::types::accounts::{Account, Charge};
 use crate::types::ids::Place;
 use crate::types::places::PlaceSet;
 use crate::types::probe;
-use crate::types::tallies::{Account, Charge};
 
 /// An output that edits have made.
 pub struct Edited {
-    pub output: Arc<StageOutput>,
+    pub output: StageOutput,
     pub len: usize,
     pub charge: Charge,
     /// The offsets of the readers that must be redone; `None` for all.
@@ -31,48 +31,22 @@ pub struct Versions {
     standing: PlaceSet,
     /// Outputs that the store may have in an older version.
     stale: PlaceSet,
-    /// Outputs that the store turned out not to have, each with an id from before it was asked. The
-    /// game may save by itself, so only requests that are older than that go by it.
-    absent: FxHashMap<Place, u64>,
 }
 
 impl Versions {
     pub fn new(cones: Arc<Cones>, has_store: bool, saved_stage: Option<StageId>) -> Self {
-        let (edited, standing, stale, absent) = Default::default();
-        Self { cones, has_store, saved_stage, edited, standing, stale, absent }
+        let (edited, standing, stale) = Default::default();
+        Self { cones, has_store, saved_stage, edited, standing, stale }
     }
 
     pub fn edited(&self, place: Place) -> Option<&Edited> {
         self.edited.get(&place)
     }
 
-    /// Whether, for a request with id `since`, an output should be supplied and not generated.
+    /// Whether the store should be asked for an output that is not in memory.
     #[inline]
-    pub fn is_supplied(&self, place: Place, since: u64, has: impl FnOnce() -> bool) -> bool {
-        let is_absent = |&asked: &u64| since < asked || probe::planted("absent-for-ever");
-        self.edited.contains_key(&place)
-            || !self.stale.contains(place)
-                && !self.absent.get(&place).is_some_and(is_absent)
-                && (self.standing.contains(place) || has())
-    }
-
-    /// Notes a load that found nothing. Past `most` such notes, the older half goes.
-    pub fn note_absent(&mut self, place: Place, asked: u64, most: usize) {
-        self.absent.insert(place, asked);
-        if self.absent.len() > most {
-            probe::reached("notes of absent chunks are dropped");
-            let mut ages: Vec<u64> = self.absent.values().copied().collect();
-            let median = *ages.select_nth_unstable(most / 2).1;
-            self.absent.retain(|_, asked| *asked >= median);
-        }
-    }
-
-    /// Drops those notes of one stage in an area.
-    pub fn forget_absent(&mut self, stage: StageId, area: Area) {
-        if area.count() > self.absent.len() as u64 {
-            return self.absent.retain(|place, _| place.0 != stage || !area.contains(place.1));
-        }
-        area.positions().for_each(|pos| _ = self.absent.remove(&(stage, pos)));
+    pub fn is_stored(&self, place: Place, has: impl FnOnce() -> bool) -> bool {
+        !self.stale.contains(place) && (self.standing.contains(place) || has())
     }
 
     /// Whether an edit of `stage` can reach the store.
@@ -129,7 +103,6 @@ impl Versions {
             }
         }
         for &place in changed.iter().filter(|_| self.has_store) {
-            self.absent.remove(&place);
             if self.saved_stage.is_none() || self.is_saved(place.0) {
                 self.stale.set(place, true);
             }
@@ -141,7 +114,6 @@ impl Versions {
     pub fn saved(&mut self, pos: ChunkPos, given_back: &FxHashSet<Place>, kept: &Account) {
         for place in self.in_record(pos).collect::<Vec<_>>() {
             self.stale.set(place, false);
-            self.absent.remove(&place);
             if given_back.contains(&place) {
                 self.edited.remove(&place);
             }

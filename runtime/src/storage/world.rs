@@ -12,11 +12,11 @@ use std::time::Duration;
 
 use chunkboard_board::Band;
 use chunkboard_stepper::exec::Change;
-use chunkboard_stepper::{ChunkPos, StageId};
+use chunkboard_stepper::{Area, ChunkPos, StageId};
 use rustc_hash::FxHashSet;
 
 use crate::channel::chunk::AnyChunk;
-use crate::channel::command::AcceptedEdit;
+use crate::channel::command::{AcceptedEdit, Command};
 use crate::channel::event::Event;
 use crate::channel::outbox::{Closed, Outbox};
 use crate::channel::recipient::Epoch;
@@ -25,7 +25,8 @@ use crate::channel::store_cell::StoreCell;
 use crate::policy::cone::Cones;
 use crate::storage::asks::{Asks, Purpose};
 use crate::storage::edits::{BURST, Edits, Haste};
-use crate::storage::job::{Job, Work};
+use crate::storage::job::{Job, ToSave, Work};
+use crate::storage::loads::Loads;
 use crate::storage::saves::{Barrier, RETRY, Saves};
 use crate::storage::threads::Threads;
 use crate::storage::versions::{Edited, Versions};
@@ -37,10 +38,13 @@ use crate::types::probe;
 /// immediate when none has been answered for this long.
 const ROUND: Duration = Duration::from_millis(200);
 /// Unsaved edits are all saved from the first fraction of the budget. From the second, only awaited
-/// ones are started; from the third, callers wait.
+/// ones are started; from the third, callers wait. Each holds only for a world that has more than an
+/// equal share of that fraction.
 const SAVE_FROM: usize = 16;
 const HOLD_FROM: usize = 8;
 pub const WAIT_FROM: usize = 4;
+/// The fraction for copies of the chunks that are being saved.
+const COPIES: usize = 8;
 
 /// What storage needs to know of the pool in one turn.
 #[derive(Clone, Copy)]
@@ -50,6 +54,8 @@ pub struct Conditions {
     pub is_held_back: bool,
     /// The most chunks to ask for at a time, for edits and again for saves.
     pub most: usize,
+    /// What a chunk of the world's saved stage is likely to take.
+    pub saved_size: usize,
 }
 
 /// What the keeper must do about a world's edits.
@@ -59,6 +65,9 @@ pub struct Consequences {
     pub changed: FxHashSet<Place>,
     /// The requests that may be able to go on.
     pub unblocked: Vec<TicketId>,
+    /// The requests with chunks that wait for an edit which could not be loaded.
+    pub let_down: Vec<(TicketId, Area, Failure)>,
+    pub commands: Vec<Command>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +77,8 @@ enum Phase {
     Closing,
     /// The pool is going: save, with one try.
     Stopping,
+    /// Its jobs must end, and then the one that drops the store.
+    Finishing,
     LettingGo,
     Closed,
 }
@@ -78,16 +89,23 @@ pub struct WorldStorage {
     pub store: Option<Arc<StoreCell>>,
     pub versions: Versions,
     pub edits: Edits,
-    pub asks: Asks,
+    pub loads: Loads,
+    /// Its jobs whose outcomes have not been taken.
+    pub jobs: usize,
+    /// When it must take its next step.
+    pub due: Option<Duration>,
+    asks: Asks,
     saves: Saves,
     phase: Phase,
     /// Lines that are started and have no result yet, and the results not yet in force, with the
     /// time of the first.
     editing: usize,
     results: (Vec<(Place, Option<Edited>)>, Duration),
-    /// Chunks asked for to be saved, those that have come with their versions, and whether a save runs.
+    /// Results that wait for a chunk to be made which is to be saved.
+    deferred: Vec<(Place, Option<Edited>)>,
+    /// Chunks asked for to be saved, those that have come, and whether a save runs.
     fetching: usize,
-    fetched: Vec<(AnyChunk, u64)>,
+    fetched: Vec<ToSave>,
     is_writing: bool,
     round_at: Option<Duration>,
     /// When an edit or a save last got anywhere, and until when a failed save rests.
@@ -110,16 +128,21 @@ impl WorldStorage {
         cones: &Arc<Cones>,
         epoch: Arc<Epoch>,
         store: Option<Arc<StoreCell>>,
+        loads: Loads,
     ) -> Self {
         let saved_stage = store.as_ref().and_then(|it| it.saved_stage);
         Self {
             versions: Versions::new(cones.clone(), store.is_some(), saved_stage),
             edits: Edits::new(cones.clone()),
+            loads,
+            jobs: 0,
+            due: None,
             asks: Asks::new(&epoch),
             saves: Saves::default(),
             phase: Phase::Open,
             editing: 0,
             results: Default::default(),
+            deferred: Vec::new(),
             fetching: 0,
             fetched: Vec::new(),
             is_writing: false,
@@ -141,37 +164,27 @@ impl WorldStorage {
         self.phase == Phase::Closed
     }
 
-    /// Whether it will do nothing more until it is told to.
-    pub fn is_idle(&self) -> bool {
-        self.phase == Phase::Open && self.is_all_saved() && self.saves.barriers.is_empty()
-    }
-
-    /// Whether something has happened since its step that the next must see to.
-    pub fn has_news(&self) -> bool {
-        self.is_active()
-            && (self.asks.has_answers() || self.edits.is_hastened || self.lost.is_some())
-    }
-
-    fn is_active(&self) -> bool {
-        !matches!(self.phase, Phase::LettingGo | Phase::Closed)
+    pub fn is_active(&self) -> bool {
+        matches!(self.phase, Phase::Open | Phase::Closing | Phase::Stopping)
     }
 
     fn is_all_saved(&self) -> bool {
         self.edits.has_done(u64::MAX) && self.saves.is_clean()
     }
 
-    /// Whether the pool's unsaved edits take more than this fraction of its budget.
+    /// Whether its unsaved edits take more than its share of this fraction of the budget.
     fn unsaved_exceeds(&self, fraction: usize) -> bool {
-        self.shared.tallies.unsaved_edits.get() > self.shared.budget / fraction
+        self.epoch.accounts.unsaved_edits.exceeds_share(self.shared.budget / fraction)
     }
 
     /// Whether waiting would see some of this world's edits saved.
     fn is_catching_up(&self, now: Duration) -> bool {
         let is_moving = (self.failing_until..self.progressed_at + RETRY).contains(&now);
-        is_moving && self.saved_stage().is_some() && !self.is_all_saved()
+        let has_work = !self.edits.has_tried(u64::MAX) || !self.saves.is_clean();
+        is_moving && has_work && self.saved_stage().is_some()
     }
 
-    fn saved_stage(&self) -> Option<StageId> {
+    pub fn saved_stage(&self) -> Option<StageId> {
         self.store.as_ref().and_then(|store| store.saved_stage)
     }
 
@@ -190,12 +203,25 @@ impl WorldStorage {
     fn report_edit(&self, place: Place, why: String) {
         let failure = self.failure(place, why);
         tracing::error!("an edit failed: {failure}");
-        self.shared.tell(Event::EditFailed { world: self.epoch.world, failure });
+        self.shared.report(Event::EditFailed { world: self.epoch.world, failure });
     }
 
     fn report_save(&self, failure: Failure) {
         tracing::error!("a save failed: {failure}");
-        self.shared.tell(Event::SaveFailed { world: self.epoch.world, failure });
+        self.shared.report(Event::SaveFailed { world: self.epoch.world, failure });
+    }
+
+    /// Reports a failure that nobody waits to hear of, now and then.
+    fn report_unawaited(&mut self, failure: Failure, now: Duration) {
+        if !self.saves.has_barrier() && self.reported_at.is_none_or(|then| now >= then + RETRY) {
+            self.reported_at = Some(now);
+            self.report_save(failure);
+        }
+    }
+
+    pub fn submit(&mut self, threads: &mut Threads, work: Work, is_urgent: bool) {
+        self.jobs += 1;
+        threads.submit(Job { epoch: self.epoch.id, work }, is_urgent);
     }
 
     pub fn accept(&mut self, edit: AcceptedEdit, is_viewed: bool, now: Duration) {
@@ -230,34 +256,50 @@ impl WorldStorage {
     }
 
     /// Takes in the chunks that it has asked for.
-    fn take_answers(&mut self, threads: &mut Threads, now: Duration) {
+    fn take_answers(
+        &mut self,
+        threads: &mut Threads,
+        now: Duration,
+        consequences: &mut Consequences,
+    ) {
         while let Some((place, purpose, result)) = self.asks.next_answer(now) {
+            self.fetching -= usize::from(matches!(purpose, Purpose::Save(_)));
             match (purpose, result) {
+                (Purpose::Edit(edits), Err(failure))
+                    if failure.is_load() && !probe::planted("failed-load-drops-edit") =>
+                {
+                    self.editing -= 1;
+                    for (request, area) in self.edits.put_back(place, edits, failure.clone(), now) {
+                        consequences.let_down.push((request, area, failure.clone()));
+                    }
+                    self.report_unawaited(failure, now);
+                }
                 (Purpose::Edit(edits), old) => {
                     self.run_edits(threads, place, edits, old.map_err(|it| it.to_string()))
                 }
-                (Purpose::Save, result) => {
-                    self.fetching -= 1;
-                    match result {
-                        Ok(chunk) => self.fetched.push((chunk, self.saves.version)),
-                        Err(failure) => {
-                            self.conclude(&[(place.1, self.saves.version)], Err(failure), now)
-                        }
-                    }
+                (Purpose::Save(_expected), Ok(chunk)) => self.fetched.push(ToSave {
+                    place,
+                    output: chunk.to_owned_payload(),
+                    version: self.saves.version,
+                    _charge: self.epoch.accounts.saving.charge(chunk.size()),
+                    _pin: probe::planted("save-keeps-board").then_some(chunk),
+                }),
+                (Purpose::Save(_expected), Err(failure)) => {
+                    self.conclude(&[(place.1, self.saves.version)], Err(failure), now)
                 }
             }
         }
     }
 
     fn run_edits(
-        &self,
+        &mut self,
         threads: &mut Threads,
         place: Place,
         edits: Vec<AcceptedEdit>,
         old: Result<AnyChunk, String>,
     ) {
-        let job = Job { epoch: self.epoch.id, work: Work::Edit(place, edits, old) };
-        threads.submit(job, self.edits.haste(place) == Haste::Awaited);
+        let work = Work::Edit(place, edits, old, self.epoch.accounts.unsaved_edits.clone());
+        self.submit(threads, work, self.edits.haste(place) == Haste::Awaited);
     }
 
     pub fn edited(
@@ -286,11 +328,19 @@ impl WorldStorage {
         self.conclude(chunks, result.map_err(|why| self.failure(first, why)), now);
     }
 
+    /// Everybody who waits for a save or a close.
+    fn take_awaiting_saves(&mut self) -> Vec<Arc<Outbox>> {
+        let barriers = std::iter::from_fn(|| self.saves.pop_barrier());
+        barriers
+            .flat_map(|barrier| barrier.mailboxes)
+            .chain(self.awaiting_close.drain(..))
+            .collect()
+    }
+
     pub fn has_let_go(&mut self) {
         self.phase = Phase::Closed;
         let result = self.lost.clone().or_else(|| self.homeless_failure()).map_or(Ok(()), Err);
-        let barriers = self.saves.barriers.drain(..).filter_map(|barrier| barrier.mailbox);
-        self.awaiting_close.drain(..).chain(barriers).for_each(|it| it.conclude(result.clone()));
+        self.take_awaiting_saves().iter().for_each(|mailbox| mailbox.conclude(result.clone()));
         self.awaiting_room.drain(..).for_each(|mailbox| mailbox.conclude(Ok(())));
     }
 
@@ -311,36 +361,64 @@ impl WorldStorage {
             Ok(_) => self.progressed_at = now,
             Err(_) => self.failing_until = now + RETRY,
         }
-        if let Err(failure) = result
-            && self.saves.barriers.is_empty()
-            && self.reported_at.is_none_or(|then| now >= then + RETRY)
-        {
-            self.reported_at = Some(now);
-            self.report_save(failure);
+        if let Err(failure) = result {
+            self.report_unawaited(failure, now);
         }
     }
 
-    /// Does what is due, and says when more will be. The keeper must act on the consequences, and
-    /// obey the commands of [`asks`](Self::asks), before anything else.
+    /// Does what is due, and notes when more will be. The keeper must act on the consequences before
+    /// it admits anything.
     pub fn step(
         &mut self,
         threads: &mut Threads,
         conditions: Conditions,
         is_viewed: impl Fn(ChunkPos) -> bool,
-    ) -> (Consequences, Option<Duration>) {
-        let (now, mut consequences) = (conditions.now, Consequences::default());
-        if self.is_idle() && self.awaiting_room.is_empty() || !self.is_active() {
-            return (consequences, None);
+    ) -> Consequences {
+        let mut consequences = Consequences::default();
+        if self.is_active() {
+            self.edit_and_save(threads, conditions, is_viewed, &mut consequences);
         }
-        self.take_answers(threads, now);
+        if self.phase == Phase::Finishing && self.jobs == 0 {
+            self.phase = Phase::LettingGo;
+            match self.store.clone() {
+                Some(store) => self.submit(threads, Work::LetGo(store), false),
+                None => self.has_let_go(),
+            }
+        }
+        let due = [
+            self.edits.due(),
+            self.round_at,
+            (!self.results.0.is_empty()).then_some(self.results.1 + BURST.1),
+            self.saves.has_barrier_to_begin().then_some(conditions.now),
+        ];
+        self.due = due.into_iter().flatten().min().filter(|_| self.is_active());
+        Consequences { commands: std::mem::take(&mut self.asks.commands), ..consequences }
+    }
+
+    fn edit_and_save(
+        &mut self,
+        threads: &mut Threads,
+        conditions: Conditions,
+        is_viewed: impl Fn(ChunkPos) -> bool,
+        consequences: &mut Consequences,
+    ) {
+        let now = conditions.now;
+        self.take_answers(threads, now, consequences);
         let is_starved = self.asks.waiting_since.is_some_and(|since| now >= since + ROUND);
         let band = if conditions.is_held_back || is_starved { Band::Immediate } else { Band::Soon };
 
-        let burst_end = self.edits.ripen(now);
+        self.saves.begin_barrier(&mut self.edits);
+        self.edits.ripen(now);
         self.start_edits(threads, conditions, band);
+        self.results.0.append(&mut self.deferred);
         if self.results_are_due(now) {
-            consequences = self.enter();
+            self.enter(consequences);
             self.start_edits(threads, conditions, band);
+        }
+        if std::mem::take(&mut self.edits.is_hastened) {
+            threads.hasten(self.epoch.id, |work| {
+                matches!(*work, Work::Edit(place, ..) if self.edits.haste(place) == Haste::Awaited)
+            });
         }
 
         if self.unsaved_exceeds(SAVE_FROM) {
@@ -350,12 +428,14 @@ impl WorldStorage {
             self.saves.queue_where(now, |pos| self.phase != Phase::Open || !is_viewed(pos));
         }
         self.round_at = self.round_at.or(Some(now + ROUND)).filter(|_| !self.is_all_saved());
-        let passed = self.saves.pass_barriers(|number| self.edits.has_done(number));
-        passed.into_iter().for_each(|barrier| self.answer(barrier));
+        if let Some(barrier) = self.saves.pass_barrier(&self.edits) {
+            self.answer(barrier);
+        }
         self.start_saves(threads, conditions, band);
-        self.asks.raise(|place, purpose| {
-            band == Band::Immediate
-                || matches!(purpose, Purpose::Edit(_)) && self.edits.haste(place) != Haste::None
+        self.asks.raise(|asked| match asked.purpose {
+            _ if band == Band::Immediate => true,
+            Purpose::Edit(_) => self.edits.haste(asked.place) != Haste::None,
+            Purpose::Save(_) => asked.is_starved_by_edits(),
         });
 
         if !self.is_catching_up(now) || !self.unsaved_exceeds(WAIT_FROM) {
@@ -364,11 +444,8 @@ impl WorldStorage {
         let has_nothing_to_save =
             self.saved_stage().is_none() || self.is_all_saved() || self.lost.is_some();
         if self.phase != Phase::Open && has_nothing_to_save {
-            self.let_go(threads);
+            self.finish();
         }
-        self.edits.is_hastened = false;
-        let results_due = (!self.results.0.is_empty()).then_some(self.results.1 + BURST.1);
-        (consequences, [burst_end, results_due, self.round_at].into_iter().flatten().min())
     }
 
     fn start_edits(&mut self, threads: &mut Threads, conditions: Conditions, band: Band) {
@@ -398,10 +475,24 @@ impl WorldStorage {
         !results.is_empty() && (self.editing == 0 || now >= *first_at + BURST.1 || is_awaited())
     }
 
-    fn enter(&mut self) -> Consequences {
-        let (mut outputs, mut unblocked) = (Vec::new(), Vec::new());
+    /// The places whose edits would keep a save from ever ending. They wait until its chunks have been
+    /// made once, but not for the store.
+    fn starving_a_save(&self) -> FxHashSet<Place> {
+        let is_awaited = self.saves.is_awaited() && !probe::planted("edits-starve-save");
+        let starved = self.asks.open().filter(|asked| is_awaited && asked.is_starved_by_edits());
+        starved.flat_map(|asked| self.edits.beneath(asked.place)).collect()
+    }
+
+    fn enter(&mut self, consequences: &mut Consequences) {
+        let starving = self.starving_a_save();
+        let mut outputs = Vec::new();
         for (place, edited) in std::mem::take(&mut self.results.0) {
-            unblocked.extend(self.edits.finish(place));
+            if starving.contains(&place) {
+                probe::reached("an edit waits for a chunk that is to be saved");
+                self.deferred.push((place, edited));
+                continue;
+            }
+            consequences.unblocked.extend(self.edits.finish(place));
             if edited.is_some() && !self.versions.is_saved(place.0) {
                 self.homeless.get_or_insert(place);
             }
@@ -412,47 +503,50 @@ impl WorldStorage {
         let dirty =
             changed.iter().filter(|(stage, pos)| Some(*stage) == saved && limit.contains(*pos));
         self.saves.mark(dirty.map(|place| place.1));
-        Consequences { changed, unblocked }
+        self.asks.overtake(&changed);
+        consequences.changed = changed;
     }
 
     fn start_saves(&mut self, threads: &mut Threads, conditions: Conditions, band: Band) {
-        let (Some(stage), Some(store)) = (self.saved_stage(), &self.store) else { return };
-        // Chunks that are held for a fuller batch may be what keeps the others off the board.
+        let (Some(stage), Some(store)) = (self.saved_stage(), self.store.clone()) else { return };
         let is_complete = self.fetching == 0 || band == Band::Immediate;
         if !self.is_writing && !self.fetched.is_empty() && is_complete {
             let chunks = std::mem::take(&mut self.fetched);
             let edited =
-                chunks.iter().flat_map(|it| self.versions.edited_in_record(it.0.pos())).collect();
-            threads.submit(
-                Job { epoch: self.epoch.id, work: Work::Save(store.clone(), chunks, edited) },
-                false,
-            );
+                chunks.iter().flat_map(|it| self.versions.edited_in_record(it.place.1)).collect();
+            self.submit(threads, Work::Save(store, chunks, edited), false);
             self.is_writing = true;
         }
         while self.fetching + self.fetched.len() < conditions.most
+            && self.has_room_for_copies()
             && let Some(pos) = self.saves.next()
         {
             self.fetching += 1;
-            self.asks.ask(&self.shared, (stage, pos), Purpose::Save, (band, conditions.now));
+            let purpose = Purpose::Save(self.epoch.accounts.saving.charge(conditions.saved_size));
+            self.asks.ask(&self.shared, (stage, pos), purpose, (band, conditions.now));
         }
     }
 
+    /// Beside stalled stores that never give their share back, it may copy as much as its edits take.
+    fn has_room_for_copies(&self) -> bool {
+        let accounts = &self.epoch.accounts;
+        !accounts.saving.exceeds_share(self.shared.budget / COPIES)
+            || accounts.saving.get() < accounts.unsaved_edits.get()
+    }
+
     /// Tells whoever asked how a save went.
-    fn answer(&mut self, Barrier { mailbox, failure, .. }: Barrier) {
-        match (mailbox, failure, self.phase) {
-            (Some(mailbox), failure, _) => {
-                mailbox.conclude(failure.or_else(|| self.homeless_failure()).map_or(Ok(()), Err))
-            }
-            (None, failure, Phase::Open) => failure
-                .or_else(|| self.homeless_failure())
-                .into_iter()
-                .for_each(|it| self.report_save(it)),
-            (None, None, _) => {}
+    fn answer(&mut self, Barrier { mailboxes, is_unawaited, failure, .. }: Barrier) {
+        let result = failure.clone().or_else(|| self.homeless_failure()).map_or(Ok(()), Err);
+        mailboxes.iter().for_each(|mailbox| mailbox.conclude(result.clone()));
+        match (failure, self.phase) {
+            _ if !is_unawaited => {}
+            (_, Phase::Open) => result.err().into_iter().for_each(|it| self.report_save(it)),
+            (None, _) => {}
             // An earlier barrier's failure says nothing of the try that the stop has started.
-            (None, Some(failure), Phase::Stopping) if self.saves.barriers.is_empty() => {
+            (Some(failure), Phase::Stopping) if !self.saves.has_barrier() => {
                 self.lost = Some(failure)
             }
-            (None, Some(failure), _) => {
+            (Some(failure), _) => {
                 probe::reached("a closed world cannot be saved");
                 self.awaiting_close
                     .drain(..)
@@ -464,28 +558,22 @@ impl WorldStorage {
 
     /// Fails whoever waits, since callers hold the room that its chunks need. The edits stay.
     pub fn report_no_room(&mut self) {
-        let Some(place) = self.asks.first_place() else { return };
+        let first = self.asks.open().next().filter(|_| self.is_active());
+        let Some(place) = first.map(|asked| asked.place) else { return };
         let failure = self.failure(place, Error::BudgetHeld.to_string());
-        while !self.saves.barriers.is_empty() {
+        while let Some(mut barrier) = self.saves.pop_barrier() {
             probe::reached("a save finds no room");
-            let mut barrier = self.saves.barriers.remove(0);
             barrier.failure = Some(failure.clone());
             self.answer(barrier);
         }
     }
 
-    fn let_go(&mut self, threads: &mut Threads) {
+    fn finish(&mut self) {
         if self.saved_stage().is_none() {
             self.homeless = self.homeless.or_else(|| self.edits.any_place());
         }
         self.asks.end();
-        self.fetched.clear();
-        self.phase = Phase::LettingGo;
-        match &self.store {
-            Some(store) => threads
-                .submit(Job { epoch: self.epoch.id, work: Work::LetGo(store.clone()) }, false),
-            None => self.has_let_go(),
-        }
+        self.phase = Phase::Finishing;
     }
 
     /// The failure for [`Pool::shutdown`](crate::Pool::shutdown) to return, once it has closed.
@@ -497,8 +585,7 @@ impl WorldStorage {
 
     /// Tells whoever waits that the keeper has ended.
     pub fn abandon(&mut self, why: &Closed) {
-        let barriers = self.saves.barriers.drain(..).filter_map(|barrier| barrier.mailbox);
-        let waiting = self.awaiting_close.drain(..).chain(self.awaiting_room.drain(..));
-        waiting.chain(barriers).for_each(|mailbox| mailbox.close(why.clone()));
+        let waiting = self.take_awaiting_saves().into_iter().chain(self.awaiting_room.drain(..));
+        waiting.for_each(|mailbox| mailbox.close(why.clone()));
     }
 }

@@ -3,6 +3,7 @@
 use chunkboard_board::{Lane, SlotId};
 
 use crate::policy::sizing::Room;
+use crate::table::behind::Behind;
 use crate::table::demand::Table;
 use crate::table::tasks::{Node, TaskState};
 
@@ -96,6 +97,12 @@ pub fn audit(table: &mut Table, chunks_out: usize, trusts_board: bool) -> Result
     );
     let counted = chunkboard_board::Band::ALL.map(|band| tasks.unfinished_in(band));
     ensure!(unfinished == counted, "{unfinished:?} are unfinished, and counted as {counted:?}");
+
+    let mut behind = Behind::default();
+    for node in tasks.nodes.iter().filter(|node| node.is_unfinished() && node.is_behind_load) {
+        behind.count(node.key.epoch, node.lane.band(), node.is_load(), 1);
+    }
+    ensure!(behind == tasks.behind, "{behind:?} is counted as {:?}", tasks.behind);
 
     let tasks = &mut table.tasks;
     for (index, node) in tasks.nodes.iter().enumerate().filter(|it| it.1.pins > 0) {

@@ -15,7 +15,8 @@ use std::sync::Arc;
 
 use chunkboard_board::{Band, Cancel, Fault, Lane, SlotId, State};
 use chunkboard_stepper::exec::Access;
-use chunkboard_stepper::{Area, ChunkPos, StageId, StageOutput};
+use chunkboard_stepper::{ChunkPos, StageId, StageOutput};
+use chunkboard_worker::Supplied;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -48,6 +49,8 @@ pub struct Ask<'a> {
     pub spare: Room,
     /// Whether these are rows of a scan whose outputs are not to be cached beyond its need.
     pub is_transient: bool,
+    /// Whether the survey has found that they need a load.
+    pub is_behind_load: bool,
 }
 
 impl<'a> Ask<'a> {
@@ -57,8 +60,17 @@ impl<'a> Ask<'a> {
         lane: Lane,
         since: u64,
     ) -> Self {
-        let (origin, spare) = (epoch.origin, Room::default());
-        Self { epoch: epoch.id, origin, stage, chunks, lane, since, spare, is_transient: false }
+        Self {
+            epoch: epoch.id,
+            origin: epoch.origin,
+            stage,
+            chunks,
+            lane,
+            since,
+            spare: Room::default(),
+            is_transient: false,
+            is_behind_load: false,
+        }
     }
 }
 
@@ -72,12 +84,10 @@ pub struct Table {
     /// Unfinished tasks that have lost the batch which gave them this lane.
     unsure: Vec<(SlotId, Lane)>,
     pub answers: VecDeque<Answer>,
-    /// Tasks that may be waiting for a store or an edit to be asked.
-    reserved: Vec<SlotId>,
     /// The lane of the tasks yet to be announced, and those tasks by stage.
     unannounced: (Lane, Vec<Vec<SlotId>>),
     /// By task, its faults and its kills from outside.
-    strikes: FxHashMap<SlotId, [u8; 2]>,
+    strikes: FxHashMap<Key, [u8; 2]>,
     /// Tasks seen to finish, ever.
     pub finished: u64,
     /// The time of the keeper's turn, as the board stamps it, and the claim order's stretch.
@@ -98,7 +108,6 @@ impl Table {
             orphans: Vec::new(),
             unsure: Vec::new(),
             answers: VecDeque::new(),
-            reserved: Vec::new(),
             strikes: FxHashMap::default(),
             finished: 0,
             now: 0,
@@ -111,6 +120,11 @@ impl Table {
         let cone = self.cones.of(ask.stage);
         self.survey.run(&mut self.tasks, (ask.epoch, cone), ask.chunks, is_supplied);
         self.survey.room
+    }
+
+    /// Whether what has just been surveyed waits for a load that is on the board.
+    pub fn has_found_load(&self) -> bool {
+        self.survey.found.iter().any(|slot| self.tasks.nodes[slot.index()].is_load())
     }
 
     /// Finds addresses for what has just been surveyed.
@@ -147,9 +161,12 @@ impl Table {
             let to_announce = &mut self.unannounced.1[level.reach.stage.index()];
             for &slot in &slots[first..] {
                 let Node { state, key, .. } = self.tasks.nodes[slot.index()];
+                if ask.is_behind_load {
+                    self.tasks.put_behind_load(slot);
+                }
                 match state {
                     TaskState::Reserved if self.tasks.is_given(key) => given.push(slot),
-                    TaskState::Reserved => self.reserved.push(slot),
+                    TaskState::Reserved => self.tasks.load_news.push(slot),
                     _ => to_announce.push(slot),
                 }
             }
@@ -165,7 +182,8 @@ impl Table {
         }
         for slot in given {
             probe::reached("a gift has been taken before");
-            self.tasks.supply(slot, &StageOutput::taken_gift(ask.stage), 0, self.now);
+            let empty = StageOutput::taken_gift(ask.stage).value().expect("a gift is a value");
+            self.tasks.supply(slot, Supplied::Value(empty), 0, self.now);
             self.tasks.end(slot, TaskState::Done, 0);
         }
         for (nth, &pos) in ask.chunks.iter().enumerate() {
@@ -429,8 +447,8 @@ impl Table {
     #[inline(always)]
     fn end(&mut self, slot: SlotId, state: TaskState, len: usize) {
         self.tasks.end(slot, state, len);
-        if !self.strikes.is_empty() {
-            self.strikes.remove(&slot);
+        if !self.strikes.is_empty() && !self.tasks.node(slot).is_rescued {
+            self.strikes.remove(&self.tasks.node(slot).key);
         }
         if self.cones.any_consumes {
             self.hide_consumed(slot);
@@ -473,8 +491,8 @@ impl Table {
         let node = *self.tasks.node(slot);
         self.tasks.space.touch(node.key.stage, node.holding, usize::MAX);
         let kind = usize::from(cause == Cause::Killed);
-        let strikes = &mut self.strikes.entry(slot).or_default()[kind];
-        *strikes += 1;
+        let strikes = &mut self.strikes.entry(node.key).or_default()[kind];
+        *strikes = strikes.saturating_add(1);
         let stage = &self.tasks.graph()[node.key.stage];
         let lost_input = stage.inputs.iter().any(|it| it.access == Access::Consumed);
         if cause == Cause::Error || lost_input || *strikes >= STRIKES[kind] {
@@ -491,7 +509,20 @@ impl Table {
     /// its neighbours do not each crash a worker on it again.
     pub fn fail(&mut self, slot: SlotId, cause: Cause, message: String) {
         let key = self.tasks.node(slot).key;
-        let failure = Failure::new(&self.tasks.graph()[key.stage].name, key.pos, cause, message);
+        self.fail_with(
+            slot,
+            Failure::new(&self.tasks.graph()[key.stage].name, key.pos, cause, message),
+        );
+    }
+
+    /// Fails a task that its store could not load. It is not cached: a later request tries again.
+    pub fn fail_load(&mut self, slot: SlotId, why: &str) {
+        let key = self.tasks.node(slot).key;
+        self.fail_with(slot, Failure::of_load(&self.tasks.graph()[key.stage].name, key.pos, why));
+        self.tasks.hide(slot);
+    }
+
+    fn fail_with(&mut self, slot: SlotId, failure: Failure) {
         tracing::warn!("{failure}");
         self.tasks.shared.tallies.failures.add(1);
         self.tasks.board().evict(slot);
@@ -506,6 +537,12 @@ impl Table {
         self.hide(slot);
     }
 
+    /// The same for a task whose worker gets no CPU. The one that takes its place keeps its strikes.
+    pub fn rescue(&mut self, slot: SlotId) {
+        self.tasks.node(slot).is_rescued = true;
+        self.supersede(slot);
+    }
+
     /// The same for whatever task is at a place.
     pub fn supersede_place(&mut self, epoch: EpochId, (stage, pos): Place) {
         self.tasks.given.entry(epoch).and_modify(|it| it.set((stage, pos), false));
@@ -514,19 +551,6 @@ impl Table {
                 self.supersede(slot);
             }
         }
-    }
-
-    /// The same for one stage's tasks in an area.
-    pub fn supersede_area(&mut self, epoch: EpochId, stage: StageId, area: Area) {
-        let places: Vec<Place> = if area.count() > self.tasks.nodes.len() as u64 {
-            let nodes = self.tasks.nodes.iter().filter(|it| it.is_indexed && it.key.epoch == epoch);
-            let given = self.tasks.given.get(&epoch).into_iter().flat_map(|it| it.places());
-            let all = nodes.map(|it| it.key.place()).chain(given);
-            all.filter(|it| it.0 == stage && area.contains(it.1)).collect()
-        } else {
-            area.positions().map(|pos| (stage, pos)).collect()
-        };
-        places.into_iter().for_each(|place| self.supersede_place(epoch, place));
     }
 
     /// Hides the unfinished tasks above one in the index, and ends their targets and its own.
@@ -568,28 +592,33 @@ impl Table {
         }
     }
 
-    /// The tasks for which no store or edit has been asked yet, most urgent first.
-    pub fn reserved(&mut self) -> Vec<SlotId> {
-        let tasks = &self.tasks;
-        self.reserved.retain(|&slot| tasks.in_state(slot, TaskState::Reserved).is_some());
-        self.reserved.sort_by_key(|slot| tasks.nodes[slot.index()].lane);
-        self.reserved.clone()
-    }
-
     /// Publishes an output from a store or an edit.
-    pub fn supply(&mut self, slot: SlotId, output: &StageOutput, len: usize) {
+    pub fn supply(&mut self, slot: SlotId, output: Supplied<'_>, len: usize) {
         self.tasks.supply(slot, output, len, self.now);
         self.tasks.shared.tallies.loads.add(1);
         self.finish(slot, len);
     }
 
-    /// Ends a task that has stopped at a checkpoint, or one that its store turned out not to have.
+    /// Ends a task that has stopped at a checkpoint, or one that its store has not or is too slow with.
     /// Its cone may not be on the board, or fit there now, so whoever needs it asks again.
     pub fn give_up(&mut self, slot: SlotId) {
         self.supersede(slot);
         self.tasks.board().evict(slot);
         let was_running = self.tasks.node(slot).state == TaskState::Generating;
         self.end(slot, TaskState::Gone, if was_running { usize::MAX } else { 0 });
+    }
+
+    /// Forgets some epochs, for which nothing will be asked again.
+    pub fn hide_epochs(&mut self, epochs: &FxHashSet<EpochId>) {
+        self.tasks.hide_epochs(epochs);
+        self.strikes.retain(|key, _| !epochs.contains(&key.epoch));
+    }
+
+    /// The epochs of the tasks that workers may be running though nobody wants them.
+    pub fn orphaned_epochs(&self) -> FxHashSet<EpochId> {
+        let orphans = self.orphans.iter().flatten();
+        let running = orphans.filter_map(|&slot| self.tasks.in_state(slot, TaskState::Generating));
+        running.map(|node| node.key.epoch).collect()
     }
 
     /// Does whatever stopped workers left undone, and finds every task that has ended.

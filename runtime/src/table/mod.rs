@@ -6,7 +6,9 @@
 #[cfg(feature = "simulator")]
 pub mod audit;
 pub mod batch;
+pub mod behind;
 pub mod demand;
+pub mod gifts;
 pub mod index;
 pub mod slot_set;
 pub mod space;

@@ -68,7 +68,7 @@ pub struct Space {
     /// Charges of all tasks and warm extents, and of the latter alone.
     resident: usize,
     warm_bytes: usize,
-    /// The part of the budget that unsaved edits have.
+    /// The part of the budget that unsaved edits, and whatever else lies beside the board, have.
     pub lent: usize,
 }
 

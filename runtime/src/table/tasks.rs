@@ -8,16 +8,17 @@
 use std::sync::Arc;
 
 use chunkboard_board::{Band, Board, Lane, Mapping, SlotId};
-use chunkboard_stepper::exec::{AnyGift, Graph};
-use chunkboard_stepper::{StageId, StageOutput};
-use chunkboard_worker::{Extent, Site};
-use rustc_hash::FxHashMap;
+use chunkboard_stepper::StageId;
+use chunkboard_stepper::exec::{AnyGift, Graph, Moment};
+use chunkboard_worker::{Extent, Site, Supplied};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::channel::shared::Shared;
 use crate::policy::cone::Cones;
 use crate::policy::departed::Departed;
 use crate::policy::eviction::EvictionOrder;
 use crate::policy::sizing::{Room, Sizing};
+use crate::table::behind::Behind;
 use crate::table::index::Index;
 use crate::table::slot_set::SlotSet;
 use crate::table::space::{Holding, Space};
@@ -57,12 +58,21 @@ pub struct Node {
     pub is_transient: bool,
     /// Whether its worker has been told that nobody wants it.
     pub is_unwanted: bool,
+    /// Whether it counts in [`Behind`] while it is unfinished.
+    pub is_behind_load: bool,
+    /// Whether another task has taken its place, and has its strikes.
+    pub is_rescued: bool,
 }
 
 impl Node {
     #[inline]
     pub fn is_unfinished(&self) -> bool {
         self.state < TaskState::Done
+    }
+
+    /// Whether it waits for a store or an edit to supply it.
+    pub fn is_load(&self) -> bool {
+        matches!(self.state, TaskState::Reserved | TaskState::Loading)
     }
 }
 
@@ -80,6 +90,9 @@ pub struct Tasks {
     pub is_asked_for: Vec<bool>,
     pub unfinished: SlotSet,
     by_lane: [usize; Lane::COUNT],
+    pub behind: Behind,
+    /// The loads that are new or have been raised, since storage last looked.
+    pub load_news: Vec<SlotId>,
     pub pinned: Room,
     pub failures: FxHashMap<SlotId, Failure>,
     /// The gifts that the game has taken. They are supplied empty.
@@ -99,6 +112,8 @@ impl Tasks {
             is_asked_for: vec![false; site.pipeline.graph().stages().len()],
             unfinished: SlotSet::default(),
             by_lane: [0; _],
+            behind: Behind::default(),
+            load_news: Vec::new(),
             pinned: Room::default(),
             failures: FxHashMap::default(),
             given: FxHashMap::default(),
@@ -209,7 +224,6 @@ impl Tasks {
         if self.departed.has_evicted() && self.departed.comes_back(key) {
             self.shared.tallies.remade.add(1);
         }
-        let (is_indexed, is_transient, is_unwanted) = (true, false, false);
         let node = Node {
             key,
             holding,
@@ -217,9 +231,11 @@ impl Tasks {
             pins: 1,
             state,
             lane,
-            is_indexed,
-            is_transient,
-            is_unwanted,
+            is_indexed: true,
+            is_transient: false,
+            is_unwanted: false,
+            is_behind_load: false,
+            is_rescued: false,
         };
         if self.nodes.len() <= slot.index() {
             let touched = self.space.usage().1.slots;
@@ -235,6 +251,13 @@ impl Tasks {
         self.pinned.slots += 1;
         self.pinned.bytes += holding.charge();
         self.space.start(self.site.board.layout(), slot, key.stage, holding)
+    }
+
+    /// Counts a task that has just been created as behind a load.
+    pub fn put_behind_load(&mut self, slot: SlotId) {
+        let node = &mut self.nodes[slot.index()];
+        node.is_behind_load = true;
+        self.behind.count(node.key.epoch, node.lane.band(), node.is_load(), 1);
     }
 
     /// Where a task's output lies, by the keeper's own account.
@@ -278,17 +301,28 @@ impl Tasks {
     pub fn give_back(&mut self, slot: SlotId) {
         let Node { key, is_indexed, .. } = self.nodes[slot.index()];
         // If it is hidden, it has been forgotten or edited since.
-        if is_indexed
-            && self.graph()[key.stage].is_gift
-            // SAFETY: the task is Done, and still has the chunk's pin.
-            && AnyGift::is_taken(unsafe { self.site.published(slot, self.extent(slot)) })
-            && !probe::planted("gift-given-twice")
-        {
+        if is_indexed && self.taken_at(slot).is_some() && !probe::planted("gift-given-twice") {
             self.given.entry(key.epoch).or_default().set(key.place(), true);
             self.departed.add(key, true, None);
             self.hide(slot);
         }
         self.unpin(slot);
+    }
+
+    /// When the game took a finished task's output, if that is a gift and it has.
+    #[inline]
+    pub fn taken_at(&self, slot: SlotId) -> Option<Moment> {
+        let node = self.in_state(slot, TaskState::Done)?;
+        // SAFETY: the task is Done, and only the keeper evicts.
+        let payload = || unsafe { self.site.published(slot, self.extent(slot)) };
+        self.graph()[node.key.stage].is_gift.then(payload).and_then(AnyGift::taken_at)
+    }
+
+    /// Whether a task that is being delivered is a gift which nobody else holds or has taken.
+    #[inline]
+    pub fn is_unseen_gift(&self, slot: SlotId) -> bool {
+        let node = &self.nodes[slot.index()];
+        self.graph()[node.key.stage].is_gift && node.pins == 1 && self.taken_at(slot).is_none()
     }
 
     #[inline]
@@ -300,15 +334,24 @@ impl Tasks {
     /// Changes an unfinished task's lane in the record alone.
     #[inline]
     pub fn note_lane(&mut self, slot: SlotId, lane: Lane) {
-        let old = std::mem::replace(&mut self.node(slot).lane, lane);
+        let node = &mut self.nodes[slot.index()];
+        let old = std::mem::replace(&mut node.lane, lane);
         self.by_lane[old.index()] -= 1;
         self.by_lane[lane.index()] += 1;
+        if node.is_behind_load && lane.band() != old.band() {
+            self.behind.count(node.key.epoch, lane.band(), node.is_load(), 1);
+            self.behind.count(node.key.epoch, old.band(), node.is_load(), -1);
+            self.load_news.extend((node.is_load() && lane < old).then_some(slot));
+        }
     }
 
     /// Notes that a task has ended, having written up to `len` bytes. Nobody may write it any more.
     #[inline(always)]
     pub fn end(&mut self, slot: SlotId, state: TaskState, len: usize) {
         let node = &mut self.nodes[slot.index()];
+        if node.is_behind_load {
+            self.behind.count(node.key.epoch, node.lane.band(), node.is_load(), -1);
+        }
         node.state = state;
         self.unfinished.remove(slot);
         self.by_lane[node.lane.index()] -= 1;
@@ -326,9 +369,9 @@ impl Tasks {
     }
 
     /// Writes and publishes the output of a task that is reserved or loading.
-    pub fn supply(&mut self, slot: SlotId, output: &StageOutput, len: usize, now: u32) {
+    pub fn supply(&mut self, slot: SlotId, output: Supplied<'_>, len: usize, now: u32) {
         let node = self.nodes[slot.index()];
-        assert!(matches!(node.state, TaskState::Reserved | TaskState::Loading));
+        assert!(node.is_load());
         let (stage, start) = (node.key.stage.index(), self.extent(slot).start);
         // SAFETY: this is the keeper, who has reserved the slot and not yet supplied it.
         unsafe { self.site.put(slot, stage, start, output) };
@@ -346,19 +389,20 @@ impl Tasks {
         }
     }
 
-    /// Hides every task of an epoch for which nothing will be asked again.
-    pub fn hide_epoch(&mut self, epoch: EpochId) {
-        self.given.remove(&epoch);
+    /// Hides every task of some epochs for which nothing will be asked again.
+    pub fn hide_epochs(&mut self, epochs: &FxHashSet<EpochId>) {
+        epochs.iter().for_each(|epoch| drop(self.given.remove(epoch)));
         for index in 0..self.nodes.len() {
-            if self.nodes[index].key.epoch == epoch {
+            if self.nodes[index].is_indexed && epochs.contains(&self.nodes[index].key.epoch) {
                 self.hide(SlotId::new(index));
             }
         }
     }
 
-    /// Gives up to `bytes` of the budget to unsaved edits, and shrinks the cache to match.
+    /// Gives up to `bytes` of the budget to what is kept beside the board, and shrinks the cache to
+    /// match. Only edits behind a broken store come to over half, and must leave other worlds the rest.
     pub fn lend(&mut self, bytes: usize) {
-        self.space.lent = bytes.min(self.sizing.slack.bytes);
+        self.space.lent = bytes.min(self.sizing.slack.bytes / 2);
         while self.space.is_overdrawn() && self.give_way() {}
     }
 

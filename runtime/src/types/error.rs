@@ -119,31 +119,57 @@ pub enum Cause {
 
 /// A task that failed, and with it every chunk that depends on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure(Arc<(String, ChunkPos, Cause, String)>);
+pub struct Failure(Arc<Details>);
+
+#[derive(Debug, PartialEq, Eq)]
+struct Details {
+    stage: String,
+    pos: ChunkPos,
+    cause: Cause,
+    message: String,
+    is_load: bool,
+}
 
 impl Failure {
     pub(crate) fn new(stage: &str, pos: ChunkPos, cause: Cause, message: String) -> Self {
-        Self(Arc::new((stage.into(), pos, cause, message)))
+        Self(Arc::new(Details { stage: stage.into(), pos, cause, message, is_load: false }))
+    }
+
+    pub(crate) fn of_load(stage: &str, pos: ChunkPos, why: &str) -> Self {
+        let message = format!("it could not be loaded: {why}");
+        let stage = stage.into();
+        Self(Arc::new(Details { stage, pos, cause: Cause::Error, message, is_load: true }))
+    }
+
+    /// Whether a store could not load it, so that another try may succeed. A view or an edit makes
+    /// that try by itself.
+    pub fn is_load(&self) -> bool {
+        self.0.is_load
+    }
+
+    /// About what it takes in a queue.
+    pub(crate) fn size(&self) -> usize {
+        2 * size_of::<Details>() + self.0.stage.len() + self.0.message.len()
     }
 
     /// The name of the stage that failed.
     pub fn stage(&self) -> &str {
-        &self.0.0
+        &self.0.stage
     }
 
     /// Where it failed.
     pub fn pos(&self) -> ChunkPos {
-        self.0.1
+        self.0.pos
     }
 
     /// How.
     pub fn cause(&self) -> Cause {
-        self.0.2
+        self.0.cause
     }
 
     /// The error, panic message or signal. A stage's own words are cut to 254 bytes.
     pub fn message(&self) -> &str {
-        &self.0.3
+        &self.0.message
     }
 }
 

@@ -1,6 +1,7 @@
 //! What tells worlds, requests and tasks apart.
 
 use chunkboard_stepper::{ChunkPos, StageId};
+pub use chunkboard_worker::Origin;
 
 /// Tells a pool's worlds apart. A reset does not change it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -38,14 +39,6 @@ impl ViewerId {
 /// One seed's life in a world, from its opening or a reset to the next reset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct EpochId(pub u32);
-
-/// What an epoch's tasks are made from, beside their positions.
-#[derive(Clone, Copy, Debug)]
-pub struct Origin {
-    pub seed: i64,
-    /// The number of its context on the board.
-    pub context: u16,
-}
 
 /// One stage's output at one position.
 pub type Place = (StageId, ChunkPos);

@@ -1,5 +1,6 @@
 //! Plain data that every other module uses.
 
+pub mod accounts;
 pub mod error;
 pub mod ids;
 pub mod options;

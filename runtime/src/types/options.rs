@@ -88,6 +88,9 @@ impl PoolBuilder {
 
     /// How many calls to stores may load at once, from 1 to 256. Give more to a store that waits for
     /// a network. Default: as many as there are workers, or half as many beside a game.
+    ///
+    /// Worlds take turns within that number. One whose store takes over 5 ms for a call has as many
+    /// again to itself, so that it holds up no other.
     pub fn loaders(self, loaders: usize) -> Self {
         Self { loaders: Some(loaders.clamp(1, 256)), ..self }
     }

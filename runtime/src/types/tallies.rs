@@ -1,10 +1,11 @@
 //! The numbers behind the stats.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use chunkboard_board::Phase;
+
+use crate::types::accounts::Account;
 
 /// A number that the keeper writes and anybody reads.
 ///
@@ -26,36 +27,6 @@ impl Tally {
     #[inline]
     pub fn add(&self, count: u64) {
         self.set(self.get() + count);
-    }
-}
-
-/// The sum of its [`Charge`]s, which any thread may make. Relaxed: it guards no data.
-#[derive(Clone, Default)]
-pub struct Account(Arc<AtomicUsize>);
-
-/// An amount that counts for as long as this lives.
-pub struct Charge(Account, usize);
-
-impl Account {
-    pub fn get(&self) -> usize {
-        self.0.load(Relaxed)
-    }
-
-    pub fn charge(&self, amount: usize) -> Charge {
-        self.0.fetch_add(amount, Relaxed);
-        Charge(self.clone(), amount)
-    }
-}
-
-impl Charge {
-    pub fn move_to(&mut self, account: &Account) {
-        *self = account.charge(self.1);
-    }
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        self.0.0.fetch_sub(self.1, Relaxed);
     }
 }
 
@@ -82,4 +53,9 @@ pub struct Tallies {
     pub kept_edits: Account,
     /// How many of those have a mapping of their own.
     pub edit_mappings: Account,
+    /// Copies of the chunks that are being saved.
+    pub saving: Account,
+    /// The failures of tickets that wait in the drain, and how many reports of edits and saves do.
+    pub undrained_failures: Account,
+    pub undrained_reports: Account,
 }

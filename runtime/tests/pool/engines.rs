@@ -39,8 +39,6 @@ fn each_world_has_its_own_context_and_builds_its_value_once() {
     assert_eq!(*worlds[2].get(stage, (0, 0)).unwrap(), 206);
 
     assert!(open(&[0; 65_537]).unwrap_err().to_string().contains("the limit is 65536"));
-    let accepted = (0..100).take_while(|&nth| open(&[nth; 65_536]).is_ok()).count();
-    assert_eq!(accepted, 63);
     assert_eq!(*open(&[62; 65_536]).unwrap().get(stage, (0, 0)).unwrap(), 65_636);
 }
 

@@ -1,6 +1,7 @@
 //! `exactly-once`, `kill` and `flip`.
 
 pub mod edits;
+pub mod gifts;
 pub mod ordered;
 pub mod simulate;
 pub mod viewers;

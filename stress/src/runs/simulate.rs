@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::anyhow;
 use chunkboard_stress::simulate::program::Program;
@@ -14,14 +14,14 @@ use chunkboard_stress::tiny::mix;
 use crate::Options;
 use crate::outcome::Outcome;
 
-/// A program that hangs takes long to fail, so shrinking has a limit.
-const SHRINKING: Duration = Duration::from_secs(5);
-
-/// Drops operations for as long as the program still fails.
-fn shrink(mut program: Program, mut error: anyhow::Error) -> anyhow::Error {
+/// Drops operations for as long as the program still fails. One that hangs takes long to fail, so
+/// this has a limit.
+fn shrink(mut program: Program, mut error: anyhow::Error, seconds: f64) -> anyhow::Error {
     let (mut before, start) = (usize::MAX, Instant::now());
     while std::mem::replace(&mut before, program.ops.len()) > program.ops.len() {
-        for nth in (0..program.ops.len()).rev().take_while(|_| start.elapsed() < SHRINKING) {
+        for nth in
+            (0..program.ops.len()).rev().take_while(|_| start.elapsed().as_secs_f64() < seconds)
+        {
             let mut shorter = program.clone();
             shorter.ops.remove(nth);
             if let Err(still) = run_program(&shorter) {
@@ -64,7 +64,7 @@ pub fn run(options: &Options, outcome: &mut Outcome) -> anyhow::Result<()> {
             let summary = match run_program(&program) {
                 Ok(summary) => summary,
                 Err(_) if has_failed.swap(true, Relaxed) => break Ok(()),
-                Err(error) => break Err(shrink(program, error)),
+                Err(error) => break Err(shrink(program, error, options.shrink_seconds)),
             };
             for name in program.ops.iter().map(<&str>::from).chain([program.end.into()]) {
                 *operations.entry(name).or_default() += 1;

@@ -14,7 +14,7 @@ use chunkboard::{
 use crate::simulate::reader::Reader;
 use crate::simulate::reference::Place;
 use crate::simulate::shape::{Handle, Kind, Shape};
-use crate::simulate::store::{INJECTED, SharedLedger};
+use crate::simulate::store::{Health, INJECTED, SharedLedger};
 use crate::tiny::mix;
 
 pub enum Source {
@@ -72,6 +72,19 @@ impl WorldState {
         &self.ledgers[self.ledgers.len() - 1]
     }
 
+    /// How its store is, which only its first epoch can have.
+    pub fn health(&self) -> Health {
+        self.ledger().lock().health
+    }
+
+    /// Unloads a chunk that has left, as the guide says.
+    fn unload(&self, place: Place) {
+        if let Some(world) = &self.world {
+            self.ledger().lock().gifts.unload(place);
+            world.forget(place.1);
+        }
+    }
+
     /// Forgets the results of the epoch that has ended.
     pub fn forget_results(&mut self) {
         self.viewed.values_mut().for_each(|viewed| viewed.last = None);
@@ -90,6 +103,8 @@ pub struct Game {
     pub may_have_hoarded: bool,
     pub has_killed: bool,
     pub may_panic: bool,
+    /// Whether a save has failed for another reason than a store's trouble.
+    pub has_failed_save: bool,
     /// How the pool has ended, if it has.
     pub ended: Option<std::mem::Discriminant<Error>>,
     /// A hash of every result, in order.
@@ -111,6 +126,7 @@ impl Game {
             may_have_hoarded,
             has_killed,
             may_panic,
+            has_failed_save: false,
             ended,
             digest,
             results,
@@ -146,13 +162,15 @@ impl Game {
 
     /// Whether a failure comes of a fault that the program has made.
     pub fn is_excused(&self, failure: &Failure) -> bool {
+        failure.message().contains(INJECTED) || self.is_by_kill(failure)
+    }
+
+    fn is_by_kill(&self, failure: &Failure) -> bool {
         let consumes = failure.stage().parse().is_ok_and(|it: usize| {
             matches!(self.shape.stages[it].kind, Kind::Consume | Kind::Gift)
         });
         let by_death = matches!(failure.cause(), Cause::Crash | Cause::Killed) && consumes;
-        let message = failure.message();
-        message.contains(INJECTED)
-            || self.has_killed && (by_death || message.contains("its worker"))
+        self.has_killed && (by_death || failure.message().contains("its worker"))
     }
 
     fn check(
@@ -244,6 +262,9 @@ impl Game {
                     "{pos} of stage {} left, and had not come or been exited",
                     stage.index()
                 );
+                if self.shape.stages[stage.index()].kind == Kind::Gift {
+                    self.worlds[&world].unload((stage.index(), pos));
+                }
                 return Ok(());
             }
             Event::Entered { world, viewer, stage, pos, .. }
@@ -261,13 +282,14 @@ impl Game {
             }
             Event::EditFailed { world, failure, .. } => {
                 ensure!(
-                    self.is_excused(&failure) || failure.message().contains("by design"),
+                    self.is_by_kill(&failure) || failure.message().contains("by design"),
                     "an edit was dropped: {failure}"
                 );
                 self.worlds.get_mut(&world).context("no such world")?.failed_edits += 1;
                 return Ok(());
             }
             Event::SaveFailed { world, failure, .. } => {
+                self.has_failed_save |= !failure.message().contains(INJECTED);
                 return self.check_unsaved(Some(world), &failure);
             }
             Event::Panicked { .. } if self.may_panic => return Ok(()),
@@ -392,17 +414,20 @@ impl Game {
             .any(|it| matches!(&it.source, Source::Stream(reader, true) if reader.woken.get()))
     }
 
-    /// The first thing that it has yet to be given, or that is out of date.
+    /// The first thing that it has yet to be given, or that is out of date. Nothing is owed by a
+    /// world whose store has stalled.
     pub fn first_lack(&self) -> Option<String> {
-        if let Some(asked) =
-            self.asked.iter().find(|it| !it.is_gone || matches!(it.source, Source::Stream(..)))
-        {
+        let is_owed = |it: &&Asked| match it.is_gone {
+            true => matches!(it.source, Source::Stream(..)),
+            false => it.ledger.lock().health != Health::Stalled,
+        };
+        if let Some(asked) = self.asked.iter().find(is_owed) {
             return Some(format!(
                 "a request still waits for {:?} of stage {}",
                 asked.missing, asked.stage
             ));
         }
-        for (id, state) in &self.worlds {
+        for (id, state) in self.worlds.iter().filter(|it| it.1.health() != Health::Stalled) {
             let (mut wanted, mut watched) = (BTreeSet::new(), BTreeSet::new());
             for player in self.players.iter().filter(|it| it.world == *id && !state.is_closed) {
                 let pos = player.viewer.pos();
@@ -441,10 +466,18 @@ impl Game {
                     state.viewed.get(&place).and_then(|it| it.last.as_ref()),
                     state.ledger().lock().reference.latest(place).0,
                 );
+                // While its store fails, a chunk may be missing, or lack an edit that waits.
                 let is_right = last.is_some_and(|it| {
                     it.as_ref().ok() == latest.as_ref()
-                        || it.as_ref().is_err_and(|it| self.is_excused(it))
+                        || it.as_ref().is_err_and(|it| self.is_by_kill(it))
+                        || state.health() != Health::Sound
                 });
+                if last.is_some_and(Result::is_ok)
+                    && state.health() == Health::Sound
+                    && state.ledger().lock().gifts.is_unloaded(place)
+                {
+                    return Some(format!("{place:?} is in view, and was not given again"));
+                }
                 if !is_right {
                     return Some(format!(
                         "{place:?} is in view as {last:x?}, and should be {latest:x?}"

@@ -16,16 +16,29 @@ use chunkboard_board::WorkerId;
 use chunkboard_worker::{Ending, Runner, Site};
 use fastrand::Rng;
 
+use crate::simulate::store::{Health, SharedLedger, ledger_of};
+
 /// A wait with no deadline that takes longer than this, or more steps, is a hang.
 const PATIENCE: (Duration, u64) = (Duration::from_secs(600), 1_000_000);
 
 thread_local! {
     static MACHINE: RefCell<Option<Machine>> = const { RefCell::new(None) };
+    static STORM: RefCell<Option<Storm>> = const { RefCell::new(None) };
     static NOW: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
 /// What a program unwinds with when the machine finds a fault.
 pub struct Fault(pub String);
+
+/// Something that the game does again and again, from another thread than the one that waits.
+struct Storm {
+    due: Duration,
+    act: Box<dyn FnMut()>,
+}
+
+/// The time between two acts of a storm, and what each task takes meanwhile.
+const STORM_PERIOD: Duration = Duration::from_micros(1500);
+const STORM_TASK_TIME: Duration = Duration::from_millis(3);
 
 struct Worker {
     /// Its loop, which stops after each claim and after each run.
@@ -44,6 +57,8 @@ pub struct Machine {
     pub parts: Parts,
     workers: Vec<Worker>,
     jobs: Vec<(Duration, JobState)>,
+    /// The calls to stores that have stalled.
+    stalled: Vec<(SharedLedger, TakenJob)>,
     rng: Rng,
     /// The longest that a task takes, and that either half of a job does.
     pub task_time: Duration,
@@ -96,8 +111,26 @@ pub fn with<T>(with: impl FnOnce(&mut Machine) -> T) -> T {
 
 /// Ends this thread's machine. Waits then return at once.
 pub fn stop() {
+    drop(STORM.take());
     let machine = MACHINE.take();
     drop(machine);
+}
+
+/// Calls `wait`, and `act` all the while, more often than a task can finish.
+pub fn during_storm<T>(act: impl FnMut() + 'static, wait: impl FnOnce() -> T) -> T {
+    STORM.set(Some(Storm { due: now(), act: Box::new(act) }));
+    let result = wait();
+    drop(STORM.take());
+    result
+}
+
+fn act_in_storm() {
+    STORM.with_borrow_mut(|storm| {
+        if let Some(storm) = storm.as_mut().filter(|it| it.due <= now()) {
+            storm.due = now() + STORM_PERIOD;
+            (storm.act)();
+        }
+    });
 }
 
 impl Machine {
@@ -114,6 +147,7 @@ impl Machine {
             parts,
             workers,
             jobs: Vec::new(),
+            stalled: Vec::new(),
             rng,
             task_time,
             job_time,
@@ -229,13 +263,30 @@ impl Machine {
                 .for_each(|crew| crew.report_starved(WorkerId::new(index), false));
         } else {
             self.workers[index].due =
-                self.workers[index].holds_claim.get().then(|| self.after(self.task_time));
+                self.workers[index].holds_claim.get().then(|| self.task_end());
         }
+    }
+
+    fn task_end(&mut self) -> Duration {
+        match STORM.with_borrow(Option::is_some) {
+            true => now() + STORM_TASK_TIME,
+            false => self.after(self.task_time),
+        }
+    }
+
+    /// Lets the calls go on whose stores are no longer stalled.
+    pub fn end_stalls(&mut self) {
+        let ended = self.stalled.extract_if(.., |it| it.0.lock().health != Health::Stalled);
+        self.jobs.extend(ended.map(|it| (now(), JobState::Taken(it.1))));
     }
 
     fn step_job(&mut self, index: usize) {
         match self.jobs.swap_remove(index).1 {
             JobState::Taken(job) => {
+                let ledger = job.store().and_then(|store| ledger_of(&*store));
+                if let Some(ledger) = ledger.filter(|it| it.lock().health == Health::Stalled) {
+                    return self.stalled.push((ledger, job));
+                }
                 let (job, due) = (self.parts.run_job(job), self.after(self.job_time));
                 self.jobs.push((due, JobState::Run(job)));
             }
@@ -269,6 +320,7 @@ impl Driver for Scheduler {
         let (limit, mut steps) = (deadline.unwrap_or(now() + PATIENCE.0), 0);
         let fault = loop {
             steps += 1;
+            act_in_storm();
             match if done() { return true } else { with(|machine| machine.step(limit)) } {
                 Ok(true) if steps < PATIENCE.1 => {}
                 Ok(false) if deadline.is_some() => {

@@ -3,10 +3,13 @@
 #![allow(missing_docs)]
 
 mod game;
+mod gifts;
 mod machine;
 pub mod program;
 mod reader;
 mod reference;
+#[cfg(test)]
+mod rescue;
 pub mod run;
 mod shape;
 mod store;

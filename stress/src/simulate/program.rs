@@ -66,6 +66,12 @@ pub enum Op {
     Run(Duration),
     /// Faults stop, and everything must finish.
     Settle,
+    /// Stores stay as they are, and everything must finish that no stalled one is needed for.
+    Endure,
+    /// A save, while one place is edited faster than it can be made.
+    SaveInStorm(usize, usize, ChunkPos),
+    /// A viewer steps away and back, and the keeper takes a turn in between.
+    StepAside(usize, ChunkPos),
 }
 
 /// How a program ends.
@@ -163,6 +169,54 @@ impl Dice<'_> {
         Op::Singles(self.rng.usize(..60), self.stage(), chunks, self.pick(&Band::ALL))
     }
 
+    /// Operations to be put among a program's own, in this order: trouble that lasts, beside a
+    /// world that has none.
+    fn trouble(&mut self) -> Vec<Op> {
+        let nth = self.rng.usize(..60);
+        let health = self.pick(&[Health::Broken, Health::Stalled, Health::Stalled]);
+        let mut ops = vec![Op::Open(self.store()), Op::SetHealth(nth, health)];
+        for _ in 0..self.pick(&[2, 4, 8]) {
+            let world = nth + self.rng.usize(..2);
+            ops.push(match self.rng.u8(..8) {
+                0 | 1 => Op::Viewer(world, self.pos(), self.views()),
+                2 | 3 => Op::Edit(world, self.edits()),
+                4 => Op::Request(world, self.stage(), self.area(), self.pick(&Band::ALL)),
+                5 => Op::StartSave(world),
+                6 => Op::Get(world, self.stage(), self.pos(), false),
+                _ => Op::Run(Duration::from_millis(self.pick(&[1, 4, 250]))),
+            });
+        }
+        ops.push(Op::Endure);
+        ops
+    }
+
+    /// The same: a player who walks to and fro.
+    fn walk(&mut self) -> Vec<Op> {
+        let last = self.shape.stages.len() - 1;
+        let mut ops =
+            vec![Op::Viewer(0, self.pos(), vec![(last, 1)]), Op::Run(Duration::from_millis(4))];
+        for _ in 0..self.pick(&[1, 2, 4]) {
+            ops.push(Op::Drain(self.pick(&[1, 3, 1000]), false));
+            ops.push(Op::StepAside(self.rng.usize(..60), self.pos()));
+        }
+        ops
+    }
+
+    fn storm(&mut self) -> Vec<Op> {
+        let shape = self.shape;
+        let stage = self.stage_where(|it| shape.is_editable(it));
+        Vec::from_iter(stage.map(|stage| Op::SaveInStorm(self.rng.usize(..60), stage, self.pos())))
+    }
+
+    /// Puts `more` among `ops`, in its order.
+    fn mingle(&mut self, ops: &mut Vec<Op>, more: Vec<Op>) {
+        let mut at = self.rng.usize(1..=ops.len());
+        for op in more {
+            ops.insert(at, op);
+            at = ops.len().min(at + self.pick(&[1, 1, 1, 2]));
+        }
+    }
+
     fn store(&mut self) -> Option<StoreShape> {
         (self.rng.u8(..4) > 0).then(|| StoreShape::random(self.shape, &mut self.rng))
     }
@@ -225,6 +279,13 @@ impl Program {
         for _ in 0..more.pick(&[0, 0, 0, 1, 1, 3]) {
             ops.insert(more.rng.usize(1..ops.len()), more.singles());
         }
+        let scene = match more.rng.u8(..200) {
+            0..40 => more.trouble(),
+            40 => more.storm(),
+            41..150 if shape.has(|it| it == Kind::Gift) => more.walk(),
+            _ => Vec::new(),
+        };
+        more.mingle(&mut ops, scene);
         let can_cross_processes = !shape.has(|it| matches!(it, Kind::Value(_)));
         Self {
             seed,

@@ -46,17 +46,20 @@ struct Run {
 }
 
 pub fn run(program: &Program) -> anyhow::Result<Summary> {
+    let mut done = 0;
     let result = catch_unwind(AssertUnwindSafe(|| {
         let mut run = Run::start(program)?;
-        let result = program.ops.iter().try_for_each(|op| run.perform(op));
+        let result = program.ops.iter().try_for_each(|op| run.perform(op).map(|()| done += 1));
         result.inspect_err(|_| machine::stop())?;
         run.end(program.end)
     }));
     machine::stop();
-    result.unwrap_or_else(|panic| match panic.downcast::<Fault>() {
+    let result = result.unwrap_or_else(|panic| match panic.downcast::<Fault>() {
         Ok(fault) => Err(anyhow!(fault.0)),
         Err(panic) => Err(anyhow!("it panicked: {}", chunkboard_worker::panic_message(&*panic))),
-    })
+    });
+    let at = program.ops.get(done).map_or(program.end.into(), <&str>::from);
+    result.map_err(|error| error.context(format!("in {at}, after {done} operations")))
 }
 
 /// An edit whose code checks the old output, and notes the new one.
@@ -86,6 +89,26 @@ fn rewrite<T: ?Sized + Send + Sync + 'static>(
         Ok(make(new))
     });
     if kind == EditKind::Local { edit.affecting([(0, 0)]) } else { edit }
+}
+
+fn set_health(ledger: &SharedLedger, health: Health) {
+    ledger.lock().health = health;
+    machine::with(Machine::end_stalls);
+}
+
+fn end_stall(ledger: &SharedLedger) {
+    if ledger.lock().health == Health::Stalled {
+        set_health(ledger, Health::Sound);
+    }
+}
+
+/// An edit that puts `word` in a place.
+fn replacement(handle: Handle, pos: ChunkPos, word: u64) -> Edit {
+    match handle {
+        Handle::Word(stage) => Edit::replace(stage, pos, Box::new(word)),
+        Handle::Words(stage) => Edit::replace(stage, pos, Box::new([word])),
+        _ => unreachable!("only editable stages are edited"),
+    }
 }
 
 impl Run {
@@ -174,6 +197,14 @@ impl Run {
             Op::Starve(nth, time) => machine::with(|it| it.starve(nth, time)),
             Op::Run(time) => self.run_for(time)?,
             Op::Settle => self.settle()?,
+            Op::Endure => self.endure()?,
+            Op::StepAside(nth, pos) if players > 0 => {
+                let home = self.game.players[nth % players].viewer.pos();
+                for pos in [pos, home] {
+                    self.game.players[nth % players].viewer.move_to(pos);
+                    self.run_for(Duration::from_micros(300))?;
+                }
+            }
             Op::Reset(nth)
             | Op::Close(nth, _)
             | Op::DropWorld(nth)
@@ -185,6 +216,7 @@ impl Run {
             | Op::Viewer(nth, ..)
             | Op::Edit(nth, _)
             | Op::Save(nth)
+            | Op::SaveInStorm(nth, ..)
             | Op::StartSave(nth)
             | Op::Forget(nth, _)
             | Op::GameSaves(nth, _)
@@ -199,6 +231,13 @@ impl Run {
 
     fn perform_on(&mut self, world: World, op: &Op) -> anyhow::Result<()> {
         let (id, ledger) = (world.id(), self.game.worlds[&world.id()].ledger().clone());
+        let blocks =
+            matches!(op, Op::Get(..) | Op::Save(_) | Op::SaveInStorm(..) | Op::Close(_, true));
+        if blocks {
+            let stored =
+                if let Op::Close(..) = op { &self.game.worlds[&id].ledgers[0] } else { &ledger };
+            end_stall(stored);
+        }
         match *op {
             Op::Reset(_) => {
                 let seed = self.rng.i64(..);
@@ -261,9 +300,11 @@ impl Run {
                 world.edit(edits)?;
             }
             Op::Save(_) => _ = self.check_save(id, &ledger, world.save())?,
+            Op::SaveInStorm(_, stage, pos) => self.save_in_storm(&world, (stage, pos))?,
             Op::StartSave(_) => world.start_save(),
             Op::Forget(_, area) => {
-                ledger.lock().has_forgotten = true;
+                let all_layers = area.with_layers(0..=self.game.shape.layers);
+                ledger.lock().gifts.lose_track(all_layers);
                 world.forget(area);
             }
             Op::GameSaves(_, pos) => {
@@ -285,7 +326,9 @@ impl Run {
             }
             Op::SetHealth(_, health) => {
                 self.game.may_panic |= health == Health::Confused;
-                ledger.lock().health = health;
+                if ledger.lock().store.is_some() {
+                    set_health(&ledger, health);
+                }
             }
             _ => {}
         }
@@ -355,18 +398,29 @@ impl Run {
         });
         let edit = (ledger.clone(), number, kind);
         Some(match (self.game.handles[place.0], kind) {
-            (Handle::Word(stage), EditKind::Replace) => {
-                Edit::replace(stage, place.1, Box::new(word))
-            }
-            (Handle::Words(stage), EditKind::Replace) => {
-                Edit::replace(stage, place.1, Box::new([word]))
-            }
+            (handle, EditKind::Replace) => replacement(handle, place.1, word),
             (Handle::Word(stage), _) => rewrite(stage, edit, |it| *it, Box::new),
             (Handle::Words(stage), _) => {
                 rewrite(stage, edit, |it| it.first().copied().unwrap_or(0), |it| Box::new([it]))
             }
             _ => unreachable!("only editable stages are edited"),
         })
+    }
+
+    /// The storm repeats one edit, which the reference need not know of again.
+    fn save_in_storm(&mut self, world: &World, (stage, pos): Place) -> anyhow::Result<()> {
+        let ledger = self.game.worlds[&world.id()].ledger().clone();
+        let pos = self.game.shape.project(stage, pos);
+        let Some(first) = self.edit(&ledger, (stage, pos), EditKind::Replace) else {
+            return Ok(());
+        };
+        world.edit([first])?;
+        let word = ledger.lock().reference.edits.last().and_then(|it| it.output).unwrap_or(0);
+        let handle = self.game.handles[stage];
+        let editor = world.clone();
+        let again = move || drop(editor.edit_without_waiting([replacement(handle, pos, word)]));
+        let saved = machine::during_storm(again, || world.save());
+        self.check_save(world.id(), &ledger, saved).map(drop)
     }
 
     /// Checks what a save or a close returned, and says whether it succeeded.
@@ -393,8 +447,9 @@ impl Run {
     }
 
     fn check_ledgers(&self) -> anyhow::Result<()> {
-        let mut ledgers = self.game.worlds.values().flat_map(|it| &it.ledgers);
-        ledgers.find_map(|it| it.lock().violation.take()).map_or(Ok(()), |why| Err(anyhow!(why)))
+        self.ledgers()
+            .find_map(|it| it.lock().violation.take())
+            .map_or(Ok(()), |why| Err(anyhow!(why)))
     }
 
     /// Lets time pass, reading streams as they are woken.
@@ -408,15 +463,29 @@ impl Run {
 
     /// Ends every fault, takes every result, and demands that every request ends.
     fn settle(&mut self) -> anyhow::Result<()> {
+        self.ledgers().for_each(|it| set_health(it, Health::Sound));
+        self.await_all()
+    }
+
+    /// The same while stores stay in trouble. Every world that can must also end a save.
+    fn endure(&mut self) -> anyhow::Result<()> {
+        self.await_all()?;
+        let unstalled = self.game.worlds.values().filter(|it| it.health() != Health::Stalled);
+        for world in unstalled.filter_map(|it| it.world.clone()).collect::<Vec<_>>() {
+            self.perform_on(world, &Op::Save(0))?;
+        }
+        Ok(())
+    }
+
+    fn ledgers(&self) -> impl Iterator<Item = &SharedLedger> {
+        self.game.worlds.values().flat_map(|it| &it.ledgers)
+    }
+
+    fn await_all(&mut self) -> anyhow::Result<()> {
         self.pause(false);
         self.pool.limit_rate(None)?;
         machine::with(|it| it.job_time = it.job_time.min(Duration::from_micros(300)));
         self.game.drop_chunks()?;
-        self.game
-            .worlds
-            .values()
-            .flat_map(|it| &it.ledgers)
-            .for_each(|it| it.lock().health = Health::Sound);
         self.game.read_all_streams();
         let mut quiet = Duration::from_millis(3);
         loop {
@@ -438,8 +507,9 @@ impl Run {
     fn first_open_edit(&self) -> Option<String> {
         self.game.worlds.iter().find_map(|(id, state)| {
             let is_owed = |it: &&SharedLedger| {
-                it.lock().saved_stage().is_some()
-                    || state.world.is_some() && state.ledgers.len() == 1
+                let ledger = it.lock();
+                let is_kept = state.world.is_some() && state.ledgers.len() == 1;
+                ledger.health == Health::Sound && (ledger.saved_stage().is_some() || is_kept)
             };
             let not_run = |it: &SharedLedger| {
                 it.lock().reference.edits.iter().filter(|it| it.output.is_none()).count()
@@ -462,6 +532,7 @@ impl Run {
             End::Scribble => self.scribble(),
         };
         result.inspect_err(|_| machine::stop())?;
+        self.ledgers().for_each(end_stall);
         let Self { mut game, pool, kills, .. } = self;
         // Nobody can drain any more, so only chunks that are held may keep edits from being saved.
         game.may_have_hoarded = !game.held.is_empty();
@@ -520,12 +591,33 @@ impl Run {
         for wait in (1..400).map(Duration::from_millis) {
             let board = self.pool.stats().board;
             if board.pinned_slots == 0 {
-                return Ok(());
+                return self.check_nothing_is_kept();
             }
             self.run_for(wait)?;
             self.game.drain(&self.pool, usize::MAX, false)?;
         }
         bail!("slots stay pinned: {:?}", self.pool.stats().board)
+    }
+
+    /// Half of the programs then close every world, after which the pool may keep nothing at all.
+    /// The others leave theirs to the shutdown.
+    fn check_nothing_is_kept(&mut self) -> anyhow::Result<()> {
+        if self.rng.bool() {
+            return Ok(());
+        }
+        self.game.asked.clear();
+        self.game.worlds.values_mut().for_each(|state| state.world = None);
+        let mut kept = Vec::new();
+        for wait in (0..14).map(|nth| Duration::from_millis(1 << nth)) {
+            self.run_for(wait)?;
+            self.game.drain(&self.pool, usize::MAX, false)?;
+            kept = machine::with(|machine| machine.parts.beside());
+            // A chunk that fails by design cannot be saved, and its world is kept for that.
+            if kept.is_empty() || self.game.has_failed_save {
+                return Ok(());
+            }
+        }
+        bail!("with every world closed, the pool keeps {kept:?}")
     }
 
     fn break_down(&mut self) -> anyhow::Result<()> {

@@ -1,5 +1,6 @@
 //! One epoch of a simulated world: its reference, and a store that checks what it is given.
 
+use std::cell::RefCell;
 use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -7,11 +8,22 @@ use chunkboard::{Area, ChunkPos, StageError, StageId, StageOutput, Store, Unsave
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
+use crate::simulate::gifts::Gifts;
 use crate::simulate::reference::{Output, Place, Reference, Stock, first};
 use crate::simulate::shape::{Handle, Kind, Shape};
 
 /// In every failure that a store makes up.
 pub const INJECTED: &str = "injected";
+
+thread_local! {
+    static LAST_ASKED: RefCell<Option<SharedLedger>> = const { RefCell::new(None) };
+}
+
+/// The ledger behind a [`FakeStore`].
+pub fn ledger_of(store: &dyn Store) -> Option<SharedLedger> {
+    store.saved_stage();
+    LAST_ASKED.take()
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct StoreShape {
@@ -29,6 +41,10 @@ pub enum Health {
     Panicking,
     /// `has` panics.
     Confused,
+    /// Every call fails.
+    Broken,
+    /// No call returns.
+    Stalled,
 }
 
 pub struct Ledger {
@@ -42,9 +58,7 @@ pub struct Ledger {
     /// The same for what has been delivered.
     shown: FxHashMap<Place, u64>,
     pub is_store_dropped: bool,
-    /// What the game has taken of each gift, and whether it has had any chunk forgotten.
-    taken: FxHashMap<Place, u64>,
-    pub has_forgotten: bool,
+    pub gifts: Gifts,
     /// The first wrong thing that a store or an edit saw.
     pub violation: Option<String>,
     rng: Rng,
@@ -83,8 +97,7 @@ impl SharedLedger {
             saved: FxHashMap::default(),
             shown: FxHashMap::default(),
             is_store_dropped: false,
-            taken: FxHashMap::default(),
-            has_forgotten: false,
+            gifts: Gifts::default(),
             violation: None,
             rng: Rng::with_seed(seed as u64),
         })))
@@ -118,14 +131,8 @@ impl Ledger {
 
     /// Checks what came out of a gift. Returns that, or for an empty one what came out before.
     pub fn unwrap_gift(&mut self, place: Place, word: Option<u64>) -> Result<u64, String> {
-        let Some(word) = word else {
-            return self.taken.get(&place).copied().ok_or(format!("{place:?} came empty"));
-        };
-        let may_return = self.has_forgotten || !self.reference.edits.is_empty();
-        match self.taken.insert(place, word) {
-            Some(_) if !may_return => Err(format!("{place:?} was given twice")),
-            _ => Ok(word),
-        }
+        let is_edited = !self.reference.edits.is_empty();
+        self.gifts.unwrap(place, word, is_edited)
     }
 
     /// The positions whose saved stage the first so many edits have changed.
@@ -194,6 +201,7 @@ impl Ledger {
 
     fn call(&mut self) -> Result<(), StageError> {
         match self.health {
+            Health::Broken => Err(StageError::new(INJECTED)),
             Health::Failing if self.rng.u8(..3) == 0 => Err(StageError::new(INJECTED)),
             Health::Panicking if self.rng.u8(..3) == 0 => resume_unwind(Box::new(INJECTED)),
             _ => Ok(()),
@@ -225,6 +233,7 @@ impl Store for FakeStore {
     }
 
     fn saved_stage(&self) -> Option<StageId> {
+        LAST_ASKED.set(Some(self.ledger.clone()));
         self.ledger.lock().saved_stage().map(StageId::new)
     }
 
