@@ -23,6 +23,7 @@ mod vanilla;
 mod viewers;
 mod world;
 mod worldgen;
+mod worlds;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -51,6 +52,8 @@ enum Suite {
     Density,
     /// Walkers far apart, and a thousand in a crowd
     Viewers,
+    /// A thousand worlds, a tenth of them behind stalled or failing stores
+    Worlds,
     /// One sample of the engine's
     #[value(hide = true)]
     EngineSample,
@@ -104,6 +107,7 @@ fn main() -> ExitCode {
             density::run(&mut report, &options.pack, options.biome_parameters.as_deref())
         }
         Suite::Viewers => viewers::run(&mut report),
+        Suite::Worlds => worlds::run(&mut report),
         Suite::Engine => engine::run(&mut report),
         Suite::EngineSample => match engine::sample(&options.case.unwrap_or_default()) {
             Ok(()) => return ExitCode::SUCCESS,
