@@ -34,12 +34,18 @@ impl Painter {
         self.tile_of(column, |x, z| i32::from(tops[z as usize][x as usize]) - 1)
     }
 
-    /// The same beneath the Nether's roof: the floor of the highest cave below y = 120.
+    /// The same beneath a roof: the floor of the highest cave that lies 8 blocks or more below its top,
+    /// which in the Nether is below y = 120.
     pub fn tile_under_roof(&mut self, column: &Column) -> MapTile {
+        let bottom = column.height().min_y();
+        let bedrock = column.heightmap(|block| block == Block::BEDROCK);
+        let tops = column.heightmap(|block| !block.is_air());
         self.tile_of(column, |x, z| {
+            // What stands on a roof of bedrock is no part of it.
+            let roofs = [bedrock, tops].map(|it| i32::from(it[z as usize][x as usize]) - 8);
+            let start = roofs.into_iter().find(|&y| y > bottom).unwrap_or(bottom);
             let is_air = |y: &i32| column.block([x, *y, z]).is_air();
-            let down = (column.height().min_y()..120).rev();
-            down.skip_while(|y| !is_air(y)).find(|y| !is_air(y)).unwrap_or(120)
+            (bottom..start).rev().skip_while(|y| !is_air(y)).find(|y| !is_air(y)).unwrap_or(start)
         })
     }
 

@@ -89,7 +89,15 @@ def squares(folder: Path, status: str) -> Iterator[tuple[Position, list[Position
             found = [pos for pos in found if is_unblended(pos, old)]
         corners = Counter((x - x % SIDE, z - z % SIDE) for x, z in found)
         for corner, _ in corners.most_common(1):
-            yield corner, [pos for pos in found if (pos[0] - pos[0] % SIDE, pos[1] - pos[1] % SIDE) == corner], chunks
+            yield (
+                corner,
+                [
+                    pos
+                    for pos in found
+                    if (pos[0] - pos[0] % SIDE, pos[1] - pos[1] % SIDE) == corner
+                ],
+                chunks,
+            )
 
 
 def untouched_columns(pos: Position, chunks: Chunks) -> set[int]:
@@ -112,7 +120,9 @@ def compare_chunks(generate: list[str], real: Path, ours: Path, dimension: str) 
     for status in [FULL, CARVED]:
         for (x, z), places, chunks in islice(squares(real / regions, status), SQUARES):
             area = f"--area={x},{z},{x + SIDE - 1},{z + SIDE - 1}"
-            subprocess.run([*generate, "--dimension", dimension, area], check=True, capture_output=True)
+            subprocess.run(
+                [*generate, "--dimension", dimension, area], check=True, capture_output=True
+            )
             for pos, nbt in read_region(ours / regions / f"r.{x >> 5}.{z >> 5}.mca"):
                 if pos not in places:
                     continue
@@ -123,7 +133,9 @@ def compare_chunks(generate: list[str], real: Path, ours: Path, dimension: str) 
                 if status == FULL:
                     paths = set(of_finished(own, theirs, found.compared))
                 else:
-                    paths = set(of_carved(own, theirs, untouched_columns(pos, chunks), found.compared))
+                    paths = set(
+                        of_carved(own, theirs, untouched_columns(pos, chunks), found.compared)
+                    )
                 found.differences.update(f"chunk {path}" for path in paths)
                 if found.compared["columns' heights"] > before:
                     found.pair = own, theirs
@@ -157,7 +169,13 @@ def main(program: str, pack: str, parameters: str, worlds: str) -> int:
         seed = read_file(real / GENERATORS)["data"]["seed"].value
         with tempfile.TemporaryDirectory() as ours:
             generate = [program, "generate", "--pack", pack, "--biome-parameters", parameters]
-            generate += [f"--seed={seed}", "--out", ours, "--priority=normal", "--transport=threads"]
+            generate += [
+                f"--seed={seed}",
+                "--out",
+                ours,
+                "--priority=normal",
+                "--transport=threads",
+            ]
             for dimension in DIMENSIONS:
                 found = compare_chunks(generate, real, Path(ours), dimension)
                 print(f"{real.name}, {dimension}: {dict(found.compared)}")

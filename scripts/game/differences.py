@@ -10,7 +10,16 @@ PACKED = {"sections", "Heightmaps", "PostProcessing"}
 # A column's blocks are the same down to one of these, or its heights are not compared.
 GROUND = tuple(
     f"minecraft:{name}["
-    for name in ["stone", "deepslate", "dirt", "sand", "gravel", "netherrack", "end_stone", "bedrock"]
+    for name in [
+        "stone",
+        "deepslate",
+        "dirt",
+        "sand",
+        "gravel",
+        "netherrack",
+        "end_stone",
+        "bedrock",
+    ]
 )
 
 
@@ -27,7 +36,9 @@ def of_tags(ours: Tag | None, theirs: Tag | None, path: str = "") -> Iterator[st
 def _shape(tag: Tag, path: str) -> set[str]:
     """The path and type of every tag within, whatever its place in a list."""
     if tag.kind == COMPOUND:
-        inner = [_shape(it, f"{path}/{key}") for key, it in tag.value.items() if key != "Properties"]
+        inner = [
+            _shape(it, f"{path}/{key}") for key, it in tag.value.items() if key != "Properties"
+        ]
     else:
         inner = [_shape(it, f"{path}/*") for it in tag.value] if tag.kind == LIST else []
     return {f"{path} of type {tag.kind}"}.union(*inner)

@@ -65,14 +65,31 @@ fn is_taken(file: &File, shared: bool) -> bool {
     matches!(locked, Err(std::fs::TryLockError::WouldBlock))
 }
 
-/// Runs `create` while no other process does, since shards share the world's lock.
+/// Runs `change` while no other process does, since shards share the world's lock.
 pub(super) fn one_at_a_time<E: From<Error>>(
     world: &Path,
-    create: impl FnOnce() -> Result<(), E>,
+    change: impl FnOnce() -> Result<(), E>,
 ) -> Result<(), E> {
     let path = world.join(format!("creation.{DRAFT}"));
-    let file = open(&path)?;
-    let _ = file.lock();
-    // Whoever locks the removed file, or a new one, then finds the world created.
-    create().inspect(|()| drop(std::fs::remove_file(path)))
+    let _turn = loop {
+        let file = open(&path)?;
+        let _ = file.lock();
+        // Whoever had it before has removed it, and a later process may have locked a new one.
+        if !is_removed(&file) {
+            break file;
+        }
+    };
+    let changed = change();
+    let _ = std::fs::remove_file(path);
+    changed
+}
+
+#[cfg(unix)]
+fn is_removed(file: &File) -> bool {
+    file.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) == 0)
+}
+
+#[cfg(not(unix))]
+fn is_removed(_: &File) -> bool {
+    false
 }

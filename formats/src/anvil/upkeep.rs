@@ -137,6 +137,12 @@ fn describe<S, E: From<Error>>(
         let mut packs = notes.datapacks.clone().unwrap_or_default();
         packs.extend(describe_packs(folder, &spec.dimension, setup, &mut level, &mut generators)?);
         level.enable_packs(&packs);
+        if Notes::read(folder, &overworld)?
+            .is_some_and(|it| it.had_blending_void && !it.is_described)
+            && generators.has_inline_void(&level)
+        {
+            generators.set(&mut level, &overworld, &Edge::Void.overworld(SEA_LEVEL));
+        }
     } else if spec.packs.is_none() {
         // Any other generator in a world of an earlier release survives upgrades, and may be its owner's.
         let is_due =

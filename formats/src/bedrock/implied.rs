@@ -38,7 +38,8 @@ pub(super) struct Implied(Vec<([i32; 3], &'static str)>);
 impl Implied {
     pub fn find(&mut self, column: &Column) {
         self.0.clear();
-        let is_needy = |block: &Block| IS_NEEDY[usize::from(block.id())];
+        let table = &IS_NEEDY[..];
+        let is_needy = |block: &Block| table[usize::from(block.id())];
         for index in 0..column.height().sections() {
             let blocks = match column.section(index) {
                 SectionView::Uniform(block) if is_needy(&block) => &[block; 4096],

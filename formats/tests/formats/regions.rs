@@ -169,3 +169,17 @@ fn a_world_of_a_later_format_is_refused() {
         AnvilWorld::check(folder.path(), &WorldSpec::new(0, Height::OVERWORLD, ())).unwrap_err();
     assert!(error.to_string().contains("format 2, from a later release"));
 }
+
+#[test]
+fn a_map_shows_the_floor_under_a_roof_of_any_height() {
+    use chunkboard_formats::map::Painter;
+    for roof in [3, 7, 14] {
+        let mut chunk = ColumnBuf::new(Height::new(0, 256).unwrap());
+        chunk.fill_section(0, block("netherrack"));
+        let open = Painter::default().tile(&chunk.to_column());
+        chunk.fill_section(roof, block("bedrock"));
+        chunk.set([1, 255, 1], block("cobblestone"));
+        let roofed = Painter::default().tile_under_roof(&chunk.to_column());
+        assert_eq!(bytemuck::bytes_of(&roofed), bytemuck::bytes_of(&open));
+    }
+}

@@ -70,8 +70,8 @@ impl PackTerrain {
             };
         }
         let mut packs = Packs::open(&choices.packs)?;
-        if packs.sources().iter().all(|it| it.is_game) && !world.packs.is_empty() {
-            packs = Packs::open(choices.packs.iter().chain(&world.packs))?;
+        if let Some(paths) = with_the_worlds(&packs, &world.packs) {
+            packs = Packs::open(paths)?;
         }
         if choices.folder.is_some() {
             warn_of_other_packs_in_the_game(&packs, world);
@@ -147,6 +147,19 @@ impl PackTerrain {
             chunkboard_worldgen::Generator::over(self.landscape(Simd::Auto)?).build()?;
         generator.spawn_point(seed, near, within).map_err(|error| Error::new(Code::Failed, error))
     }
+}
+
+/// If some of the world's packs were left out and no other was given: the game's pack, then all of the
+/// world's in its order. One that was given stands in for the world's copy of it.
+fn with_the_worlds<'a>(given: &'a Packs, worlds: &'a [PathBuf]) -> Option<Vec<&'a PathBuf>> {
+    let paths =
+        |is_game| given.sources().iter().filter(move |it| it.is_game == is_game).map(|it| &it.path);
+    let given_as = |copy: &PathBuf| paths(false).find(|it| it.file_stem() == copy.file_stem());
+    let has_other =
+        paths(false).any(|path| worlds.iter().all(|it| it.file_stem() != path.file_stem()));
+    let is_short = worlds.iter().any(|it| given_as(it).is_none());
+    let all = paths(true).chain(worlds.iter().map(|it| given_as(it).unwrap_or(it)));
+    (is_short && !has_other).then(|| all.collect())
 }
 
 fn setup(packs: &Packs, generator: &Generator, preset: Option<String>) -> PackSetup {

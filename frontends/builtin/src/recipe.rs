@@ -18,7 +18,8 @@ use crate::{Builtin, Error, PackTerrain, Source};
 pub struct Choices {
     /// A settings file for the built-in world, or a saved world's `chunkboard.json`.
     pub config: Option<PathBuf>,
-    /// Data packs, the game's own first. Unless there are others, the world's own are put on top.
+    /// Data packs, the game's own first. Those of the world that are left out are added, unless one
+    /// is given that it lacks.
     pub packs: Vec<PathBuf>,
     /// Of the packs; by default the overworld.
     pub dimension: Option<String>,

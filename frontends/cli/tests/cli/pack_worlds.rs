@@ -63,7 +63,8 @@ fn a_packs_own_dimension_and_biome_are_saved_under_their_names_with_its_own_heig
     let [both, alone] = ["w", "alone"].map(|it| level(&shell.path(it)));
     assert_eq!((&both["spawn"], &both["initialized"]), (&alone["spawn"], &json!(1)));
     assert_eq!(both["DataPacks"]["Enabled"], json!(["vanilla", "file/isles", "file/deep"]));
-    let more = shell.run("generate --dimension deep:mines/first --area 0,0,2,0 --out w");
+    let more =
+        shell.run("generate --pack isles --dimension deep:mines/first --area 0,0,2,0 --out w");
     assert_eq!(more["generated"], 1);
 }
 
@@ -141,4 +142,20 @@ fn a_dimension_that_paper_has_moved_is_read_and_extended_there() {
         2,
         "name that world's folder",
     );
+}
+
+#[test]
+fn shards_of_two_dimensions_create_one_world_side_by_side() {
+    let shell = with_pack();
+    let runs = ["overworld 0/2", "the_end 0/2", "overworld 1/2", "the_end 1/2"].map(|it| {
+        let flags = it.replace(' ', " --shard ");
+        let run = format!("generate --pack isles --area 31,0,32,0 --out w --dimension {flags}");
+        command(shell.0.path(), &run).spawn().unwrap()
+    });
+    assert_eq!(runs.map(|it| result(it.wait_with_output().unwrap())["chunks"].clone()), [1; 4]);
+    let (types, level) = (dimensions(&shell.path("w")), level(&shell.path("w")));
+    assert_eq!(types["minecraft:overworld"]["type"], "isles:open");
+    assert_eq!(types["minecraft:the_end"]["type"], "isles:dark");
+    assert_eq!(level["DataPacks"]["Enabled"], json!(["vanilla", "file/isles"]));
+    assert_eq!(level["initialized"], 1);
 }
