@@ -27,6 +27,7 @@ UNDECORATED |= {"minecraft:noise", "minecraft:surface", CARVED}
 BENDING = ("village", "outpost", "ancient_city", "trail_", "trial_", "stronghold", "fossil")
 # How far features reach out of their chunk, in blocks.
 REACH = 12
+BIOMES = "/sections/*/biomes"
 # How far the game blends new overworld into older chunks, in chunks.
 BLENDING = 7
 # For each world and dimension: how many squares of each status are compared, and their side.
@@ -39,6 +40,7 @@ EXPECTED = {
     "chunk /block_entities": "they come from features and structures",
     "chunk /block_ticks": "features schedule them",
     "chunk /fluid_ticks": "features and running fluids schedule them",
+    "chunk * where older chunks may be near": "the game copies their biomes into new ones",
     "level /Data/LastPlayed": "the time of saving",
     "level /Data/Time": "the game has not run our world",
     "level /Data/LevelName": "the folder's name",
@@ -72,10 +74,12 @@ def is_pristine(root: Tag, status: str) -> bool:
     return is_current and root["Status"].value == status and root["InhabitedTime"].value == 0
 
 
-def is_unblended(pos: Position, old: list[Position]) -> bool:
-    """Whether no chunk of an older version is near. One in another region file could be."""
+def may_be_blended(pos: Position, chunks: Chunks) -> bool:
+    """Whether a chunk of an older version is near, or could be in another region file."""
+    offsets = range(-BLENDING, BLENDING + 1)
+    near = (chunks.get((pos[0] + dx, pos[1] + dz), b"") for dx in offsets for dz in offsets)
     is_inside = all(BLENDING <= axis % 32 < 32 - BLENDING for axis in pos)
-    return is_inside and all(max(abs(x - pos[0]), abs(z - pos[1])) > BLENDING for x, z in old)
+    return not is_inside or any(b"blending_data" in nbt for nbt in near)
 
 
 def squares(folder: Path, status: str) -> Iterator[tuple[Position, list[Position], Chunks]]:
@@ -84,9 +88,6 @@ def squares(folder: Path, status: str) -> Iterator[tuple[Position, list[Position
         chunks = dict(read_region(path))
         likely = (pos for pos, nbt in chunks.items() if status.encode() in nbt)
         found = [pos for pos in likely if is_pristine(parse(chunks[pos]), status)]
-        if "overworld" in folder.parts:
-            old = [pos for pos, nbt in chunks.items() if b"blending_data" in nbt]
-            found = [pos for pos in found if is_unblended(pos, old)]
         corners = Counter((x - x % SIDE, z - z % SIDE) for x, z in found)
         for corner, _ in corners.most_common(1):
             yield (
@@ -136,6 +137,8 @@ def compare_chunks(generate: list[str], real: Path, ours: Path, dimension: str) 
                     paths = set(
                         of_carved(own, theirs, untouched_columns(pos, chunks), found.compared)
                     )
+                if dimension == "overworld" and BIOMES in paths and may_be_blended(pos, chunks):
+                    paths ^= {BIOMES, f"{BIOMES} where older chunks may be near"}
                 found.differences.update(f"chunk {path}" for path in paths)
                 if found.compared["columns' heights"] > before:
                     found.pair = own, theirs
