@@ -223,7 +223,8 @@ impl<'a> At<'a> {
     pub fn unknown<'k>(self, what: &str, known: impl Iterator<Item = &'k str>) -> Error {
         match in_the_game(self.as_text().unwrap_or_default()) {
             Some(name) => {
-                self.invalid(format!("unknown {what} \"{name:.80}\"{}", hint(name, known)))
+                let shown: String = name.chars().take(80).collect();
+                self.invalid(format!("unknown {what} {shown:?}{}", hint(name, known)))
             }
             None => self.unsupported(format_args!("the {what} {self:.80} needs a mod")),
         }

@@ -36,6 +36,8 @@ pub struct Library<'a> {
     /// The names that are being read, the outermost first.
     open: Vec<String>,
     warnings: Warnings,
+    /// By the key of a tag, why one of its files was left out.
+    skipped: BTreeMap<String, Error>,
     /// The places that lack what only the game needs, each with those keys.
     incomplete: Vec<String>,
 }
@@ -61,6 +63,7 @@ impl<'a> Library<'a> {
             values_left: Cell::new(MAX_VALUES),
             open: Vec::new(),
             warnings: stack.warnings.clone(),
+            skipped: BTreeMap::new(),
             incomplete: Vec::new(),
         }
     }
@@ -73,21 +76,21 @@ impl<'a> Library<'a> {
             let hidden = if is_tag(&key) { 0 } else { files.len().saturating_sub(1) };
             let mut layers = Vec::new();
             for file in &files[hidden..] {
-                layers.extend(self.parse(file, is_tag(&key))?);
+                layers.extend(self.parse(file, &key)?);
             }
             self.parsed.insert(key.clone(), layers);
         }
         Ok(&self.parsed[&key])
     }
 
-    fn parse(&mut self, file: &File, is_tag: bool) -> Result<Option<Layer>> {
+    fn parse(&mut self, file: &File, key: &str) -> Result<Option<Layer>> {
         match Document::parse(file, true, &self.values_left) {
             Ok(document) => {
                 mods::check_keys(document.root(), &mut self.warnings);
                 Ok(Some(Layer { document: document.into(), is_hidden: file.is_hidden }))
             }
-            Err(error) if is_tag && error.kind() == ErrorKind::Invalid => {
-                self.skip_as_the_game_does(&error);
+            Err(error) if is_tag(key) && error.kind() == ErrorKind::Invalid => {
+                self.skip_tag_file(key.into(), error);
                 Ok(None)
             }
             Err(error) => Err(error),
@@ -106,7 +109,7 @@ impl<'a> Library<'a> {
 
     pub(crate) fn missing(&self, folder: &str, name: &str, from: At<'_>) -> Error {
         let hint = hint(&full_name(name), self.stack.names(folder));
-        let cause = format!("no pack has data/{}.json{hint}", key(folder, name));
+        let cause = format!("no pack has data/{}.json{hint}", key(folder, name).escape_debug());
         if hint.is_empty() && in_the_game(name).is_some() && !self.stack.has_game() {
             return Error::input(from.place(), cause + "; if the game has it, give its jar first");
         }
@@ -185,8 +188,14 @@ impl<'a> Library<'a> {
             .add(|| format!("{}; it is left out, but the game would refuse it", error.message()));
     }
 
-    pub(crate) fn skip_as_the_game_does(&mut self, error: &Error) {
+    /// Why a file of this tag could not be read, if one could not.
+    pub(crate) fn fault_in(&self, folder: &str, name: &str) -> Option<&Error> {
+        self.skipped.get(&key(folder, name))
+    }
+
+    pub(crate) fn skip_tag_file(&mut self, key: String, error: Error) {
         self.warnings.add(|| format!("{}; as in the game, the file is left out", error.message()));
+        self.skipped.insert(key, error);
     }
 
     /// Tells the user if `at` lacks some of the words of `keys`, which only the game needs.

@@ -15,7 +15,7 @@ use crate::name::{full_name, hint, is_legal};
 use crate::report::{self, REPORT};
 use crate::warnings::{Warnings, some_of};
 
-/// Of the wanted files of all packs together. The game's terrain has about 1 MiB.
+/// Of the wanted files of all packs together. The game's terrain has under 2 MiB.
 const MAX_BYTES: usize = 64 << 20;
 /// What keeping a file takes, besides its bytes and its names.
 const FILE_OVERHEAD: usize = 256;

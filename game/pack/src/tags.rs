@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::document::{At, Document};
 use crate::error::{Error, Result};
+use crate::file::key;
 use crate::library::Library;
 use crate::name::full_name;
 
@@ -32,7 +33,7 @@ pub struct Member<'a> {
 struct Tag {
     /// Each once, in the order in which they were first named.
     names: Vec<Rc<str>>,
-    /// The game drops a tag that needs a tag which is missing or contains it.
+    /// The game drops a tag that cannot be read, or needs a tag which is missing or contains it.
     broken: Option<Rc<Error>>,
     /// It also drops one that needs a missing element. A mod may add that, so here it is a warning.
     lacking: Option<Rc<Error>>,
@@ -96,7 +97,12 @@ impl Registry {
         Library::check_depth(depth, from)?;
         let shown = library.layers(&self.tag_folder(), name)?.iter().filter(|it| !it.is_hidden);
         let documents: Vec<_> = shown.map(|it| it.document.clone()).collect();
-        let Some(entries) = entries(library, &documents) else { return Ok(None) };
+        let Some(entries) = entries(library, &key(&self.tag_folder(), name), &documents) else {
+            let fault = library.fault_in(&self.tag_folder(), name).cloned();
+            let tag = fault.map(|it| Rc::new(Tag { broken: Some(it.into()), ..Tag::default() }));
+            self.tags.extend(tag.clone().map(|it| (name.into(), Some(it))));
+            return Ok(tag);
+        };
         self.tags.insert(name.into(), None);
         let mut tag = Tag::default();
         for entry in &entries {
@@ -162,7 +168,11 @@ fn member(at: At<'_>) -> Result<Member<'_>> {
 }
 
 /// Those of a tag's files, from the last that replaces the ones before. `None` if none can be read.
-fn entries<'a>(library: &mut Library<'_>, documents: &'a [Rc<Document>]) -> Option<Vec<Entry<'a>>> {
+fn entries<'a>(
+    library: &mut Library<'_>,
+    key: &str,
+    documents: &'a [Rc<Document>],
+) -> Option<Vec<Entry<'a>>> {
     let mut all = None;
     for document in documents {
         if let Some(removed) = document.root().maybe("remove") {
@@ -174,7 +184,7 @@ fn entries<'a>(library: &mut Library<'_>, documents: &'a [Rc<Document>]) -> Opti
         match read(document.root()) {
             Ok((true, entries)) => all = Some(entries),
             Ok((false, entries)) => all.get_or_insert_default().extend(entries),
-            Err(error) => library.skip_as_the_game_does(&error),
+            Err(error) => library.skip_tag_file(key.into(), error),
         }
     }
     all

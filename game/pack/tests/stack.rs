@@ -129,6 +129,7 @@ fn tags_of_any_kind_add_up_as_in_the_game() {
     assert_eq!(over(&[(B, r#"{"values": ["w"], "replace": true}"#)]), Ok(("zwx".into(), 0)));
     for unreadable in ["{", r#"{"replace": true}"#, r#"{"values": [1]}"#] {
         assert_eq!(over(&[(A, unreadable)]), Ok(("zxy".into(), 1)));
+        assert!(tag(&[&[(A, unreadable)]]).unwrap_err().contains("a.json: "));
     }
     assert_eq!(
         over(&[(B, r#"{"values": [{"id": "mod:oil", "required": false}]}"#)]),

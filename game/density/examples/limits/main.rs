@@ -115,7 +115,11 @@ fn main() -> ExitCode {
     let passes = match arguments.first().map(String::as_str) {
         Some("extremes") => extremes(arguments.get(1).map_or("", String::as_str)),
         Some("mutations") => mutations(number(1, 20_000), number(2, 0)),
-        Some("load") => load(&arguments[1..].iter().map(PathBuf::from).collect::<Vec<_>>()),
+        Some("load") => {
+            // A worker's stack is smaller than the main thread's.
+            let packs: Vec<_> = arguments[1..].iter().map(PathBuf::from).collect();
+            std::thread::spawn(move || load(&packs)).join().unwrap()
+        }
         Some("planted-panic") => panic!("planted"),
         Some("planted-memory") => {
             std::hint::black_box(vec![1u8; (MAX_MIB as usize) << 20]);
