@@ -56,7 +56,8 @@ pub(crate) struct Spawner {
 /// A running worker process.
 pub(crate) struct Child {
     process: Arc<Process>,
-    watcher: JoinHandle<()>,
+    /// It returns what the process has said, if that never joined.
+    watcher: JoinHandle<String>,
 }
 
 impl Spawner {
@@ -98,13 +99,16 @@ impl Spawner {
         let watch = move || {
             let hello = serde_json::to_string(&hello).unwrap_or_default();
             let greeting = format!("{}\n{hello}\n", build());
-            match read_line(&mut BufReader::new(watched.greet(&board, &greeting))) {
+            let answer = read_line(&mut BufReader::new(watched.greet(&board, &greeting)));
+            match &answer {
                 Ok(answer) if answer.is_empty() => tell(News::Joined),
-                Ok(answer) => tell(News::Refused(answer)),
+                Ok(refusal) => tell(News::Refused(refusal.clone())),
                 Err(_) => {}
             }
             watched.wait();
+            let excuse = answer.unwrap_or_else(|_| watched.last_words());
             tell(News::Ended);
+            excuse
         };
         let builder = std::thread::Builder::new().name("chunkboard-watch".into());
         match builder.stack_size(128 << 10).spawn(watch) {
@@ -130,8 +134,11 @@ impl Child {
 
     /// Waits for the end, after which the process can write nothing more.
     pub fn reap(self) -> Ending {
-        let _ = self.watcher.join();
-        self.process.reap()
+        let excuse = self.watcher.join().unwrap_or_default();
+        match self.process.reap() {
+            Ending::Crashed(how) if !excuse.is_empty() => Ending::Crashed(format!("{how} ({excuse})")),
+            ending => ending,
+        }
     }
 }
 
@@ -185,7 +192,7 @@ fn join_or_exit(build: impl FnOnce(&[u8]) -> Result<Pipeline, String>) -> (Site,
 fn join(
     build_pipeline: impl FnOnce(&[u8]) -> Result<Pipeline, String>,
 ) -> io::Result<(Site, WorkerId)> {
-    let (board, [parent_build, hello], mut answer) = parent::accept()?;
+    let (board, [parent_build, hello], answer) = parent::accept()?;
     let joined = agree("chunkboard build", &build(), &parent_build).and_then(|()| {
         let hello: Hello = serde_json::from_str(&hello).map_err(|error| error.to_string())?;
         let pipeline = build_pipeline(&hello.settings)
@@ -200,7 +207,7 @@ fn join(
         Ok((Site::new(pipeline, hello.setup, board), WorkerId::new(hello.worker)))
     });
     let refusal = joined.as_ref().err().map(|why| why.replace('\n', "; ")).unwrap_or_default();
-    answer.write_all((refusal + "\n").as_bytes())?;
+    answer.send(&(refusal + "\n"))?;
     joined.map_err(io::Error::other)
 }
 

@@ -13,12 +13,31 @@ export class Errands {
   /** @type {Map<number, Target>} */
   #targets = new Map();
   #next = 0;
+  /** What rejects each call that has not ended. @type {Set<(error: Error) => void>} */
+  #unfinished = new Set();
+  /** @type {Error | undefined} */
+  #abandoned;
 
   /** Keeps a target until the addon releases it. @param {Target} target @returns {number} what the addon knows it by */
   add(target) {
     this.#next = (this.#next + 1) >>> 0;
     this.#targets.set(this.#next, target);
     return this.#next;
+  }
+
+  /** Calls code of the user's, and waits for it until it is abandoned. @param {() => unknown} code */
+  call(code) {
+    return new Promise((resolve, reject) => {
+      if (this.#abandoned) throw this.#abandoned;
+      this.#unfinished.add(reject);
+      (async () => code())().then(resolve, reject).finally(() => this.#unfinished.delete(reject));
+    });
+  }
+
+  /** Fails every call, now and later. @param {Error} error */
+  abandon(error) {
+    this.#abandoned = error;
+    for (const reject of this.#unfinished) reject(error);
   }
 
   /** @param {import('./native.js').NativePool} pool */
@@ -32,7 +51,7 @@ export class Errands {
   /** @param {import('./native.js').NativePool} pool @param {import('./native.js').Errand} errand */
   async #answer(pool, { id, kind, target, chunks }) {
     try {
-      const data = await this.#targets.get(target)?.(kind, chunks);
+      const data = await this.call(() => this.#targets.get(target)?.(kind, chunks));
       pool.answer(id, kind === 'save' || data === undefined || data === null ? undefined : bytesOf(data));
     } catch (error) {
       pool.answer(id, undefined, describe(error));

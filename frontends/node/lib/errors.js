@@ -2,23 +2,36 @@
 
 import { inspect } from 'node:util';
 
-/** @typedef {'Invalid' | 'OutOfRange' | 'Budget' | 'Refused' | 'System' | 'Failed' | 'Unsaved' | 'Closed'} ErrorCode */
+/** @typedef {'Invalid' | 'OutOfRange' | 'Budget' | 'Refused' | 'System' | 'Failed' | 'Unsaved' | 'TimedOut' | 'Closed'} ErrorCode */
 
 export class ChunkboardError extends Error {
-  /** @param {ErrorCode} code @param {string} message */
-  constructor(code, message) {
+  /** @param {ErrorCode} code @param {string} message @param {{ stage?: string | null, x?: number | null, z?: number | null }} [where] */
+  constructor(code, message, { stage, x, z } = {}) {
     super(message);
     this.name = 'ChunkboardError';
     /** What kind of thing went wrong. */
     this.code = code;
+    /** The stage whose task, load, edit or save has failed. It may lie beneath the one that was asked for. */
+    this.stage = stage ?? undefined;
+    /** Its chunk. */
+    this.x = x ?? undefined;
+    this.z = z ?? undefined;
+    /** In a world's `error` event, the viewed chunk that has not come for it. @type {{ x: number, z: number, payload: string } | undefined} */
+    this.viewed = undefined;
   }
+}
+
+/** @param {unknown} error the addon's: ours as JSON, or plain words for an argument that it cannot take */
+export function fromNative(error) {
+  if (error instanceof ChunkboardError) return error;
+  const text = error instanceof Error ? error.message : String(error);
+  const { code = 'Invalid', message = text, ...where } = text.startsWith('{"') ? JSON.parse(text) : {};
+  return new ChunkboardError(code, message, where);
 }
 
 /** @param {unknown} error what the addon threw @returns {never} */
 export function rethrow(error) {
-  const text = error instanceof Error ? error.message : String(error);
-  const [, code = 'Invalid', message = text] = /^([A-Za-z]+): (.*)$/s.exec(text) ?? [];
-  throw new ChunkboardError(/** @type {ErrorCode} */ (code), message);
+  throw fromNative(error);
 }
 
 /** Calls the addon. @template T @param {() => T} call @returns {T} */
@@ -55,7 +68,8 @@ export function seedText(seed) {
   return typeof seed === 'bigint' ? String(BigInt.asIntN(64, seed)) : seed?.toString();
 }
 
-const own = new URL('.', import.meta.url).href;
+/** This folder, as stacks name it. In a bundle, our frames cannot be told from the user's. */
+const own = /(file:\S*\/lib\/)errors\.js/.exec(new Error().stack ?? '')?.[1] ?? 'node:';
 
 /**
  * What user code threw, on one line, with the frames of its own stack and their files' names alone: the

@@ -7,11 +7,12 @@ export interface Answer {
 }
 
 export interface Delivery extends Answer {
-  kind: 'chunk' | 'left' | 'entered' | 'exited' | 'Failed' | 'Unsaved' | 'overdue' | 'warning' | 'broken';
+  kind: 'chunk' | 'left' | 'entered' | 'exited' | 'error' | 'overdue' | 'warning' | 'broken';
   viewer: number;
   world: number;
   payload: string;
-  message: string;
+  /** As JSON. */
+  error: string;
 }
 
 export interface NativeRequest {
@@ -23,6 +24,7 @@ export interface NativeRequest {
 export interface NativeViewer {
   reportChunks(): number;
   moveTo(x: number, z: number): void;
+  setDistance(distance: number): void;
   setVelocity(x: number, z: number): void;
   close(): void;
 }
@@ -48,9 +50,17 @@ export interface Errand {
   chunks: Answer[];
 }
 
+export interface StoreOptions {
+  payload: string;
+  target: number;
+  saves: boolean;
+  positions?: number[];
+}
+
 export interface NativePool {
   readonly number: number;
-  openWorld(opening: { seed?: string; folder?: string; context?: string; store?: [string, number, boolean] }): Promise<NativeWorld>;
+  openWorld(opening: { seed?: string; folder?: string; context?: string; store?: StoreOptions }): Promise<NativeWorld>;
+  cover(isNeeded: boolean): void;
   takeErrands(): Errand[];
   answer(id: number, data?: Uint8Array, error?: string): void;
   take(): Delivery | null;
@@ -74,24 +84,30 @@ export interface Options {
   workers?: number;
   memory?: number;
   grouping?: string;
+  priority?: string;
   deadlineMs?: number;
   command?: string[];
   declared?: string;
   settings?: string;
 }
 
-/** Runs the code with a number on a parcel. It returns the length of a small output, or why it failed. */
-export type Run = (number: number, parcel: ArrayBuffer) => number | string;
+/** A task's parcel; what a module is to be loaded by; or 0 for the end, 1 for a turn of the event loop and 2 for a rest. */
+export type Next = ArrayBuffer | string | number;
 
+/** Each call runs a worker's loop until that needs JavaScript. */
 export interface NativeWorker {
-  work(run: Run): boolean;
+  resume(): Next;
+  declare(text: string, isDeclared: boolean): Next;
+  finish(parcel: ArrayBuffer, length: number): Next;
+  fail(parcel: ArrayBuffer, why: string): Next;
 }
 
 export interface Addon {
   startPool(options: Options, callback: (number: number) => void): Promise<NativePool>;
-  joinAsProcess(declare: (settings: string) => string): NativeWorker;
-  joinAsThread(pool: number, worker: number): NativeWorker;
-  checkPurity(options: Options, seed: string, context: string, radius: number, run: Run): void;
+  joinAsProcess(wake: () => void): NativeWorker;
+  joinAsThread(pool: number, number: number, wake: () => void): NativeWorker;
+  checkPurity(options: Options, seed: string, context: string, radius: number): NativeWorker;
+  hashFile(path: string): string | null;
   taskInput(number: number): ArrayBuffer;
   taskOutput(bytes: number): ArrayBuffer;
   taskChunk(x: number, z: number): ArrayBuffer;

@@ -1,8 +1,9 @@
 // What a generator's module declares: its stages, and its features in the built-in world.
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { ChunkboardError, describe, integer, noOthers } from './errors.js';
+import { bytesOf } from './errands.js';
+import { ChunkboardError, integer, noOthers } from './errors.js';
+import { States } from './state.js';
 
+/** @import { State, WorldFacts } from './state.js' */
 /** @import { DecorationTask, FeatureTask, PatchedTask, StageTask, Step } from './task.js' */
 
 /**
@@ -10,7 +11,12 @@ import { ChunkboardError, describe, integer, noOthers } from './errors.js';
  *   | BigInt64Array | BigUint64Array} TypedArray
  */
 /** @template T @typedef {{ new (buffer: ArrayBuffer, offset: number, length: number): T, BYTES_PER_ELEMENT: number }} ArrayType */
-/** A stage whose output is an array. @template [T=TypedArray] @typedef {{ readonly name: string, readonly type: ArrayType<T> }} Stage */
+/**
+ * A stage whose output is an array.
+ * @template [T=TypedArray]
+ * @template {string} [N=string]
+ * @typedef {{ readonly name: N, readonly type: ArrayType<T> }} Stage
+ */
 /** A stage whose output is a list of writes. @typedef {{ readonly name: string, readonly type: undefined }} Decoration */
 /** Stages, each with how many chunks away it is read. @typedef {readonly (readonly [Stage | Decoration, number])[]} Reads */
 
@@ -22,7 +28,9 @@ import { ChunkboardError, describe, integer, noOthers } from './errors.js';
  * @property {number} [length] the most items in its output
  */
 
-const ARRAYS = [Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array, BigInt64Array, BigUint64Array];
+/** What the pool's own process needs of a pipeline: the name of each array stage with that of its type, and the last. @typedef {{ arrays: [string, string][], last: string }} Outline */
+
+export const ARRAYS = [Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array, BigInt64Array, BigUint64Array];
 
 /** @param {string} message */
 const invalid = (message) => new ChunkboardError('Invalid', message);
@@ -43,16 +51,18 @@ export class Declared {
   featureCodes = [];
   /** The last stage that makes an array. */
   last = 'blocks';
+  states = new States();
 
   toJSON() {
-    const { version, builtin, stages, features } = this;
-    return { version, builtin, stages, features };
+    const { version, builtin, stages, features, last } = this;
+    const arrays = [...this.handles.values()].flatMap(({ name, type }) => (type ? [[name, type.name]] : []));
+    return { version, builtin, stages, features, last, arrays };
   }
 }
 
 /**
- * A generator being declared. A module's default export gets one, with the pool's `settings`. It is called
- * in the pool's process and in each worker, and must declare the same each time.
+ * A generator being declared. A module's default export gets one, with the pool's `settings`. It may be
+ * async. It is called when the pool starts and in each worker, and must declare the same each time.
  */
 export class Pipeline {
   #declared;
@@ -62,29 +72,64 @@ export class Pipeline {
     this.#declared = declared;
   }
 
-  /** Names this build of the stages' code. A worker that has loaded another is refused. @param {string} version */
+  /** Names the version of what the stages read beside their code. A worker with another is refused. @param {string} version */
   version(version) {
     this.#declared.version = String(version);
   }
 
   /**
-   * A stage whose output is an array of up to `length` items.
-   * @template {TypedArray} T
-   * @param {string} name @param {{ type: ArrayType<T>, length: number, reads?: Reads }} options
-   * @param {(task: StageTask<T>) => void} run
-   * @returns {Stage<T>}
+   * Set-up that only workers do, each once, before its first task.
+   * @template T @param {() => T | PromiseLike<T>} make @returns {State<T>}
    */
-  stage(name, { type, length, reads, ...rest }, run) {
+  perWorker(make) {
+    return this.#declared.states.perWorker(make);
+  }
+
+  /**
+   * Set-up that each worker does before its first task of a world. It keeps those of its last 16 worlds.
+   * @template T @param {(world: WorldFacts) => T | PromiseLike<T>} make @returns {State<T>} whose value is that of the running task's world
+   */
+  perWorld(make) {
+    return this.#declared.states.perWorld(make);
+  }
+
+  /**
+   * A whole generator as one stage, called `chunk`. Its `seed` is a number, and so rounded past 2⁵³; `task.seed` is exact.
+   * @template C
+   * @param {object} options
+   * @param {(x: number, z: number, seed: number, task: import('./task.js').Place) => C | PromiseLike<C>} options.generate
+   * @param {(chunk: C) => ArrayBufferView | PromiseLike<ArrayBufferView>} [options.toBytes] not needed if a chunk is a typed array
+   * @param {number} [options.maxBytes] default: 1 MiB
+   */
+  generator({ generate, toBytes, maxBytes = 2 ** 20, ...rest }) {
+    noOthers(rest);
+    callable(generate, '"generate"');
+    return this.stage('chunk', { type: Uint8Array, length: integer(maxBytes, 'maxBytes', 0) }, async (task) => {
+      const chunk = await generate(task.x, task.z, Number(task.seed), task);
+      return bytesOf(toBytes ? await toBytes(chunk) : chunk);
+    });
+  }
+
+  /**
+   * A stage whose output is an array of up to `length` items, or if it is `exact` of just so many. `run` fills in
+   * `task.output()`, or returns an array. Like every stage's, it may be async.
+   * @template {TypedArray} T
+   * @template {string} [N=string]
+   * @param {N} name @param {{ type: ArrayType<T>, length: number, exact?: boolean, reads?: Reads }} options
+   * @param {(task: StageTask<T>) => unknown} run
+   * @returns {Stage<T, N>}
+   */
+  stage(name, { type, length, exact, reads, ...rest }, run) {
     noOthers(rest);
     if (!ARRAYS.some((it) => it === /** @type {unknown} */ (type))) throw invalid(`the type of stage "${name}" must be that of a typed array, such as Uint16Array`);
-    const makes = { Bytes: { max_bytes: integer(length, 'length', 0) * type.BYTES_PER_ELEMENT } };
+    const makes = { Bytes: { max_bytes: integer(length, 'length', 0) * type.BYTES_PER_ELEMENT, is_exact: Boolean(exact), item_bytes: type.BYTES_PER_ELEMENT } };
     return this.#add({ name, type }, reads, makes, { run, type, length });
   }
 
   /**
    * A stage whose output is a list of up to `maxWrites`, for a later one to merge. `run` is called for each
    * of the 11 steps in order, maybe by different workers.
-   * @param {string} name @param {{ maxWrites: number, reads?: Reads }} options @param {(task: DecorationTask) => void} run
+   * @param {string} name @param {{ maxWrites: number, reads?: Reads }} options @param {(task: DecorationTask) => unknown} run
    * @returns {Decoration}
    */
   decoration(name, { maxWrites, reads, ...rest }, run) {
@@ -97,10 +142,11 @@ export class Pipeline {
    * `maxChanged` items at most. `run` is called for each of the 11 steps, or with `steps: false` once. It sees
    * nothing of other runs' changes at a `sight` of 0, those next to it at 1, and all that can touch it at 2.
    * @template {TypedArray} T
-   * @param {string} name
+   * @template {string} [N=string]
+   * @param {N} name
    * @param {{ base: Stage<T>, maxChanged: number, sight?: 0 | 1 | 2, writeRadius?: number, steps?: boolean, reads?: Reads }} options
-   * @param {(task: PatchedTask<T>) => void} run
-   * @returns {Stage<T>}
+   * @param {(task: PatchedTask<T>) => unknown} run
+   * @returns {Stage<T, N>}
    */
   patched(name, { base, maxChanged, sight = 1, writeRadius = 1, steps = true, reads, ...rest }, run) {
     noOthers(rest);
@@ -119,10 +165,10 @@ export class Pipeline {
   /** Adds the built-in world, with all its payloads. Returns those of its stages that are plain arrays. */
   builtin() {
     this.#declared.builtin = true;
-    /** @template {TypedArray} T @param {string} name @param {ArrayType<T>} type @returns {Stage<T>} */
+    /** @template {TypedArray} T @template {string} N @param {N} name @param {ArrayType<T>} type */
     const stage = (name, type) => {
       if (!this.#declared.handles.has(name)) this.#declared.handles.set(name, { name, type });
-      return /** @type {Stage<T>} */ (this.#declared.handles.get(name));
+      return /** @type {Stage<T, N>} */ (this.#declared.handles.get(name));
     };
     return {
       blocks: stage('blocks', Uint16Array),
@@ -135,12 +181,12 @@ export class Pipeline {
   /**
    * Adds a feature to one of the built-in world's steps, and that world to the pipeline. Its `index`, 100 to
    * 9999, orders and seeds it.
-   * @param {Step} step @param {number} index @param {(task: FeatureTask) => void} run
+   * @param {Step} step @param {number} index @param {(task: FeatureTask) => unknown} run
    */
   feature(step, index, run) {
     this.#declared.builtin = true;
     this.#declared.features.push([String(step), integer(index, "a feature's index", 100, 9999)]);
-    this.#declared.featureCodes.push({ run: synchronous(run, `feature ${index}`), ports: [] });
+    this.#declared.featureCodes.push({ run: callable(run, `feature ${index}`), ports: [] });
   }
 
   /** @param {Stage | Decoration} stage */
@@ -165,7 +211,7 @@ export class Pipeline {
       return port;
     });
     this.#declared.stages.push({ name, reads: ports.map((it) => [it.stage.name, it.radius, 0]), makes });
-    this.#declared.stageCodes.push({ ...code, run: synchronous(code.run, `stage "${name}"`), ports });
+    this.#declared.stageCodes.push({ ...code, run: callable(code.run, `stage "${name}"`), ports });
     this.#declared.handles.set(name, handle);
     if (handle.type) this.#declared.last = name;
     return Object.freeze(handle);
@@ -173,33 +219,8 @@ export class Pipeline {
 }
 
 /** @template {Function} F @param {F} run @param {string} what */
-function synchronous(run, what) {
+function callable(run, what) {
   if (typeof run !== 'function') throw invalid(`${what} needs a function, not ${String(run)}`);
-  if (run.constructor !== Function) throw invalid(`${what} is async or a generator; it must do all its work before it returns`);
+  if (/Generator/.test(run.constructor.name)) throw invalid(`${what} is a generator function, whose body would never run`);
   return run;
-}
-
-/** @param {string | URL} module a URL, or a path from the working folder */
-export const moduleUrl = (module) => (module instanceof URL || /^file:/.test(module) ? String(module) : pathToFileURL(resolve(module)).href);
-
-/**
- * Imports a module.
- * @param {string} url
- * @returns {Promise<(settings: string) => Declared>} has it declare its pipeline, from settings as JSON
- */
-export async function load(url) {
-  /** @param {unknown} error @returns {never} */
-  const fail = (error) => {
-    throw Object.assign(invalid(`the module ${url} cannot be used: ${describe(error)}`), { cause: error });
-  };
-  const { default: declare } = await import(url).catch(fail);
-  return (settings) => {
-    const declared = new Declared();
-    try {
-      synchronous(declare, 'its default export')(new Pipeline(declared), JSON.parse(settings));
-    } catch (error) {
-      fail(error);
-    }
-    return declared;
-  };
 }

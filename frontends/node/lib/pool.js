@@ -1,19 +1,24 @@
 // The workers, and the drain that turns their results into events.
 import { performance } from 'node:perf_hooks';
-import { addon, workerProgram } from './addon.js';
+import { addon, loadAddon, workerProgram } from './addon.js';
+import { isWorker } from './brief.js';
 import { Errands } from './errands.js';
-import { ChunkboardError, integer, native, noOthers, oneOf, rethrow, seedText } from './errors.js';
+import { ChunkboardError, fromNative, integer, native, noOthers, oneOf, rethrow, seedText } from './errors.js';
 import { Module } from './module.js';
 import { Payloads } from './payloads.js';
 import { Pump } from './pump.js';
-import { World } from './world.js';
+import { StoreLink } from './store.js';
+import { Threads } from './threads.js';
+import { World, checkTimeout } from './world.js';
 
 /** @import { Commons } from './world.js' */
 
 /**
+ * @template [V=any]
  * @typedef {object} PoolOptions
  * @property {string | URL} [module] a generator of your own, whose default export declares a pipeline; default: the built-in world
  * @property {unknown} [settings] any JSON for that export's second argument
+ * @property {(data: Buffer, x: number, z: number) => V} [fromBytes] makes the `value` of each chunk of the default payload
  * @property {number} [heap] the bytes of JavaScript heap that each of its workers may have
  * @property {number} [deadlineMs] the CPU time after which a worker is stopped and its task retried; default: 30 s
  * @property {'auto' | 'each' | 'all'} [grouping] how many steps one claim runs; each gives the same bytes
@@ -27,6 +32,9 @@ import { World } from './world.js';
  * @property {number} [workers] default: the cores that this process may use
  * @property {number} [memory] the budget in bytes; default: 256 MiB
  * @property {'processes' | 'threads'} [transport] with processes, the default, a kill costs one task
+ * @property {'beside-game' | 'low' | 'normal'} [priority] the first, the default, lowers the workers and adds one for immediate work
+ * @property {string | URL} [addon] for a bundled program: where `chunkboard.node` is
+ * @property {string | URL} [workerEntry] and the script, or single executable, that calls `runWorker`
  * @property {boolean} [autoDrain] false leaves viewers' events to {@link Pool.drain}
  */
 /**
@@ -43,16 +51,8 @@ import { World } from './world.js';
 const DRAIN = 0;
 /** And that with which it says that it has errands. */
 const ERRANDS = -1;
-
-/**
- * Where one payload's chunks are kept between runs.
- * @typedef {object} Store
- * @property {import('./request.js').Payload} [payload] default: the module's last stage
- * @property {(x: number, z: number) => Promise<ArrayBufferView | null | undefined> | ArrayBufferView | null | undefined} load
- *   gives nothing for a chunk that is to be generated
- * @property {(chunks: import('./request.js').Chunk[]) => unknown} [save] stores, for good, chunks that edits have
- *   changed; it may be async, and after a throw it gets them again
- */
+/** The options that the addon reads for itself. */
+const ADDON_OPTIONS = ['config', 'packs', 'dimension', 'biomeParameters', 'gameVersion', 'folder', 'clients', 'workers', 'memory', 'grouping', 'priority', 'deadlineMs'];
 
 /** Held here, a pool is never stopped by the garbage collector. @type {Map<import('./native.js').NativePool, Commons['worlds']>} */
 const running = new Map();
@@ -78,39 +78,53 @@ process.on('exit', () => {
   }
 });
 
-/** Workers that generate any number of worlds. It keeps the process alive only while a chunk is awaited. */
+/**
+ * Workers that generate any number of worlds. It keeps the process alive only while a chunk is awaited.
+ * @template [M=unknown] the type of the module's default export, whose returned stages give chunks their types
+ * @template [V=undefined] what `fromBytes` makes
+ */
 export class Pool {
   #pool;
   #commons;
-  #module;
+  /** @type {Threads | undefined} */
+  #threads;
   /** @type {Promise<void> | undefined} */
   #closing;
   #isBroken = false;
   /** @type {Error | undefined} */
   #failure;
 
-  /** @param {PoolOptions} [options] @returns {Promise<Pool>} */
+  /**
+   * @template [M=unknown]
+   * @template [V=undefined]
+   * @param {PoolOptions<V>} [options] @returns {Promise<Pool<M, V>>}
+   */
   static async start(options = {}) {
-    const { module: url, settings, heap, transport = 'processes', autoDrain = true, ...others } = options;
-    const { config, packs, dimension, biomeParameters, gameVersion, folder, clients, workers, memory, grouping, deadlineMs, ...rest } = others;
-    noOthers(url === undefined ? { ...rest, ...(settings === undefined ? {} : { settings }) } : rest);
-    if (workers !== undefined) integer(workers, 'workers', 1);
-    if (memory !== undefined) integer(memory, 'memory', 0, 2 ** 40);
-    if (deadlineMs !== undefined) integer(deadlineMs, 'deadlineMs', 1);
+    const { module: url, settings, heap, workerEntry, addon: addonFile, fromBytes, transport = 'processes', autoDrain = true, ...forAddon } = options;
+    const hasModule = url !== undefined || workerEntry !== undefined;
+    noOthers(Object.fromEntries(Object.entries(forAddon).filter(([name]) => !ADDON_OPTIONS.includes(name))));
+    noOthers(hasModule || settings === undefined ? {} : { settings });
+    if (forAddon.workers !== undefined) integer(forAddon.workers, 'workers', 1);
+    if (forAddon.memory !== undefined) integer(forAddon.memory, 'memory', 0, 2 ** 40);
+    if (forAddon.deadlineMs !== undefined) integer(forAddon.deadlineMs, 'deadlineMs', 1);
     oneOf(transport, ['processes', 'threads']);
-    const module = url === undefined ? undefined : await Module.load(url, settings, heap);
-    const command = transport === 'threads' ? undefined : (module?.command ?? [workerProgram]);
-    const commons = { pump: new Pump(), errands: new Errands(), payloads: new Payloads(module?.declared), worlds: new Map(), viewers: new Map() };
+    // Each would start more workers, without end.
+    if (isWorker()) throw new ChunkboardError('Invalid', "a worker cannot start a pool: keep Pool.start out of the generator's module, or ask isWorker() first");
+    loadAddon(addonFile);
+    const module = hasModule ? await Module.load({ module: url, settings, heap, workerEntry }, transport) : undefined;
+    const command = transport === 'threads' ? undefined : (module?.launcher.command('work') ?? [workerProgram()]);
+    const commons = { pump: new Pump(), errands: new Errands(), payloads: new Payloads(module?.outline, fromBytes), worlds: new Map(), viewers: new Map() };
     /** @type {import('./native.js').NativePool} */
     let started;
     const wake = (/** @type {number} */ number) => (number === ERRANDS ? commons.errands.run(started) : commons.pump.wake(number));
     try {
-      started = await addon.startPool({ config, packs, dimension, biomeParameters, gameVersion, folder, clients, workers, memory, grouping, deadlineMs, command, ...module?.options }, wake);
+      started = await addon().startPool({ ...forAddon, command, ...module?.options }, wake);
     } catch (error) {
       commons.pump.stop();
       rethrow(error);
     }
-    const pool = new Pool(started, commons, module, autoDrain);
+    /** @type {Pool<M, V>} */
+    const pool = new Pool(started, commons, autoDrain);
     const stats = pool.stats();
     if (module && command && stats.settings.fallback) {
       // The threads that have stepped in cannot run JavaScript.
@@ -119,7 +133,8 @@ export class Pool {
       return Pool.start({ ...options, transport: 'threads' });
     }
     if (module && !command) {
-      await module.startThreads(started.number, stats.workers.length, (error) => pool.#giveUp(error)).catch(async (error) => {
+      pool.#threads = new Threads(module, started, stats.workers, (error) => pool.#giveUp(error));
+      await pool.#threads.start().catch(async (error) => {
         await pool.close();
         throw error;
       });
@@ -127,11 +142,10 @@ export class Pool {
     return pool;
   }
 
-  /** @private @param {import('./native.js').NativePool} pool @param {Commons} commons @param {Module | undefined} module @param {boolean} autoDrain */
-  constructor(pool, commons, module, autoDrain) {
+  /** @private @param {import('./native.js').NativePool} pool @param {Commons} commons @param {boolean} autoDrain */
+  constructor(pool, commons, autoDrain) {
     this.#pool = pool;
     this.#commons = commons;
-    this.#module = module;
     running.set(pool, commons.worlds);
     if (autoDrain) this.#drainInTurns();
   }
@@ -141,24 +155,18 @@ export class Pool {
    * them, and edits go there; it is created if need be. A `store` does the same for any payload. Text as a `seed`
    * is hashed as the game does. Without one, the world has its folder's, or the settings', or 0. `context` is
    * any JSON for the module's tasks to read, such as a dimension.
-   * @param {{ seed?: bigint | number | string, folder?: string, store?: Store, context?: unknown }} [options]
+   * @template {import('./request.js').Payload | undefined} [P=undefined]
+   * @param {{ seed?: bigint | number | string, folder?: string, context?: unknown,
+   *   store?: import('./store.js').Store<import('./request.js').ChunkOf<M, V, P>> & { payload?: P } }} [options]
+   * @returns {Promise<World<M, V>>}
    */
   async world({ seed, folder, store, context, ...rest } = {}) {
     noOthers(rest);
     if (this.#failure) throw this.#failure;
-    const opening = { seed: seedText(seed), folder, context: JSON.stringify(context), store: store && this.#adopt(store) };
-    const world = await native(() => this.#pool.openWorld(opening)).catch(rethrow);
-    return new World(world, this.#commons, folder !== undefined || store?.save !== undefined);
-  }
-
-  /** @param {Store} store @returns {[string, number, boolean]} */
-  #adopt(store) {
-    const { errands, payloads } = this.#commons;
-    const { payload = payloads.usual } = store;
-    if (typeof store.load !== 'function') throw new ChunkboardError('Invalid', 'a store needs a load function');
-    /** @type {import('./errands.js').Target} */
-    const call = (kind, chunks) => (kind === 'load' ? store.load(chunks[0].x, chunks[0].z) : store.save?.(chunks.map((it) => payloads.chunk(it, payload))));
-    return [payload, errands.add(call), store.save !== undefined];
+    const opening = { seed: seedText(seed), folder, context: JSON.stringify(context) };
+    const link = store && new StoreLink(store, this.#commons);
+    const world = await native(() => this.#pool.openWorld({ ...opening, store: link?.options })).catch(rethrow);
+    return new World(world, this.#commons, folder !== undefined, link);
   }
 
   /**
@@ -193,15 +201,32 @@ export class Pool {
     return JSON.parse(native(() => this.#pool.stats()));
   }
 
-  /** Closes its worlds, saves and stops the workers. A process that exits does so too. */
-  close() {
+  /**
+   * Closes its worlds, saves and stops the workers. A process that exits does so too. After `timeoutMs` it gives up on
+   * stores and edits' functions that have not answered, and rejects if anything is then unsaved.
+   * @param {{ timeoutMs?: number }} [options]
+   */
+  async close(options = {}) {
+    checkTimeout(options);
+    const { timeoutMs } = options;
+    const giveUp = () => this.#commons.errands.abandon(new Error(`it had not answered when the ${timeoutMs} ms for closing were over`));
+    const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
+    await (this.#closing ??= this.#close()).finally(() => clearTimeout(timer));
+  }
+
+  async #close() {
+    const worlds = [...this.#commons.worlds.values()];
+    const generated = worlds.flatMap(({ windDown }) => windDown() ?? []);
+    if (generated.length > 0) await Promise.allSettled(generated);
     for (const { release } of this.#commons.worlds.values()) release();
     this.#commons.pump.stop();
-    this.#closing ??= this.#pool.close().catch(rethrow).finally(() => {
+    try {
+      await this.#pool.close().catch(rethrow);
+    } finally {
       running.delete(this.#pool);
-      this.#module?.stop();
-    });
-    return this.#closing;
+      this.#threads?.stop();
+    }
+    await Promise.all(generated);
   }
 
   #drainInTurns() {
@@ -220,15 +245,15 @@ export class Pool {
   #emitOne() {
     const event = this.#closing ? null : native(() => this.#pool.take());
     if (!event) return false;
-    const { kind, x, z, payload, message } = event;
+    const { kind, x, z, payload, error } = event;
     const world = this.#commons.worlds.get(event.world)?.world;
     if (kind === 'chunk') world?.emit('chunk', this.#commons.payloads.chunk(event, payload));
     else if (kind === 'left') world?.emit('left', { x, z, payload });
     else if (kind === 'entered' || kind === 'exited') this.#commons.viewers.get(event.viewer)?.emit(kind, { x, z, payload });
-    else if (kind === 'overdue' && this.#module?.interrupt(x, z)) return true;
-    else if (kind === 'overdue' || kind === 'warning') process.emitWarning(message, 'ChunkboardWarning');
-    else if (kind === 'broken') this.#breakDown(new ChunkboardError('System', message));
-    else world?.emit('error', new ChunkboardError(kind, message));
+    else if (kind === 'overdue' && this.#threads?.interrupt(x, z)) return true;
+    else if (kind === 'overdue' || kind === 'warning') process.emitWarning(fromNative(error).message, 'ChunkboardWarning');
+    else if (kind === 'broken') this.#breakDown(fromNative(error));
+    else world?.emit('error', Object.assign(fromNative(error), payload && { viewed: { x, z, payload } }));
     return true;
   }
 

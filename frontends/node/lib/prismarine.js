@@ -1,7 +1,7 @@
 // A world of this package as the world of prismarine-world, and so of flying-squid.
 import { ChunkboardError } from './errors.js';
 
-/** @import { World } from './world.js' */
+/** @typedef {import('./world.js').World<any, any>} World */
 /** @typedef {{ x: number, y: number, z: number }} Place */
 
 /**

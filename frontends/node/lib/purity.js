@@ -1,20 +1,19 @@
 // Finding a stage whose output depends on more than its inputs.
-import { addon } from './addon.js';
-import { integer, native, noOthers, seedText } from './errors.js';
+import { loadAddon } from './addon.js';
+import { integer, noOthers, seedText } from './errors.js';
 import { Module } from './module.js';
-import { runner } from './task.js';
 
 /**
  * For tests: runs a module's stages over the chunks within `radius` of the origin, in shuffled orders on 1 to 16
- * worker processes, then again on the same inputs. It rejects with the first stage and position that differ. It
- * blocks the event loop meanwhile.
- * @param {{ module: string | URL, settings?: unknown, config?: string, packs?: string[], dimension?: string,
- *   biomeParameters?: string, memory?: number, seed?: bigint | number | string,
- *   context?: unknown, radius?: number }} options
+ * worker processes, then again on the same inputs. It rejects with the first stage and position that differ.
+ * @param {Pick<import('./pool.js').PoolOptions, 'module' | 'settings' | 'config' | 'packs' | 'dimension' | 'biomeParameters' | 'memory' | 'addon' | 'workerEntry'>
+ *   & { seed?: bigint | number | string, context?: unknown, radius?: number }} options
  */
-export async function checkPurity({ module, settings, config, packs, dimension, biomeParameters, memory, seed, context, radius = 2, ...rest }) {
+export async function checkPurity({ module, settings, config, packs, dimension, biomeParameters, memory, addon, workerEntry, seed, context, radius = 2, ...rest }) {
   noOthers(rest);
-  const { command, declared, options } = await Module.load(module, settings);
-  const world = /** @type {const} */ ([seedText(seed) ?? '0', JSON.stringify(context) ?? '', integer(radius, 'radius', 0)]);
-  native(() => addon.checkPurity({ ...options, command, config, packs, dimension, biomeParameters, memory }, ...world, runner(declared)));
+  const world = { seed: seedText(seed) ?? '0', context: JSON.stringify(context) ?? '', radius: integer(radius, 'radius', 0) };
+  loadAddon(addon);
+  const { launcher, target, options } = await Module.load({ module, settings, workerEntry }, 'processes');
+  const pool = { ...options, command: launcher.command('work'), config, packs, dimension, biomeParameters, memory };
+  await launcher.askProcess({ ...target, check: { options: pool, ...world } });
 }

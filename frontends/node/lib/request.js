@@ -13,17 +13,33 @@ import { ChunkboardError, native } from './errors.js';
  *   | 'biomes' | 'heightmap' | 'collision' | 'mesh' | 'bedrock_hashed' | 'bedrock_sub_chunks' | (string & {})} Payload
  */
 /** @typedef {'immediate' | 'soon' | 'idle'} Band */
+/** @import { Stage, TypedArray } from './pipeline.js' */
 /**
- * `data` is a copy, yours to keep. For a module's stage, `array` is the same bytes as the type that it declares.
- * @typedef {{ x: number, z: number, payload: Payload, data: Buffer, array?: import('./pipeline.js').TypedArray }} Chunk
+ * `data` is a copy, yours to keep. For a module's stage, `array` is the same bytes as the type that it declares. `value`
+ * is what the pool's `fromBytes` makes of them, when it is first read.
+ * @template [T=unknown]
+ * @template [V=undefined]
+ * @typedef {{ x: number, z: number, payload: Payload, data: Buffer }
+ *   & ([T] extends [TypedArray] ? { array: T } : { array?: TypedArray })
+ *   & ([V] extends [undefined] ? unknown : { readonly value: V })} Chunk
  */
+/** The stages that a module's default export returns: one, or an object of them. @template M @typedef {M extends (...args: any[]) => infer R ? (Awaited<R> extends Stage ? Awaited<R> : Awaited<R>[keyof Awaited<R>]) : never} StagesOf */
+/** @template S @template P @typedef {S extends Stage<infer T, infer N> ? (P extends N | undefined ? T : never) : never} ArraysOf */
+/**
+ * The array of payload `P` in module `M`. Without a payload, it is that of any stage that is returned.
+ * @template M
+ * @template P
+ * @typedef {[ArraysOf<StagesOf<M>, P>] extends [never] ? unknown : ArraysOf<StagesOf<M>, P>} ArrayOf
+ */
+/** @template M @template V @template P @typedef {Chunk<ArrayOf<M, P>, P extends undefined ? V : undefined>} ChunkOf */
 
 let nextNumber = 1;
 
 /**
  * The chunks of an area, in the order in which they finish. Generation keeps ahead of the reader by
  * a quarter of the memory budget at most. Leaving the loop cancels the rest, as does a failure.
- * @implements {AsyncIterableIterator<Chunk>}
+ * @template [C=Chunk]
+ * @implements {AsyncIterableIterator<C>}
  */
 export class ChunkStream {
   #number = nextNumber++;
@@ -33,7 +49,7 @@ export class ChunkStream {
   #payloads;
   #left;
   #forget;
-  /** @type {{ resolve: (result: IteratorResult<Chunk, undefined>) => void, reject: (error: unknown) => void }[]} */
+  /** @type {{ resolve: (result: IteratorResult<C, undefined>) => void, reject: (error: unknown) => void }[]} */
   #readers = [];
   /** @type {{ error: unknown } | undefined} */
   #untold;
@@ -67,7 +83,7 @@ export class ChunkStream {
     native(() => this.#request.setBand(band));
   }
 
-  /** @returns {Promise<IteratorResult<Chunk, undefined>>} */
+  /** @returns {Promise<IteratorResult<C, undefined>>} */
   next() {
     const result = new Promise((resolve, reject) => this.#readers.push({ resolve, reject }));
     if (this.#left === 0) this.#end(this.#untold);
@@ -79,7 +95,7 @@ export class ChunkStream {
     return this.#readers.length > 0 ? this.#pump.hold(result) : result;
   }
 
-  /** Cancels the rest. @returns {Promise<IteratorResult<Chunk, undefined>>} */
+  /** Cancels the rest. @returns {Promise<IteratorResult<C, undefined>>} */
   async return() {
     this.#end();
     return { done: true, value: undefined };

@@ -35,7 +35,7 @@ const CONDITIONS = /** @type {const} */ (['always', 'air', 'soft', 'solid', 'ove
 /** @typedef {Place & Pick<Task, 'step' | 'ownRandom' | 'blockAt' | 'heightAt' | 'biomeAt' | 'place'>} FeatureTask */
 
 /** In 32-bit words. */
-const HEADER = 6;
+const HEADER = 7;
 /** The largest output that comes in the parcel, in bytes. */
 const SMALL = 4096;
 
@@ -86,7 +86,7 @@ export class Random {
   /** @param {number} what */
   #draw(what) {
     alive(this.#task);
-    return addon.taskDraw(this.#number, what);
+    return addon().taskDraw(this.#number, what);
   }
 }
 
@@ -98,7 +98,7 @@ function eachWrite(bytes, each) {
 
 /**
  * One stage at one position. What it makes must depend on nothing but this and the settings. It, its arrays
- * and its generators end when the stage's function returns.
+ * and its generators end when the stage's function returns, or its promise settles.
  * @template {TypedArray} [T=TypedArray]
  */
 export class Task {
@@ -122,6 +122,17 @@ export class Task {
     this.step = STEPS[this.#header[2]];
   }
 
+  /** Not for users. Takes what a stage's function has returned. @param {Task} task @param {unknown} result */
+  static conclude(task, result) {
+    const { type, length } = task.#code;
+    if (task.#hasOutput || length === undefined || typeof result !== 'object' || result === null) return;
+    if (!Array.isArray(result) && Reflect.get(result, Symbol.toStringTag) !== type?.name) {
+      throw new TypeError(`it returned an object of class ${result.constructor?.name}, where the stage declares ${type?.name}`);
+    }
+    const items = /** @type {never[]} */ (result);
+    task.output(items.length).set(items);
+  }
+
   /** Of its world. */
   get seed() {
     alive(this);
@@ -131,7 +142,7 @@ export class Task {
   /** What its world was opened with. For a while, each task of a world gets the same object. @returns {unknown} */
   get context() {
     alive(this);
-    const text = addon.taskContext();
+    const text = addon().taskContext();
     if (contexts.size > 64) contexts.clear();
     if (!contexts.has(text)) contexts.set(text, text ? JSON.parse(text) : undefined);
     return contexts.get(text);
@@ -151,7 +162,7 @@ export class Task {
     }
     const number = first + (dz + radius) * (2 * radius + 1) + dx + radius;
     const offset = this.#header[HEADER + 2 * number];
-    if (offset < 0) return this.#lend(number, stage.type, () => addon.taskInput(number));
+    if (offset < 0) return this.#lend(number, stage.type, () => addon().taskInput(number));
     return new stage.type(this.#parcel, offset, this.#header[HEADER + 2 * number + 1] / stage.type.BYTES_PER_ELEMENT);
   }
 
@@ -167,7 +178,7 @@ export class Task {
     const items = integer(length, 'the length of an output', 0);
     if (items > most) throw new RangeError(`the output needs ${items} items, over the ${most} that the stage declares`);
     this.#hasOutput = true;
-    if (most * type.BYTES_PER_ELEMENT > SMALL) return new type(addon.taskOutput(items * type.BYTES_PER_ELEMENT), 0, items);
+    if (most * type.BYTES_PER_ELEMENT > SMALL) return new type(addon().taskOutput(items * type.BYTES_PER_ELEMENT), 0, items);
     smallOutput = items * type.BYTES_PER_ELEMENT;
     return new type(this.#parcel, this.#header[3], items);
   }
@@ -176,7 +187,7 @@ export class Task {
   chunk(dx = 0, dz = 0) {
     alive(this);
     const number = -1 - (512 * (256 + integer(dx, 'dx', -255, 255)) + 256 + integer(dz, 'dz', -255, 255));
-    return this.#lend(number, /** @type {ArrayType<T>} */ (this.#code.type), () => addon.taskChunk(dx, dz));
+    return this.#lend(number, /** @type {ArrayType<T>} */ (this.#code.type), () => addon().taskChunk(dx, dz));
   }
 
   /**
@@ -186,13 +197,13 @@ export class Task {
    */
   write(x, y, z, value, condition = 0) {
     alive(this);
-    addon.taskWrite(integer(x, 'x'), integer(y, 'y'), integer(z, 'z'), integer(value, 'value', 0, 2 ** 32 - 1), integer(condition, 'condition', 0, 65535));
+    addon().taskWrite(integer(x, 'x'), integer(y, 'y'), integer(z, 'z'), integer(value, 'value', 0, 2 ** 32 - 1), integer(condition, 'condition', 0, 65535));
   }
 
   /** Calls `each` with what this chunk has written so far, earlier steps included. @param {EachWrite} each */
   earlier(each) {
     alive(this);
-    eachWrite(addon.taskWrites(), each);
+    eachWrite(addon().taskWrites(), each);
   }
 
   /**
@@ -202,13 +213,15 @@ export class Task {
    */
   merge(decoration, each) {
     alive(this);
-    eachWrite(addon.taskWrites(decoration?.name ?? String(decoration)), each);
+    const name = decoration?.name ?? String(decoration);
+    if (!this.#code.ports.some((port) => port.stage.name === name)) throw new Error(`it merged ${name}, which is not among its reads`);
+    eachWrite(addon().taskWrites(name), each);
   }
 
   /** A generator with any seed. @param {bigint} seed @param {RandomKind} [kind] */
   random(seed, kind = 'chacha8') {
     alive(this);
-    return new Random(this, addon.taskRng(oneOf(kind, KINDS), undefined, BigInt.asIntN(64, seed)));
+    return new Random(this, addon().taskRng(oneOf(kind, KINDS), undefined, BigInt.asIntN(64, seed)));
   }
 
   /**
@@ -218,19 +231,19 @@ export class Task {
    */
   featureRandom(index, kind = 'chacha8') {
     alive(this);
-    return new Random(this, addon.taskRng(oneOf(kind, KINDS), integer(index, "a feature's index", 0, 9999)));
+    return new Random(this, addon().taskRng(oneOf(kind, KINDS), integer(index, "a feature's index", 0, 9999)));
   }
 
   /** This feature's own generator, fresh. */
   ownRandom() {
     alive(this);
-    return new Random(this, addon.taskRng(0));
+    return new Random(this, addon().taskRng(0));
   }
 
   /** For a task that may take over a millisecond: gives the core back when due, and throws if nobody wants the task. */
   checkpoint() {
     alive(this);
-    addon.taskCheckpoint();
+    addon().taskCheckpoint();
   }
 
   /**
@@ -259,13 +272,13 @@ export class Task {
   place(x, y, z, block, when = 'always', other = 0) {
     alive(this);
     const [first, second] = [block, other].map((it) => integer(it, 'a block state', 0, 65535));
-    addon.taskPlace(integer(x, 'x'), integer(y, 'y'), integer(z, 'z'), first, oneOf(when, CONDITIONS), second);
+    addon().taskPlace(integer(x, 'x'), integer(y, 'y'), integer(z, 'z'), first, oneOf(when, CONDITIONS), second);
   }
 
   /** @param {number} x @param {number} y @param {number} z @param {number} which */
   #terrain(x, y, z, which) {
     alive(this);
-    return addon.taskTerrain(integer(x, 'x'), integer(y, 'y'), integer(z, 'z'), which);
+    return addon().taskTerrain(integer(x, 'x'), integer(y, 'y'), integer(z, 'z'), which);
   }
 
   /** @template U @param {number} number @param {ArrayType<U>} type @param {() => ArrayBuffer} borrow */
@@ -279,28 +292,44 @@ export class Task {
   }
 }
 
+/** Runs a parcel's task. It gives the length of a small output, or why it failed. @typedef {(parcel: ArrayBuffer) => number | string | Promise<number | string>} Run */
+
+/** @param {unknown} value @returns {value is PromiseLike<unknown>} */
+const isPromise = (value) => typeof (/** @type {PromiseLike<unknown> | undefined} */ (value)?.then) === 'function';
+
 /**
- * What the addon calls for each claim's steps.
+ * A task that is not async costs no promise.
  * @param {Declared} declared @param {Int32Array} [whereabouts] gets the position of each task
- * @returns {import('./native.js').Run}
+ * @returns {Run}
  */
-export function runner(declared, whereabouts) {
-  const codes = [...declared.stageCodes, ...declared.featureCodes];
-  return (number, parcel) => {
+export function runner({ stageCodes, featureCodes, states }, whereabouts) {
+  const codes = [...stageCodes, ...featureCodes];
+  /** @param {number | string} outcome */
+  const leave = (outcome) => {
+    current = undefined;
+    if (whereabouts) whereabouts[0] = 0;
+    return outcome;
+  };
+  /** @param {Task} task @param {unknown} result */
+  const conclude = (task, result) => {
+    Task.conclude(task, result);
+    return leave(smallOutput);
+  };
+  return (parcel) => {
     try {
-      const task = new Task(codes[number], parcel);
+      const code = codes[new Int32Array(parcel, 0, HEADER)[HEADER - 1]];
+      const task = new Task(code, parcel);
       current = task;
       smallOutput = 0;
       whereabouts?.set([1, task.x, task.z]);
-      const result = codes[number].run(/** @type {never} */ (task));
-      if (!(result instanceof Promise)) return smallOutput;
-      result.catch(() => {});
-      return 'it returned a promise; a stage must do all its work before it returns';
+      const entering = states.hasWorlds && states.enterWorld(task.seed, addon().taskContext());
+      const result = entering ? entering.then(() => code.run(/** @type {never} */ (task))) : code.run(/** @type {never} */ (task));
+      if (!isPromise(result)) return conclude(task, result);
+      // One that was given up on may still settle, during another task.
+      const failed = (/** @type {unknown} */ error) => (task === current ? leave(describe(error)) : '');
+      return Promise.resolve(result).then((value) => (alive(task), conclude(task, value))).catch(failed);
     } catch (error) {
-      return describe(error);
-    } finally {
-      current = undefined;
-      if (whereabouts) whereabouts[0] = 0;
+      return leave(describe(error));
     }
   };
 }

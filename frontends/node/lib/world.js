@@ -2,14 +2,16 @@
 import { EventEmitter } from 'node:events';
 import { addon } from './addon.js';
 import { bytesOf } from './errands.js';
-import { integer, native, noOthers, rethrow } from './errors.js';
+import { ChunkboardError, integer, native, noOthers, rethrow } from './errors.js';
 import { ChunkStream, closed } from './request.js';
 
-/** @import { Band, Chunk, Payload } from './request.js' */
-/** @typedef {{ payload?: Payload, band?: Band, signal?: AbortSignal }} RequestOptions */
+/** @import { TypedArray } from './pipeline.js' */
+/** @import { ArrayOf, Band, ChunkOf, Payload } from './request.js' */
+/** @template [P=Payload] @typedef {{ payload?: P, band?: Band, signal?: AbortSignal }} RequestOptions */
 /**
+ * @template C
  * @typedef {object} WorldEvents
- * @property {[Chunk]} chunk it has entered the first view, or is in view and an edit has changed it
+ * @property {[C]} chunk it has entered the first view, or is in view and an edit has changed it
  * @property {[{ x: number, z: number, payload: Payload }]} left it has left the last view
  * @property {[import('./errors.js').ChunkboardError]} error a viewed chunk, an edit or a save has failed, or the pool has broken down
  */
@@ -21,12 +23,21 @@ import { ChunkStream, closed } from './request.js';
  */
 
 /**
+ * What a pool can do to a world.
+ * @typedef {object} Member
+ * @property {World<any, any>} world
+ * @property {() => Promise<void> | undefined} windDown ends its requests and viewers, and saves generated chunks if any wait
+ * @property {(error?: Error) => void} release lets go of it
+ * @property {() => Promise<void>} flush saves, if that needs the event loop
+ */
+
+/**
  * What a pool's worlds share.
  * @typedef {object} Commons
  * @property {import('./pump.js').Pump} pump
  * @property {import('./errands.js').Errands} errands
  * @property {import('./payloads.js').Payloads} payloads
- * @property {Map<number, { world: World, release: (error?: Error) => void, flush: () => Promise<void> }>} worlds
+ * @property {Map<number, Member>} worlds
  * @property {Map<number, Viewer>} viewers those that have listeners
  */
 
@@ -57,6 +68,11 @@ export class Viewer extends EventEmitter {
     this.#viewer.moveTo(integer(x, 'x'), integer(z, 'z'));
   }
 
+  /** Changes how far it sees, in chunks. @param {number} distance */
+  setDistance(distance) {
+    native(() => this.#viewer.setDistance(integer(distance, 'distance', 0)));
+  }
+
   /** What lies ahead comes sooner. In chunks a second. @param {number} x @param {number} z */
   setVelocity(x, z) {
     native(() => this.#viewer.setVelocity(x, z));
@@ -68,12 +84,36 @@ export class Viewer extends EventEmitter {
   }
 }
 
-/** @extends {EventEmitter<WorldEvents>} */
+/** @param {Promise<void> | undefined} saved @param {{ timeoutMs?: number }} options */
+function within(saved, { timeoutMs }) {
+  if (timeoutMs === undefined) return saved;
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new ChunkboardError('TimedOut', `the world was not saved within ${timeoutMs} ms; saving goes on`)), timeoutMs);
+    Promise.resolve(saved).then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/** @param {{ timeoutMs?: number }} options */
+export function checkTimeout({ timeoutMs, ...rest }) {
+  noOthers(rest);
+  if (timeoutMs !== undefined) integer(timeoutMs, 'timeoutMs', 0);
+}
+
+/**
+ * @template [M=unknown]
+ * @template [V=undefined]
+ * @extends {EventEmitter<WorldEvents<ChunkOf<M, V, undefined>>>}
+ */
 export class World extends EventEmitter {
   #home;
   #saves;
   #forget;
   #commons;
+  #store;
+  /** The store's own requests, which outlast the user's. @type {Set<{ close(error: Error): void }>} */
+  #fetching = new Set();
+  /** @type {Promise<void> | undefined} */
+  #closing;
   /** Whether an edit since the last save needs the event loop to be saved. */
   #needsLoop = false;
   /** @type {Promise<void> | undefined} */
@@ -81,9 +121,10 @@ export class World extends EventEmitter {
 
   /**
    * Not for users: call `pool.world`.
-   * @param {import('./native.js').NativeWorld} world @param {Commons} commons @param {boolean} saves
+   * @param {import('./native.js').NativeWorld} world @param {Commons} commons @param {boolean} hasFolder
+   * @param {import('./store.js').StoreLink} [store]
    */
-  constructor(world, commons, saves) {
+  constructor(world, commons, hasFolder, store) {
     super();
     const { pump, payloads, worlds } = commons;
     const { id, seed, minY, maxY } = world.facts();
@@ -94,29 +135,38 @@ export class World extends EventEmitter {
     /** The y of the highest. @readonly */
     this.maxY = maxY;
     this.#home = { pump, world, payloads, open: /** @type {Set<{ close(error: Error): void }>} */ (new Set()) };
-    this.#saves = saves;
+    this.#saves = hasFolder || Boolean(store?.options.saves);
+    this.#store = store;
     this.#commons = commons;
     this.#forget = () => worlds.delete(id);
-    const flush = async () => (saves && this.#needsLoop ? this.save() : undefined);
-    worlds.set(id, { world: this, release: (error) => this.#release(error), flush });
+    const flush = async () => (this.#saves && this.#needsLoop ? this.save() : undefined);
+    worlds.set(id, { world: this, windDown: () => this.#windDown(), release: (error) => this.#release(error), flush });
+    if (!store) return;
+    store.world = {
+      fetch: ({ x, z }, band) => new ChunkStream({ ...this.#home, open: this.#fetching }, [x, z, x, z], { payload: store.options.payload, band }),
+      report: (error) => /** @type {EventEmitter} */ (this).emit('error', error),
+    };
   }
 
   /**
    * One chunk: by default its `blocks` or the module's last stage, as `immediate` work.
-   * @param {number} x @param {number} z @param {RequestOptions} [options] @returns {Promise<Chunk>}
+   * @template {Payload | undefined} [P=undefined]
+   * @param {number} x @param {number} z @param {RequestOptions<P>} [options] @returns {Promise<ChunkOf<M, V, P>>}
    */
   async chunk(x, z, { band = 'immediate', ...rest } = {}) {
-    return /** @type {Chunk} */ ((await this.area(x, z, x, z, { band, ...rest }).next()).value);
+    return /** @type {ChunkOf<M, V, P>} */ ((await this.area(x, z, x, z, { band, ...rest }).next()).value);
   }
 
   /**
    * The chunks between two corners, both included: by default as `idle` work.
-   * @param {number} x0 @param {number} z0 @param {number} x1 @param {number} z1 @param {RequestOptions} [options]
+   * @template {Payload | undefined} [P=undefined]
+   * @param {number} x0 @param {number} z0 @param {number} x1 @param {number} z1 @param {RequestOptions<P>} [options]
+   * @returns {ChunkStream<ChunkOf<M, V, P>>}
    */
-  area(x0, z0, x1, z1, { payload = this.#home.payloads.usual, band = 'idle', signal, ...rest } = {}) {
+  area(x0, z0, x1, z1, { payload, band = 'idle', signal, ...rest } = {}) {
     noOthers(rest);
     const corners = [x0, z0, x1, z1].map((value, at) => integer(value, 'xz'[at % 2]));
-    return new ChunkStream(this.#home, corners, { payload, band, signal });
+    return new ChunkStream(this.#home, corners, { payload: payload ?? this.#home.payloads.usual, band, signal });
   }
 
   /**
@@ -136,8 +186,9 @@ export class World extends EventEmitter {
    * @param {number} x @param {number} y @param {number} z @param {number | string} block
    */
   setBlock(x, y, z, block) {
-    const id = typeof block === 'string' ? native(() => addon.blockId(block)) : integer(block, 'a block state', 0, 65535);
+    const id = typeof block === 'string' ? native(() => addon().blockId(block)) : integer(block, 'a block state', 0, 65535);
     const at = /** @type {const} */ ([integer(x, 'x'), integer(y, 'y'), integer(z, 'z')]);
+    this.#refuseUnkept(x >> 4, z >> 4);
     native(() => this.#home.world.setBlock(...at, id));
     this.#needsLoop = true;
   }
@@ -156,14 +207,17 @@ export class World extends EventEmitter {
    * Edits one chunk of a module's stage: puts a copy of an array in its place, or has a function change the
    * current one in place. Later requests see it, and what is made from it is redone and sent to viewers again.
    * One that fails is an `error` event. Await the result, which holds back while the store is behind.
+   * @template {Payload | undefined} [P=undefined]
    * @param {number} x @param {number} z
-   * @param {ArrayBufferView | ((array: import('./pipeline.js').TypedArray) => void)} change
-   * @param {{ payload?: Payload }} [options]
+   * @param {ArrayBufferView | ((array: unknown extends ArrayOf<M, P> ? TypedArray : ArrayOf<M, P>) => unknown)} change
+   * @param {{ payload?: P }} [options]
    */
-  async edit(x, z, change, { payload = this.#home.payloads.usual, ...rest } = {}) {
+  async edit(x, z, change, { payload: named, ...rest } = {}) {
     noOthers(rest);
     const { world, payloads } = this.#home;
+    const payload = named ?? payloads.usual;
     const place = /** @type {const} */ ([payload, integer(x, 'x'), integer(z, 'z')]);
+    this.#refuseUnkept(x, z, payload);
     let isBehind;
     if (typeof change === 'function') {
       const target = this.#commons.errands.add(async (_, [old]) => {
@@ -186,6 +240,7 @@ export class World extends EventEmitter {
   forget(x0, z0, x1 = x0, z1 = z0) {
     const corners = [x0, z0, x1, z1].map((value, at) => integer(value, 'xz'[at % 2]));
     native(() => this.#home.world.forget(corners));
+    this.#store?.forget(corners);
   }
 
   /** Where a player can stand, near the origin, in the world as it is generated. */
@@ -194,24 +249,57 @@ export class World extends EventEmitter {
     return { x, y, z };
   }
 
-  /** Resolves when its folder or store has every edit made so far. */
-  async save() {
+  /**
+   * Resolves when its folder or store has every edit made so far. After `timeoutMs` it rejects, and saving goes on.
+   * @param {{ timeoutMs?: number }} [options]
+   */
+  async save(options = {}) {
+    checkTimeout(options);
     this.#needsLoop = false;
-    await native(() => this.#home.world.save()).catch(rethrow);
+    const edits = native(() => this.#home.world.save()).catch(rethrow);
+    await within(Promise.all([edits, this.#store?.saveGenerated('immediate')]).then(), options);
   }
 
-  /** Ends its requests and viewers, and saves. After a failure, saving is tried until the pool closes. */
-  async close() {
-    if (!this.#forget()) return;
-    const saved = this.#saves ? this.save() : undefined;
+  /**
+   * Ends its requests and viewers, and saves. After a failure or `timeoutMs`, saving edits is tried until the pool closes.
+   * @param {{ timeoutMs?: number }} [options]
+   */
+  async close(options = {}) {
+    checkTimeout(options);
+    await within((this.#closing ??= this.#close()), options);
+  }
+
+  async #close() {
+    const generated = this.#windDown();
+    if (generated) await generated.catch(() => {});
+    const saved = this.#forget() && this.#saves ? native(() => this.#home.world.save()).catch(rethrow) : undefined;
     this.#release();
-    await saved;
+    await Promise.all([generated, saved]);
+  }
+
+  /**
+   * A store gives back one payload. After a restart any other would be generated anew, and an edit of it would be
+   * saved over the earlier ones.
+   * @param {number} x @param {number} z @param {string} [stage] without one, it is the built-in world's own form of the blocks
+   */
+  #refuseUnkept(x, z, stage) {
+    const { payload, saves } = this.#store?.options ?? {};
+    if (!saves || payload === stage) return;
+    const advice = stage === undefined ? 'use world.edit, or a folder' : `give the store the payload "${stage}", or edit "${payload}"`;
+    const what = stage === undefined ? 'what setBlock changes' : `an edit of "${stage}"`;
+    throw new ChunkboardError('Invalid', `the store keeps "${payload}", and could not give back ${what}: ${advice}`, { stage, x, z });
+  }
+
+  #windDown() {
+    for (const each of this.#home.open) each.close(closed('world'));
+    return this.#store?.hasGenerated ? this.#store.saveGenerated('immediate') : undefined;
   }
 
   /** @param {Error} [error] */
   #release(error = closed('world')) {
     this.#forget();
-    for (const each of this.#home.open) each.close(error);
+    this.#store?.stop();
+    for (const each of [...this.#home.open, ...this.#fetching]) each.close(error);
     this.#home.world.close();
   }
 }

@@ -1,11 +1,11 @@
 //! Calls from the pool's storage threads to JavaScript on the event loop: stores, and edits.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
-use chunkboard::{ChunkPos, StageError};
+use chunkboard::{Area, ChunkPos, StageError};
 use chunkboard_builtin::foreign::ByteStore;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
@@ -109,23 +109,53 @@ impl Drop for Target {
     }
 }
 
-/// With whether it saves.
-pub struct Store(pub Target, pub bool);
+/// Where a store has chunks, for the pool to know without asking the event loop.
+pub struct Index(Mutex<Option<HashSet<ChunkPos>>>);
+
+impl Index {
+    /// The most positions that are added at once. With more, every chunk is asked for from then on.
+    const MOST: u64 = 1 << 16;
+
+    /// From each position's x and z. Without them, the store may have any chunk.
+    pub fn new(numbers: Option<&[i32]>) -> Arc<Self> {
+        let position = |&[x, z]: &[i32; 2]| ChunkPos::new(x, z);
+        let positions = numbers.map(|numbers| numbers.as_chunks().0.iter().map(position).collect());
+        Arc::new(Self(Mutex::new(positions)))
+    }
+
+    fn positions(&self) -> MutexGuard<'_, Option<HashSet<ChunkPos>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Notes that the store may now have these.
+    pub fn add(&self, area: Area) {
+        let mut positions = self.positions();
+        positions.take_if(|_| area.count() > Self::MOST);
+        positions.iter_mut().for_each(|known| known.extend(area.positions()));
+    }
+}
+
+pub struct Store {
+    pub target: Target,
+    pub saves: bool,
+    pub index: Arc<Index>,
+}
 
 impl ByteStore for Store {
-    fn has(&self, _: ChunkPos) -> bool {
-        true
+    fn has(&self, pos: ChunkPos) -> bool {
+        self.index.positions().as_ref().is_none_or(|known| known.contains(&pos))
     }
 
     fn load(&self, pos: ChunkPos) -> Result<Option<Vec<u8>>, StageError> {
-        self.0.errands.ask(("load", self.0.number), &[(pos, &[])])
+        self.target.errands.ask(("load", self.target.number), &[(pos, &[])])
     }
 
     fn saves(&self) -> bool {
-        self.1
+        self.saves
     }
 
     fn save(&self, chunks: &[(ChunkPos, &[u8])]) -> Result<(), StageError> {
-        self.0.errands.ask(("save", self.0.number), chunks).map(drop)
+        chunks.iter().for_each(|&(pos, _)| self.index.add(pos.into()));
+        self.target.errands.ask(("save", self.target.number), chunks).map(drop)
     }
 }

@@ -4,6 +4,7 @@
 #![cfg(not(test))]
 
 mod errands;
+mod fiber;
 mod job;
 mod module;
 mod pool;
@@ -18,20 +19,21 @@ use chunkboard_voxel::{Biome, Block, Digest};
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
-/// The code goes first in the message, for the JavaScript side to take off.
-fn throw(error: impl Into<Error>) -> napi::Error {
-    let Error { code, message, .. } = error.into();
-    napi::Error::from_reason(format!("{code:?}: {}", reworded(&message)))
+/// An error as JSON, from which `lib/errors.js` makes a `ChunkboardError`.
+fn to_json(error: Error) -> String {
+    let (x, z) = error.pos.map(|pos| (pos.x, pos.z)).unzip();
+    let code = format!("{:?}", error.code);
+    serde_json::json!({ "code": code, "message": error.message, "stage": error.stage, "x": x, "z": z }).to_string()
 }
 
-/// A message of the runtime's, in this package's words.
-fn reworded(message: &str) -> String {
-    let words = [
-        ("; it must call chunkboard::worker_main first thing in main", ""),
-        ("so with reads()", "it in the stage's reads"),
-        ("it panicked: its JavaScript", "its JavaScript"),
-    ];
-    chunkboard_builtin::foreign::reworded(message, &words)
+fn throw(error: impl Into<Error>) -> napi::Error {
+    napi::Error::from_reason(to_json(error.into()))
+}
+
+/// A hash of a file's bytes, if it can be read.
+#[napi(catch_unwind)]
+pub fn hash_file(path: String) -> Option<String> {
+    std::fs::read(path).ok().map(|bytes| format!("{:x}", xxhash_rust::xxh3::xxh3_64(&bytes)))
 }
 
 /// The name of a biome.

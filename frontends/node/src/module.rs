@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use chunkboard::{Grouping, Pipeline, Pool, PoolBuilder, Step, Transport};
-use chunkboard_builtin::foreign::{Blueprint, Code, Declaration};
+use chunkboard::{Grouping, Pipeline, Pool, PoolBuilder, Priority, Step, Transport};
+use chunkboard_builtin::foreign::{Blueprint, Code, Declaration, Sizes};
 use chunkboard_builtin::{Builtin, Error, PackTerrain, Recipe};
 use napi_derive::napi;
 use serde::Deserialize;
@@ -26,10 +26,11 @@ pub struct Options {
     pub dimension: Option<String>,
     pub biome_parameters: Option<String>,
     pub grouping: Option<String>,
+    pub priority: Option<String>,
     pub deadline_ms: Option<f64>,
     /// The worker program and its arguments. Without one, the workers are threads.
     pub command: Option<Vec<String>>,
-    /// With a module: what it has declared, and the settings that it was given, both as JSON.
+    /// With a module: what it has declared, and what a worker needs to load the same, both as JSON.
     pub declared: Option<String>,
     pub settings: Option<String>,
 }
@@ -46,10 +47,15 @@ struct Declared {
 /// What a worker process is told: the built-in world's settings, and the module's.
 pub type ForWorkers = (Option<Recipe>, String);
 
-pub fn build(
-    declared: &str,
-    for_workers: &ForWorkers,
-) -> Result<(Pipeline, Option<Builtin>), Error> {
+/// A pipeline, and what a world on it needs to know.
+#[derive(Clone)]
+pub struct Built {
+    pub pipeline: Pipeline,
+    pub builtin: Option<Builtin>,
+    pub sizes: Sizes,
+}
+
+pub fn build(declared: &str, for_workers: &ForWorkers) -> Result<Built, Error> {
     let Declared { version, builtin, stages, features } =
         serde_json::from_str(declared).map_err(Error::invalid)?;
     let mut codes =
@@ -69,11 +75,13 @@ pub fn build(
         blueprint.features.push((Step::named(&step).ok_or_else(unknown)?, index, code));
     }
     let settings = serde_json::to_vec(for_workers).map_err(Error::invalid)?;
-    blueprint.build("node", settings, for_workers.0.as_ref().filter(|_| builtin))
+    let sizes = blueprint.sizes();
+    let (pipeline, builtin) = blueprint.build("node", settings, for_workers.0.as_ref().filter(|_| builtin))?;
+    Ok(Built { pipeline, builtin, sizes })
 }
 
 impl Options {
-    pub fn pipeline(&self) -> Result<(Pipeline, Option<Builtin>), Error> {
+    pub fn build(&self) -> Result<Built, Error> {
         let [config, folder] = [&self.config, &self.folder].map(|it| it.as_deref().map(Path::new));
         let (paths, parameters) =
             (self.packs.as_deref().unwrap_or_default(), self.biome_parameters.as_deref());
@@ -81,10 +89,11 @@ impl Options {
         let recipe = Recipe::load_with(packs, config, self.game_version.as_deref(), folder)?;
         let recipe = recipe.with_clients(&self.clients.as_deref().unwrap_or_default().join(","))?;
         let Some(declared) = &self.declared else {
-            return recipe.pipeline().map(|it| (it.0, Some(it.1)));
+            let (pipeline, builtin) = recipe.pipeline()?;
+            return Ok(Built { pipeline, builtin: Some(builtin), sizes: Sizes::builtin() });
         };
         let built = build(declared, &(Some(recipe), self.settings.clone().unwrap_or_default()))?;
-        if built.1.is_none()
+        if built.builtin.is_none()
             && (self.config.is_some() || self.game_version.is_some() || !paths.is_empty())
         {
             return Err(Error::invalid(
@@ -96,6 +105,7 @@ impl Options {
 
     pub fn transport(&self) -> Transport {
         match self.command.as_deref() {
+            Some([program]) => Transport::Program(program.into()),
             Some([program, args @ ..]) => {
                 Transport::Command(program.into(), args.iter().map(OsString::from).collect())
             }
@@ -114,6 +124,14 @@ impl Options {
                 return Err(Error::invalid(format_args!(
                     "\"{other}\" is not one of: auto, each, all"
                 )));
+            }
+        });
+        pool = pool.priority(match self.priority.as_deref() {
+            None | Some("beside-game") => Priority::BesideGame,
+            Some("low") => Priority::Low,
+            Some("normal") => Priority::Normal,
+            Some(other) => {
+                return Err(Error::invalid(format_args!("\"{other}\" is not one of: beside-game, low, normal")));
             }
         });
         if let Some(cpu) = self.deadline_ms.map(|it| Duration::from_millis(it as u64)) {

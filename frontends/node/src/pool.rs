@@ -7,26 +7,35 @@ use std::time::Duration;
 
 use chunkboard::{ChunkPos, DrainBudget, Event, Pool, Transport};
 use chunkboard_builtin::foreign::{ByteStore, WorldOptions};
-use chunkboard_builtin::{Builtin, Error};
+use chunkboard_builtin::{Code, Error};
 use napi::Env;
 use napi::bindgen_prelude::{BufferSlice, Uint8ArraySlice};
 use napi_derive::napi;
 
-use crate::errands::{Errand, Errands, Store, Target};
+use crate::errands::{Errand, Errands, Index, Store, Target};
 use crate::job::{Job, job};
-use crate::module::Options;
+use crate::module::{Built, Options};
 use crate::wake::{Callback, waker};
 use crate::worker::invitations;
-use crate::world::NativeWorld;
-use crate::{reworded, throw};
+use crate::world::{Commons, NativeWorld};
+use crate::{throw, to_json};
 
 #[napi(object)]
 pub struct Opening {
     pub seed: Option<String>,
     pub folder: Option<String>,
     pub context: Option<String>,
-    /// A store's stage, its number, and whether it saves.
-    pub store: Option<(String, u32, bool)>,
+    pub store: Option<StoreOptions>,
+}
+
+#[napi(object)]
+pub struct StoreOptions {
+    pub payload: String,
+    /// The number that its errands carry.
+    pub target: u32,
+    pub saves: bool,
+    /// The x and z of each chunk that it has, if it lists them.
+    pub positions: Option<Vec<i32>>,
 }
 
 /// A drained event.
@@ -39,16 +48,15 @@ pub struct Delivery<'env> {
     pub x: i32,
     pub z: i32,
     pub data: Option<BufferSlice<'env>>,
-    pub message: Option<String>,
+    /// As JSON.
+    pub error: Option<String>,
 }
 
 #[napi]
 pub struct NativePool {
     /// Written only to take the pool out, when no job is reading.
     pool: Arc<RwLock<Option<Pool>>>,
-    builtin: Option<Builtin>,
-    callback: Arc<Callback>,
-    errands: Arc<Errands>,
+    commons: Arc<Commons>,
     /// What its threads join it by.
     #[napi(readonly)]
     pub number: u32,
@@ -59,14 +67,15 @@ pub struct NativePool {
 pub fn start_pool(env: &Env, options: Options, callback: Callback) -> Job<'_> {
     static POOLS: AtomicU32 = AtomicU32::new(0);
     job(env, move || {
-        let (pipeline, builtin) = options.pipeline()?;
-        let (pool, callback) = (options.builder(pipeline)?.start()?, Arc::new(callback));
+        let built = options.build()?;
+        let (pool, callback) = (options.builder(built.pipeline.clone())?.start()?, Arc::new(callback));
         // Relaxed: the numbers need only differ.
         let (errands, number) = (Errands::new(waker(&callback, -1.0)), POOLS.fetch_add(1, Relaxed));
         if options.transport() == Transport::Guests {
             invitations().insert(number, pool.invitations());
         }
-        Ok(NativePool { pool: Arc::new(Some(pool).into()), builtin, callback, errands, number })
+        let commons = Arc::new(Commons { built, callback, errands });
+        Ok(NativePool { pool: Arc::new(Some(pool).into()), commons, number })
     })
 }
 
@@ -90,12 +99,12 @@ fn stop(pool: &RwLock<Option<Pool>>, number: u32) -> Result<(), Error> {
 impl NativePool {
     #[napi(catch_unwind)]
     pub fn open_world<'env>(&self, env: &'env Env, opening: Opening) -> Job<'env> {
-        let (pool, builtin) = (self.pool.clone(), self.builtin.clone());
-        let (callback, errands) = (self.callback.clone(), self.errands.clone());
-        let store = opening.store.map(|(stage, number, saves)| -> (_, Box<dyn ByteStore>) {
-            (stage, Box::new(Store(Target { errands: errands.clone(), number }, saves)))
+        let (pool, commons) = (self.pool.clone(), self.commons.clone());
+        let index = opening.store.as_ref().map(|store| Index::new(store.positions.as_deref()));
+        let store = opening.store.zip(index.clone()).map(|(store, index)| -> (_, Box<dyn ByteStore>) {
+            let target = Target { errands: commons.errands.clone(), number: store.target };
+            (store.payload, Box::new(Store { target, saves: store.saves, index }))
         });
-        let has_store = store.is_some();
         let options = WorldOptions {
             seed: opening.seed.as_deref().map(chunkboard::parse_seed),
             folder: opening.folder.map(Into::into),
@@ -103,26 +112,26 @@ impl NativePool {
             store,
         };
         job(env, move || {
-            with(&pool, |pool| {
-                let world = options.open(pool, builtin.as_ref())?;
-                Ok(NativeWorld::new(
-                    (world, has_store),
-                    (pool.pipeline().clone(), builtin),
-                    callback,
-                    errands,
-                ))
-            })
+            let Built { builtin, sizes, .. } = &commons.built;
+            let world = with(&pool, |pool| options.open_sized(pool, builtin.as_ref(), sizes))?;
+            Ok(NativeWorld::new(world, index, commons))
         })
+    }
+
+    /// Has the express threads take every task, or stop doing so.
+    #[napi(catch_unwind)]
+    pub fn cover(&self, is_needed: bool) {
+        invitations().get(&self.number).into_iter().flatten().for_each(|invitation| invitation.cover(is_needed));
     }
 
     #[napi(catch_unwind)]
     pub fn take_errands(&self) -> Vec<Errand> {
-        self.errands.take()
+        self.commons.errands.take()
     }
 
     #[napi(catch_unwind)]
     pub fn answer(&self, id: u32, data: Option<Uint8ArraySlice<'_>>, error: Option<String>) {
-        self.errands.answer(id, error.map_or_else(|| Ok(data.map(|it| it.to_vec())), Err));
+        self.commons.errands.answer(id, error.map_or_else(|| Ok(data.map(|it| it.to_vec())), Err));
     }
 
     /// The most urgent event. The caller keeps the budget, so that its own handling counts.
@@ -134,32 +143,20 @@ impl NativePool {
             Ok(taken.map(|event| (event, pool.pipeline().clone())))
         });
         let Some((event, pipeline)) = taken.map_err(throw)? else { return Ok(None) };
-        let trouble =
-            |kind, world, message| (kind, world, None, ChunkPos::default(), Some(message));
-        let (kind, world, stage, pos, message) = match &event {
+        let trouble = |kind, world, error| (kind, world, None, ChunkPos::default(), Some(error));
+        let (kind, world, stage, pos, error) = match &event {
             Event::Ready(it) => ("chunk", it.world().get(), Some(it.stage()), it.pos(), None),
-            Event::Left { world, stage, pos, .. } => {
-                ("left", world.get(), Some(*stage), *pos, None)
+            Event::Left { world, stage, pos, .. } => ("left", world.get(), Some(*stage), *pos, None),
+            Event::Entered { world, stage, pos, .. } => ("entered", world.get(), Some(*stage), *pos, None),
+            Event::Exited { world, stage, pos, .. } => ("exited", world.get(), Some(*stage), *pos, None),
+            Event::Failed { world, stage, pos, failure, .. } => {
+                ("error", world.get(), Some(*stage), *pos, Some(Error::failure(Code::Failed, failure)))
             }
-            Event::Entered { world, stage, pos, .. } => {
-                ("entered", world.get(), Some(*stage), *pos, None)
-            }
-            Event::Exited { world, stage, pos, .. } => {
-                ("exited", world.get(), Some(*stage), *pos, None)
-            }
-            Event::Failed { world, failure, .. } | Event::EditFailed { world, failure, .. } => {
-                trouble("Failed", world.get(), failure.to_string())
-            }
-            Event::SaveFailed { world, failure, .. } => {
-                trouble("Unsaved", world.get(), failure.to_string())
-            }
-            Event::Overdue { failure, .. } => {
-                ("overdue", 0, None, failure.pos(), Some(failure.to_string()))
-            }
-            Event::Panicked { message, .. } => trouble("warning", 0, message.clone()),
-            Event::Broken { reason, .. } => {
-                trouble("broken", 0, chunkboard::Error::Broken(reason.clone()).to_string())
-            }
+            Event::EditFailed { world, failure, .. } => trouble("error", world.get(), Error::failure(Code::Failed, failure)),
+            Event::SaveFailed { world, failure, .. } => trouble("error", world.get(), Error::failure(Code::Unsaved, failure)),
+            Event::Overdue { failure, .. } => ("overdue", 0, None, failure.pos(), Some(Error::failure(Code::Failed, failure))),
+            Event::Panicked { message, .. } => trouble("warning", 0, Error::new(Code::System, message)),
+            Event::Broken { reason, .. } => trouble("broken", 0, chunkboard::Error::Broken(reason.clone()).into()),
             _ => return self.take(env),
         };
         let bytes = if let Event::Ready(chunk) = &event { chunk.bytes() } else { None };
@@ -177,13 +174,13 @@ impl NativePool {
             x: pos.x,
             z: pos.z,
             data: bytes.map(|bytes| BufferSlice::copy_from(env, bytes)).transpose()?,
-            message: message.as_deref().map(reworded),
+            error: error.map(to_json),
         }))
     }
 
     #[napi(catch_unwind)]
     pub fn arm(&self) {
-        let _ = self.call(|pool| pool.wake_when_ready(waker(&self.callback, 0.0)));
+        let _ = self.call(|pool| pool.wake_when_ready(waker(&self.commons.callback, 0.0)));
     }
 
     #[napi(catch_unwind)]
@@ -216,7 +213,7 @@ impl NativePool {
     /// For a process that is exiting, and has no loop left to block.
     #[napi(catch_unwind)]
     pub fn close_now(&self) -> napi::Result<()> {
-        self.errands.close();
+        self.commons.errands.close();
         stop(&self.pool, self.number).map_err(throw)
     }
 

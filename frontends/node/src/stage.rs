@@ -1,4 +1,4 @@
-//! Calling a stage's JavaScript, on the thread that has claimed its task.
+//! Handing a task to a stage's JavaScript, on the thread that has claimed it.
 //!
 //! Each call gets one new `ArrayBuffer`, the *parcel*: a header, a table of the inputs, copies of the
 //! small ones, and room for a small output. Larger arrays are *lent*: each is a buffer over the board
@@ -6,30 +6,25 @@
 //! JavaScript can never reach the board outside its task. `lib/task.js` is the other side.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::panic::resume_unwind;
 use std::ptr;
 
 use chunkboard::{FeatureRng, StageError};
 use chunkboard_builtin::foreign::Call;
-use napi::bindgen_prelude::{FromNapiValue, Unknown};
+use napi::bindgen_prelude::Unknown;
 use napi::sys::{self, Status::napi_ok, napi_env, napi_value};
 use napi::{Env, JsValue};
+
+use crate::fiber::{Reply, Step, pause};
 
 /// The largest array that is copied, and the most that are copied for one task.
 const SMALL: usize = 4096;
 const ALL_SMALL: usize = 64 << 10;
-/// In 32-bit words: x, z, the step, the output's offset, and the seed.
-const HEADER: usize = 6;
+/// In 32-bit words: x, z, the step, the output's offset, the seed, and the code's number.
+const HEADER: usize = 7;
 /// In place of an input's offset.
 const LENT: i32 = -1;
-
-/// A JavaScript function, for as long as the native call that was given it.
-#[derive(Clone, Copy)]
-struct Host {
-    env: napi_env,
-    run: napi_value,
-}
 
 /// One call to JavaScript, as the addon's functions see it meanwhile.
 pub struct Frame<'a, 'b> {
@@ -39,46 +34,25 @@ pub struct Frame<'a, 'b> {
     pub error: Option<StageError>,
     /// References to what has been lent.
     lent: Vec<sys::napi_ref>,
+    /// Where a small output starts in the parcel.
+    output: usize,
 }
 
 thread_local! {
-    static HOST: Cell<Option<Host>> = const { Cell::new(None) };
-    static FRAME: Cell<*mut Frame<'static, 'static>> = const { Cell::new(ptr::null_mut()) };
-}
-
-/// Has the stages that run inside `work` call `run`.
-pub fn hosting<T>(env: &Env, run: Unknown<'_>, work: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Host>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            HOST.set(self.0);
-        }
-    }
-    let _restore = Restore(HOST.replace(Some(Host { env: env.raw(), run: run.raw() })));
-    work()
-}
-
-/// Whether JavaScript can still be called here.
-pub fn is_hosting() -> bool {
-    HOST.get().is_some()
+    static FRAME: RefCell<Option<Frame<'static, 'static>>> = const { RefCell::new(None) };
 }
 
 /// Calls `then` with the task that this thread's JavaScript is in, if any.
 pub fn with_frame<T>(then: impl FnOnce(&mut Frame<'_, '_>) -> T) -> Option<T> {
-    let frame = FRAME.replace(ptr::null_mut());
-    // SAFETY: `run` leaves its frame alone while JavaScript runs, and taking the pointer out makes this
-    // the only borrow.
-    let result = unsafe { frame.as_mut() }.map(then);
-    FRAME.set(frame);
-    result
+    FRAME.with_borrow_mut(|frame| frame.as_mut().map(then))
 }
 
 /// A buffer for JavaScript.
-pub struct Lent(napi_value);
+pub struct JsBuffer(napi_value);
 
-impl napi::bindgen_prelude::ToNapiValue for Lent {
-    unsafe fn to_napi_value(_: napi_env, lent: Self) -> napi::Result<napi_value> {
-        Ok(lent.0)
+impl napi::bindgen_prelude::ToNapiValue for JsBuffer {
+    unsafe fn to_napi_value(_: napi_env, buffer: Self) -> napi::Result<napi_value> {
+        Ok(buffer.0)
     }
 }
 
@@ -88,7 +62,7 @@ impl Frame<'_, '_> {
         &mut self,
         env: &Env,
         pick: impl FnOnce(&mut Call<'_>) -> Result<*const [u8], StageError>,
-    ) -> Result<Lent, StageError> {
+    ) -> Result<JsBuffer, StageError> {
         let (bytes, env) = (pick(self.call)?, env.raw());
         let (mut buffer, mut reference, start) =
             (ptr::null_mut(), ptr::null_mut(), bytes.cast_mut().cast());
@@ -107,7 +81,7 @@ impl Frame<'_, '_> {
         };
         self.lent.extend(is_made.then_some(reference));
         is_made
-            .then_some(Lent(buffer))
+            .then_some(JsBuffer(buffer))
             .ok_or_else(|| StageError::new("this runtime allows no external buffers"))
     }
 }
@@ -127,7 +101,7 @@ fn offsets<'a>(
     })
 }
 
-fn pack(call: &Call<'_>, parcel: &mut [u8]) {
+fn pack(number: u32, call: &Call<'_>, parcel: &mut [u8]) {
     let mut put = |at: usize, bytes: &[u8]| parcel[at..][..bytes.len()].copy_from_slice(bytes);
     let (pos, step, count) =
         (call.task.pos(), call.step.map_or(-1, |it| it as i32), call.inputs().len());
@@ -140,92 +114,66 @@ fn pack(call: &Call<'_>, parcel: &mut [u8]) {
         start.inspect(|&start| put(start, bytes));
     }
     put(16, &call.task.seed().to_ne_bytes());
+    put(24, &number.to_ne_bytes());
 }
 
-/// Runs the code with this number. JavaScript answers with the length of a small output, or a message.
+/// Has JavaScript run the code with this number.
 pub fn run(number: u32, call: &mut Call<'_>) -> Result<(), StageError> {
-    let Some(host) = HOST.get() else {
-        return Err(StageError::new(
-            "its JavaScript cannot run: no worker that loads the module could be started",
-        ));
-    };
-    let mut scope = ptr::null_mut();
-    // SAFETY: the host is this thread's, and the scope is closed below.
-    unsafe { sys::napi_open_handle_scope(host.env, &mut scope) };
-    // SAFETY: likewise, and a scope is open.
-    let outcome = unsafe { host.run(number, call) };
-    // SAFETY: it is the innermost, and nothing from it is used again.
-    unsafe { sys::napi_close_handle_scope(host.env, scope) };
-    outcome.unwrap_or_else(|| {
+    match pause(Step::Task(number, ptr::from_mut(call).cast())) {
+        Some(Reply::Ran(outcome)) => outcome,
         // As a panic, it is tried again by another worker.
-        HOST.set(None);
-        resume_unwind(Box::new(
-            "its JavaScript thread was stopped, for its deadline or a full heap",
-        ))
-    })
+        Some(_) => resume_unwind(Box::new("its JavaScript thread was stopped, for its deadline, a full heap or an exit")),
+        None => Err(StageError::new("its JavaScript cannot run: no worker that loads the module could be started")),
+    }
 }
 
-impl Host {
-    /// `None` if the engine has stopped running JavaScript.
-    ///
-    /// # Safety
-    /// It must be this thread's, with a handle scope open.
-    unsafe fn run(self, number: u32, call: &mut Call<'_>) -> Option<Result<(), StageError>> {
-        let (Self { env, run }, ok) = (self, |status| (status == napi_ok).then_some(()));
-        let output = offsets(call).last()?.1?;
-        let size = output + Some(call.sink.room()).filter(|&it| it <= SMALL).unwrap_or(0);
-        let (mut arguments, mut data, mut answer) =
-            ([ptr::null_mut(); 2], ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the caller's promise. The new buffer has `size` bytes, which nothing else has yet.
-        unsafe {
-            ok(sys::napi_create_uint32(env, number, &mut arguments[0]))?;
-            ok(sys::napi_create_arraybuffer(env, size, &mut data, &mut arguments[1]))?;
-            pack(call, std::slice::from_raw_parts_mut(data.cast(), size));
-        }
-
-        let mut frame = Frame { call, rngs: Vec::new(), error: None, lent: Vec::new() };
-        FRAME.set((&raw mut frame).cast());
-        // SAFETY: every handle is of this scope or an outer one.
-        let status =
-            unsafe { sys::napi_call_function(env, run, run, 2, arguments.as_ptr(), &mut answer) };
-        FRAME.set(ptr::null_mut());
-        // SAFETY: likewise. A pending exception would keep buffers from being detached.
-        unsafe {
-            if status != napi_ok {
-                sys::napi_get_and_clear_last_exception(env, &mut answer);
-            }
-            for reference in frame.lent.drain(..) {
-                let mut buffer = ptr::null_mut();
-                sys::napi_get_reference_value(env, reference, &mut buffer);
-                sys::napi_detach_arraybuffer(env, buffer);
-                sys::napi_delete_reference(env, reference);
-            }
-        }
-        ok(status)?;
-
-        let (mut len, mut size) = (0, 0);
-        // SAFETY: likewise. The parcel is looked up again, since JavaScript may have transferred it.
-        unsafe {
-            let outcome = if sys::napi_get_value_uint32(env, answer, &mut len) == napi_ok {
-                ok(sys::napi_get_arraybuffer_info(env, arguments[1], &mut data, &mut size))?;
-                let parcel = if size > 0 {
-                    std::slice::from_raw_parts(data.cast::<u8>(), size)
-                } else {
-                    &[]
-                };
-                match parcel.get(output..output + len as usize) {
-                    _ if len == 0 => Ok(()),
-                    Some(bytes) => {
-                        frame.call.sink.output(bytes.len()).map(|it| it.copy_from_slice(bytes))
-                    }
-                    None => Err(StageError::new("it gave its output's buffer away")),
-                }
-            } else {
-                frame.error = None;
-                Err(StageError::new(String::from_napi_value(env, answer).ok()?))
-            };
-            sys::napi_detach_arraybuffer(env, arguments[1]);
-            Some(frame.error.map_or(outcome, Err))
-        }
+/// Makes a call this thread's task, and returns its parcel.
+///
+/// # Safety
+/// The call must stay valid, and be left alone, until [`end`] or [`abandon`].
+pub unsafe fn begin(env: &Env, number: u32, call: *mut Call<'static>) -> napi::Result<JsBuffer> {
+    // SAFETY: the caller's promise.
+    let call = unsafe { &mut *call };
+    let output = offsets(call).last().and_then(|(_, start)| start).expect("the output has a place");
+    let size = output + Some(call.sink.room()).filter(|&room| room <= SMALL).unwrap_or(0);
+    let (mut parcel, mut data) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the new buffer has `size` bytes, which nothing else has yet.
+    unsafe {
+        napi::check_status!(sys::napi_create_arraybuffer(env.raw(), size, &mut data, &mut parcel))?;
+        pack(number, call, std::slice::from_raw_parts_mut(data.cast(), size));
     }
+    FRAME.set(Some(Frame { call, rngs: Vec::new(), error: None, lent: Vec::new(), output }));
+    Ok(JsBuffer(parcel))
+}
+
+/// Takes every buffer back, and with them a small output of the length that JavaScript has answered.
+pub fn end(env: &Env, parcel: Unknown<'_>, answer: Result<usize, StageError>) -> Result<(), StageError> {
+    let frame = FRAME.take().ok_or_else(|| StageError::new("no task is running"))?;
+    let (env, parcel) = (env.raw(), parcel.raw());
+    let (mut data, mut size) = (ptr::null_mut(), 0);
+    // SAFETY: every handle is of this call's scope. The parcel is looked up again, since JavaScript may
+    // have transferred it, and its bytes are used before it is detached.
+    unsafe {
+        for reference in frame.lent {
+            let mut buffer = ptr::null_mut();
+            sys::napi_get_reference_value(env, reference, &mut buffer);
+            sys::napi_detach_arraybuffer(env, buffer);
+            sys::napi_delete_reference(env, reference);
+        }
+        sys::napi_get_arraybuffer_info(env, parcel, &mut data, &mut size);
+        let bytes = if size > 0 { std::slice::from_raw_parts(data.cast::<u8>(), size) } else { &[] };
+        let outcome = answer.and_then(|len| match (frame.error, bytes.get(frame.output..frame.output + len)) {
+            (Some(error), _) => Err(error),
+            _ if len == 0 => Ok(()),
+            (_, Some(small)) => frame.call.sink.output(len).map(|output| output.copy_from_slice(small)),
+            (_, None) => Err(StageError::new("it gave its output's buffer away")),
+        });
+        sys::napi_detach_arraybuffer(env, parcel);
+        outcome
+    }
+}
+
+/// Forgets the task of a thread whose JavaScript will never end it.
+pub fn abandon() {
+    FRAME.set(None);
 }

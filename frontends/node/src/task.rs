@@ -6,7 +6,7 @@ use napi::Env;
 use napi::bindgen_prelude::{BigInt, BufferSlice};
 use napi_derive::napi;
 
-use crate::stage::{Frame, Lent, with_frame};
+use crate::stage::{Frame, JsBuffer, with_frame};
 
 fn in_task<T>(then: impl FnOnce(&mut Frame<'_, '_>) -> Result<T, StageError>) -> napi::Result<T> {
     let result = with_frame(|frame| {
@@ -17,7 +17,7 @@ fn in_task<T>(then: impl FnOnce(&mut Frame<'_, '_>) -> Result<T, StageError>) ->
 
 /// The input with this number.
 #[napi(catch_unwind)]
-pub fn task_input(env: &Env, number: u32) -> napi::Result<Lent> {
+pub fn task_input(env: &Env, number: u32) -> napi::Result<JsBuffer> {
     in_task(|frame| {
         frame.lend(env, |call| Ok(call.inputs().nth(number as usize).flatten().unwrap_or_default()))
     })
@@ -25,13 +25,13 @@ pub fn task_input(env: &Env, number: u32) -> napi::Result<Lent> {
 
 /// So many zeroed bytes as the output.
 #[napi(catch_unwind)]
-pub fn task_output(env: &Env, len: u32) -> napi::Result<Lent> {
+pub fn task_output(env: &Env, len: u32) -> napi::Result<JsBuffer> {
     in_task(|frame| frame.lend(env, |call| Ok(call.sink.output(len as usize)?)))
 }
 
 /// A chunk for a patched stage to change.
 #[napi(catch_unwind)]
-pub fn task_chunk(env: &Env, x: i32, z: i32) -> napi::Result<Lent> {
+pub fn task_chunk(env: &Env, x: i32, z: i32) -> napi::Result<JsBuffer> {
     in_task(|frame| frame.lend(env, |call| Ok(call.sink.chunk(ChunkPos::new(x, z))?)))
 }
 

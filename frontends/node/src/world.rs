@@ -4,14 +4,16 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use chunkboard::{Area, Band, Edit, Pipeline, Stream, View, Viewer, World};
+use chunkboard::{Area, Band, Edit, Stage, Stream, View, Viewer, World};
+use chunkboard_builtin::foreign::SizedStage;
 use chunkboard_builtin::{Builtin, Error, byte_stage};
 use napi::Env;
 use napi::bindgen_prelude::{BufferSlice, Uint8ArraySlice};
 use napi_derive::napi;
 
-use crate::errands::{Errands, Target};
+use crate::errands::{Errands, Index, Target};
 use crate::job::{Job, job};
+use crate::module::Built;
 use crate::wake::{Callback, waker};
 use crate::{block_of, throw};
 
@@ -19,12 +21,16 @@ use crate::{block_of, throw};
 pub struct NativeWorld {
     /// A pending job keeps `self` borrowed.
     world: RefCell<Option<World>>,
-    /// Whether its store is JavaScript's.
-    has_store: bool,
-    pipeline: Pipeline,
-    builtin: Option<Builtin>,
-    callback: Arc<Callback>,
-    errands: Arc<Errands>,
+    /// If it has a store of JavaScript's.
+    index: Option<Arc<Index>>,
+    commons: Arc<Commons>,
+}
+
+/// What a pool shares with its worlds.
+pub struct Commons {
+    pub built: Built,
+    pub callback: Arc<Callback>,
+    pub errands: Arc<Errands>,
 }
 
 #[napi(object)]
@@ -48,17 +54,17 @@ fn band_of(name: &str) -> napi::Result<Band> {
 
 #[napi]
 impl NativeWorld {
-    pub fn new(
-        (world, has_store): (World, bool),
-        (pipeline, builtin): (Pipeline, Option<Builtin>),
-        callback: Arc<Callback>,
-        errands: Arc<Errands>,
-    ) -> Self {
-        Self { world: Some(world).into(), has_store, pipeline, builtin, callback, errands }
+    pub fn new(world: World, index: Option<Arc<Index>>, commons: Arc<Commons>) -> Self {
+        Self { world: Some(world).into(), index, commons }
+    }
+
+    fn sized(&self, payload: &str) -> napi::Result<SizedStage> {
+        let Built { pipeline, sizes, .. } = &self.commons.built;
+        sizes.stage(pipeline, payload).map_err(throw)
     }
 
     fn builtin(&self) -> napi::Result<&Builtin> {
-        self.builtin
+        self.commons.built.builtin
             .as_ref()
             .ok_or_else(|| throw(Error::invalid("only the built-in world has blocks")))
     }
@@ -77,7 +83,7 @@ impl NativeWorld {
     #[napi(catch_unwind)]
     pub fn facts(&self) -> napi::Result<Facts> {
         let (world, height) =
-            (self.world()?, self.builtin.as_ref().map(|it| it.generator.height()));
+            (self.world()?, self.commons.built.builtin.as_ref().map(|it| it.generator.height()));
         let (id, seed) = (world.id().get() as f64, world.seed().to_string());
         Ok(Facts {
             id,
@@ -96,10 +102,10 @@ impl NativeWorld {
         corners: (i32, i32, i32, i32),
         band: String,
     ) -> napi::Result<NativeRequest> {
-        let stage = byte_stage(&self.pipeline, &payload).map_err(throw)?;
+        let stage = byte_stage(&self.commons.built.pipeline, &payload).map_err(throw)?;
         let area = Area::between((corners.0, corners.1), (corners.2, corners.3));
         let stream = self.world()?.stream(stage, area, band_of(&band)?).map_err(throw)?;
-        Ok(NativeRequest { stream: Some(stream), waker: waker(&self.callback, number) })
+        Ok(NativeRequest { stream: Some(stream), waker: waker(&self.commons.callback, number) })
     }
 
     #[napi(catch_unwind)]
@@ -110,14 +116,15 @@ impl NativeWorld {
         z: i32,
         distance: u32,
     ) -> napi::Result<NativeViewer> {
-        let view = View::new(byte_stage(&self.pipeline, &payload).map_err(throw)?, distance);
-        Ok(NativeViewer { viewer: Some(self.world()?.viewer((x, z), [view]).map_err(throw)?) })
+        let stage = byte_stage(&self.commons.built.pipeline, &payload).map_err(throw)?;
+        let viewer = self.world()?.viewer((x, z), [View::new(stage, distance)]).map_err(throw)?;
+        Ok(NativeViewer { viewer: Some(viewer), stage })
     }
 
     #[napi(catch_unwind)]
     pub fn set_block(&self, x: i32, y: i32, z: i32, id: u16) -> napi::Result<()> {
         let edits = self.builtin()?.block_edits([x, y, z], block_of(id)?).map_err(throw)?;
-        if self.has_store {
+        if self.index.is_some() {
             self.edit(edits).map(drop)
         } else {
             self.world()?.edit(edits).map_err(throw)
@@ -132,25 +139,17 @@ impl NativeWorld {
         z: i32,
         data: Uint8ArraySlice<'_>,
     ) -> napi::Result<bool> {
-        self.edit([Edit::replace(
-            byte_stage(&self.pipeline, &payload).map_err(throw)?,
-            (x, z),
-            (*data).into(),
-        )])
+        self.edit([self.sized(&payload)?.replace((x, z).into(), data.to_vec()).map_err(throw)?])
     }
 
     /// Has the function with this number change a chunk, by an errand.
     #[napi(catch_unwind)]
     pub fn rewrite(&self, payload: String, x: i32, z: i32, number: u32) -> napi::Result<bool> {
-        let target = Target { errands: self.errands.clone(), number };
-        let stage = byte_stage(&self.pipeline, &payload).map_err(throw)?;
-        self.edit([Edit::rewrite(stage, (x, z), move |old| {
+        let target = Target { errands: self.commons.errands.clone(), number };
+        let pos = (x, z).into();
+        self.edit([self.sized(&payload)?.rewrite(pos, move |old| {
             let target = &target;
-            Ok(target
-                .errands
-                .ask(("edit", target.number), &[((x, z).into(), old)])?
-                .unwrap_or_default()
-                .into())
+            Ok(target.errands.ask(("edit", target.number), &[(pos, old)])?.unwrap_or_default())
         })])
     }
 
@@ -163,8 +162,9 @@ impl NativeWorld {
 
     #[napi(catch_unwind)]
     pub fn forget(&self, corners: (i32, i32, i32, i32)) -> napi::Result<()> {
-        self.world()
-            .map(|it| it.forget(Area::between((corners.0, corners.1), (corners.2, corners.3))))
+        let area = Area::between((corners.0, corners.1), (corners.2, corners.3));
+        self.index.iter().for_each(|index| index.add(area));
+        self.world().map(|world| world.forget(area))
     }
 
     #[napi(catch_unwind)]
@@ -182,7 +182,7 @@ impl NativeWorld {
     #[napi(catch_unwind)]
     pub fn close(&self) {
         // Dropping it may wait for a load, which may wait for this thread.
-        if let Some(world) = self.world.take().filter(|_| self.has_store) {
+        if let Some(world) = self.world.take().filter(|_| self.index.is_some()) {
             std::thread::spawn(move || drop(world));
         }
     }
@@ -234,6 +234,7 @@ impl NativeRequest {
 #[napi]
 pub struct NativeViewer {
     viewer: Option<Viewer>,
+    stage: Stage<[u8]>,
 }
 
 #[napi]
@@ -248,6 +249,12 @@ impl NativeViewer {
     #[napi(catch_unwind)]
     pub fn move_to(&mut self, x: i32, z: i32) {
         self.viewer.iter_mut().for_each(|viewer| viewer.move_to((x, z)));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_distance(&mut self, distance: u32) -> napi::Result<()> {
+        let view = View::new(self.stage, distance);
+        self.viewer.as_mut().map_or(Ok(()), |viewer| viewer.set_views([view])).map_err(throw)
     }
 
     #[napi(catch_unwind)]

@@ -44,7 +44,7 @@ for (const transport of ['processes', 'threads']) {
       const mistakes = {
         1: /RangeError: no ore at this depth at dig \(stages\.js:\d+:\d+\) at /,
         4: /needs 1000000 items, over the/,
-        5: /returned a promise/,
+        5: /Error: late/,
         6: /an array was kept past its task/,
         7: /cannot be used after its function has returned/,
         8: /as only a decoration stage can/,
@@ -92,7 +92,7 @@ test('a module that cannot be used is refused with its cause', async (t) => {
   await assert.rejects(Pool.start({ module: file }), { code: 'Invalid', message: /Cannot find module/ });
   writeFileSync(`${file}2.mjs`, 'export default (pipeline) => { if (process.argv.includes("--chunkboard-worker")) throw new Error("not here"); pipeline.builtin(); };');
   await assert.rejects(Pool.start({ module: `${file}2.mjs` }), { code: 'Refused', message: /not here/ });
-  const mistakes = { async: /is async/, reads: /pairs of a stage and a radius/, step: /"vegetation" is not one of: raw_generation/ };
+  const mistakes = { generator: /is a generator function/, reads: /pairs of a stage and a radius/, step: /"vegetation" is not one of: raw_generation/ };
   for (const [mistake, message] of Object.entries(mistakes)) await assert.rejects(Pool.start({ module, settings: { mistake } }), { code: 'Invalid', message });
 });
 

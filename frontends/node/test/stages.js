@@ -31,7 +31,7 @@ const MISTAKES = [
 
 export default function (pipeline, { length = 2, impure, tame, builtin, broken, mistake }) {
   if (broken && existsSync(broken)) throw new Error('the module has been broken');
-  if (mistake === 'async') pipeline.stage('late', { type: Uint8Array, length: 1 }, async () => {});
+  if (mistake === 'generator') pipeline.stage('late', { type: Uint8Array, length: 1 }, function* () {});
   if (mistake === 'reads') pipeline.stage('lost', { type: Uint8Array, length: 1, reads: { base: 1 } }, () => {});
   if (mistake === 'step') pipeline.feature('vegetation', 100, () => {});
   if (builtin) {

@@ -1,11 +1,14 @@
 //! Following the workers: what they have finished, and what to do when they die, hang or starve.
 
+mod restarts;
+
 use std::time::Duration;
 
 use chunkboard_board::{Band, Phase, SlotId, WorkerId};
 use chunkboard_worker::{Crew, Death, Ending, Overdue};
 
 use crate::channel::event::Event;
+use crate::keeper::supervisor::restarts::Restarts;
 use crate::table::demand::Table;
 use crate::table::tasks::TaskState;
 use crate::types::error::{Cause, Failure};
@@ -19,6 +22,8 @@ const PREFETCH: usize = 8;
 pub struct Supervisor {
     pub crew: Crew,
     rescue_after: Option<Duration>,
+    /// For an interpreter's workers, whose place no thread of this process can take.
+    restarts: Option<Restarts>,
     /// How far each worker's journal has been read.
     journals: Vec<u64>,
     slots: Vec<SlotId>,
@@ -28,10 +33,11 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn new(crew: Crew, rescue_after: Option<Duration>) -> Self {
+    pub fn new(crew: Crew, rescue_after: Option<Duration>, is_interpreted: bool) -> Self {
+        let restarts = is_interpreted.then(|| Restarts::new(crew.site().setup.workers));
         let journals = vec![0; crew.site().setup.workers];
         let (swept_at, progressed_at) = Default::default();
-        Self { crew, rescue_after, journals, slots: Vec::new(), swept_at, progressed_at }
+        Self { crew, rescue_after, restarts, journals, slots: Vec::new(), swept_at, progressed_at }
     }
 
     /// Takes in finished tasks, buries the dead, sweeps when due, and starts replacements. Returns
@@ -42,6 +48,9 @@ impl Supervisor {
         }
         let mut sweep = !self.read_journals(table, now);
         while let Some(death) = self.crew.next_death(now) {
+            if let Some(restarts) = &mut self.restarts {
+                restarts.note(&death, self.journals[death.worker.index()], now);
+            }
             bury(table, death);
             sweep = true;
         }
@@ -55,7 +64,10 @@ impl Supervisor {
             table.age_batches();
         }
         self.rescue(table, now);
-        self.crew.replace(now)
+        match &mut self.restarts {
+            Some(restarts) => restarts.replace(&mut self.crew, table, now),
+            None => self.crew.replace(now),
+        }
     }
 
     /// Returns false if a journal has overflowed.

@@ -1,11 +1,13 @@
-//! A worker process, as its parent sees it. Its standard input is a socket to the parent.
+//! A worker process, as its parent sees it. Its standard input is a socket to the parent. Until it
+//! has answered, its standard error is relayed, so that the parent can say why it did not start.
 
 use std::ffi::{CString, OsStr, OsString};
-use std::io::{self, Read};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use chunkboard_board::Key;
@@ -23,9 +25,48 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const FAULTS: [Signal; 7] =
     [Signal::SEGV, Signal::BUS, Signal::ILL, Signal::FPE, Signal::ABORT, Signal::TRAP, Signal::SYS];
 
+/// How much of what a worker has printed is kept, from the end.
+const LAST_WORDS: usize = 2048;
+
 pub struct Process {
     pid: Pid,
     socket: UnixStream,
+    relay: Arc<Relay>,
+}
+
+/// The end of what a starting worker has written to its standard error.
+#[derive(Default)]
+struct Relay {
+    heard: Mutex<Heard>,
+    ended: Condvar,
+}
+
+#[derive(Default)]
+struct Heard {
+    tail: Vec<u8>,
+    is_all: bool,
+}
+
+impl Relay {
+    /// Copies to this process's standard error until the last writer has gone.
+    fn start(from: PipeReader) -> io::Result<Arc<Self>> {
+        let relay = Arc::new(Self::default());
+        let this = relay.clone();
+        let copy = move || {
+            let mut buffer = [0; 4096];
+            let heard = || this.heard.lock().unwrap_or_else(PoisonError::into_inner);
+            while let Ok(len @ 1..) = retry_on_intr(|| rustix::io::read(&from, &mut buffer)) {
+                let _ = io::stderr().write_all(&buffer[..len]);
+                let tail = &mut heard().tail;
+                tail.extend(&buffer[..len]);
+                tail.drain(..tail.len().saturating_sub(LAST_WORDS));
+            }
+            heard().is_all = true;
+            this.ended.notify_all();
+        };
+        std::thread::Builder::new().name("chunkboard-relay".into()).stack_size(128 << 10).spawn(copy)?;
+        Ok(relay)
+    }
 }
 
 /// The numbers that a folder's entries are named by.
@@ -40,7 +81,13 @@ impl Process {
     pub fn spawn(program: &Path, args: &[OsString]) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let mut actions = PosixSpawnFileActions::init()?;
+        let (errors, their_errors) = io::pipe()?;
+        let relay = Relay::start(errors)?;
+        // A copy, because Node has its own streams closed on `exec`.
+        let output = io::stdout().as_fd().try_clone_to_owned().ok();
         actions.add_dup2(theirs.as_raw_fd(), 0)?;
+        output.iter().try_for_each(|output| actions.add_dup2(output.as_raw_fd(), 1))?;
+        actions.add_dup2(their_errors.as_raw_fd(), 2)?;
         let listing = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
         let listed: Vec<_> = numbers_in(listing).filter(|&fd| fd > 2).collect();
         for fd in listed {
@@ -65,7 +112,7 @@ impl Process {
             std::env::vars_os().map(|(name, value)| text(&[name, value].join(OsStr::new("="))));
         let variables = variables.collect::<Result<Vec<_>, _>>()?;
         let pid = posix_spawnp(&words[0], &actions, &attributes, &words, &variables)?;
-        Ok(Self { pid: Pid::from_raw(pid.as_raw()).ok_or(io::ErrorKind::NotFound)?, socket })
+        Ok(Self { pid: Pid::from_raw(pid.as_raw()).ok_or(io::ErrorKind::NotFound)?, socket, relay })
     }
 
     pub fn pid(&self) -> u32 {
@@ -74,9 +121,20 @@ impl Process {
 
     /// Sends it the board and `greeting`, and returns where its answer comes.
     pub fn greet(&self, board: &Key, greeting: &str) -> impl Read {
+        let errors = io::stderr().as_fd().try_clone_to_owned().ok();
+        let fds: Vec<_> = [board.as_fd()].into_iter().chain(errors.iter().map(AsFd::as_fd)).collect();
         // A refusal can arrive before the greeting has all been sent: it is read either way.
-        let _ = socket::send_with_fd(&self.socket, board.as_fd(), greeting.as_bytes());
+        let _ = socket::send_with_fds(&self.socket, &fds, greeting.as_bytes());
         &self.socket
+    }
+
+    /// The end of what it printed as errors, once it has ended without an answer.
+    pub fn last_words(&self) -> String {
+        let heard = self.relay.heard.lock().unwrap_or_else(PoisonError::into_inner);
+        // A child of its own that has left its group may hold the pipe for good.
+        let waited = self.relay.ended.wait_timeout_while(heard, Duration::from_secs(1), |heard| !heard.is_all);
+        let (heard, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        String::from_utf8_lossy(&heard.tail).trim().into()
     }
 
     pub fn kill(&self) {

@@ -171,6 +171,11 @@ impl Process {
         &self.answer
     }
 
+    /// Nothing: here it prints straight to this process's streams.
+    pub fn last_words(&self) -> String {
+        String::new()
+    }
+
     pub fn kill(&self) {
         // SAFETY: the handle is open.
         unsafe { TerminateProcess(self.process.as_raw_handle(), KILLS[0]) };

@@ -7,8 +7,17 @@ use std::os::windows::io::FromRawHandle;
 use chunkboard_board::Key;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 
+/// Where a worker says whether it joins.
+pub struct Answer(PipeWriter);
+
+impl Answer {
+    pub fn send(mut self, line: &str) -> io::Result<()> {
+        self.0.write_all(line.as_bytes())
+    }
+}
+
 /// Returns the board, the two lines of the greeting, and where to answer.
-pub fn accept() -> io::Result<(Key, [String; 2], impl Write)> {
+pub fn accept() -> io::Result<(Key, [String; 2], Answer)> {
     if io::stdin().is_terminal() {
         return Err(ErrorKind::InvalidInput.into());
     }
@@ -21,7 +30,7 @@ pub fn accept() -> io::Result<(Key, [String; 2], impl Write)> {
     let (handle, board) = parts.ok_or(ErrorKind::InvalidInput)?;
     let greeting = [next()?, next()?];
     // SAFETY: the parent has handed this handle on for nothing else.
-    Ok((board.into(), greeting, unsafe { PipeWriter::from_raw_handle(handle as _) }))
+    Ok((board.into(), greeting, Answer(unsafe { PipeWriter::from_raw_handle(handle as _) })))
 }
 
 /// Whether [`accept`] failed because no pool started this process.
