@@ -1,12 +1,12 @@
 // The generator of README.md in TypeScript.
-import type { Pipeline } from 'chunkboard';
+import type { Pipeline, Stage } from 'chunkboard';
 
 const CELLS = 16 * 8 * 16;
 
 const cell = (x: number, y: number, z: number): number => 256 * y + 16 * (z & 15) + (x & 15);
 export const mix = (hash: number, value: number): number => Math.imul(hash ^ value, 16777619) >>> 0;
 
-export default function declare(pipeline: Pipeline): void {
+export default function declare(pipeline: Pipeline): Stage<Uint16Array> {
   const terrain = pipeline.stage('terrain', { type: Uint16Array, length: CELLS }, (task) => {
     const [cells, seed] = [task.output(), Number(BigInt.asIntN(32, task.seed))];
     for (let at = 0; at < 256; at++) {
@@ -31,7 +31,7 @@ export default function declare(pipeline: Pipeline): void {
       if (condition === 0 || cells[cell(x, y, z)] === 0) cells[cell(x, y, z)] = value;
     });
   });
-  pipeline.patched('veins', { base: merged, maxChanged: 200, sight: 1 }, (task) => {
+  return pipeline.patched('veins', { base: merged, maxChanged: 200, sight: 1 }, (task) => {
     if (task.step !== 'underground_ores' && task.step !== 'fluid_springs') return;
     const random = task.featureRandom(3, 'java_xoroshiro');
     for (let nth = 0; nth < 100; nth++) {

@@ -32,7 +32,7 @@ function findings({ error, ...found }) {
 }
 
 /** The first message that is ours, and not the module's own. @param {NodeJS.EventEmitter} from */
-export const ourMessage = (from) => new Promise((resolve) => from.on('message', (message) => message?.chunkboard && resolve(message.chunkboard)));
+const ourMessage = (from) => new Promise((resolve) => from.on('message', (message) => message?.chunkboard && resolve(message.chunkboard)));
 
 export class Launcher {
   #entry;

@@ -1,5 +1,8 @@
 // What runs in the processes and threads that a pool starts. Only these load a generator's module.
+import { createRequire } from 'node:module';
+import { extname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
 import { parentPort } from 'node:worker_threads';
 import { addon } from './addon.js';
 import { brief } from './brief.js';
@@ -38,11 +41,20 @@ function defaultOf(exported) {
   return found;
 }
 
+/** Some loaders hook only `require`, as tsx does in a thread of Node 20. @param {string} url */
+function importOrRequire(url) {
+  return import(url).catch((error) => {
+    const require = createRequire(url);
+    if (error?.code !== 'ERR_UNKNOWN_FILE_EXTENSION' || !(extname(fileURLToPath(url)) in require.extensions)) throw error;
+    return { default: require(fileURLToPath(url)) };
+  });
+}
+
 /** @param {Target} target @param {Declare} [given] */
 async function declare({ url, settings }, given) {
   const declared = new Declared();
   if (url === undefined && !given) throw new TypeError('give Pool.start a module, or runWorker the function that declares the stages');
-  await (url === undefined ? defaultOf({ default: given }) : defaultOf(await import(url)))(new Pipeline(declared), JSON.parse(settings));
+  await (url === undefined ? defaultOf({ default: given }) : defaultOf(await importOrRequire(url)))(new Pipeline(declared), JSON.parse(settings));
   return declared;
 }
 
@@ -83,7 +95,8 @@ async function work(given) {
     const declared = await unlessStuck(prepare(JSON.parse(thread.loading), given));
     const worker = addon().joinAsThread(thread.pool, thread.number, () => wake());
     parentPort?.postMessage({ chunkboard: 'joined' });
-    return drive(worker, worker.resume(), runner(declared, thread.whereabouts), rest);
+    await drive(worker, worker.resume(), runner(declared, thread.whereabouts), rest);
+    return parentPort?.postMessage({ chunkboard: 'stopped' });
   }
   // The pool's greeting comes on the standard input, which is taken before the module can touch it.
   const worker = addon().joinAsProcess(() => wake());

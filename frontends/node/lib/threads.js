@@ -1,6 +1,5 @@
 // A pool's worker threads: starting, replacing and stopping them.
 import { ChunkboardError, describe } from './errors.js';
-import { ourMessage } from './launcher.js';
 
 /** @import { Worker } from 'node:worker_threads' */
 
@@ -73,8 +72,10 @@ export class Threads {
     const thread = launcher.thread('work', { pool: this.#pool.number, number: this.#places.indexOf(place), loading: options.settings, whereabouts });
     let why = '';
     place.thread = thread;
-    ourMessage(thread).then(() => {
-      place.hasJoined = place.thread === thread;
+    thread.on('message', (message) => {
+      if (message?.chunkboard === 'stopped') this.#isStopping = true;
+      if (message?.chunkboard !== 'joined') return;
+      place.hasJoined = true;
       this.#cover();
       this.#started?.();
     });

@@ -11,13 +11,13 @@ use napi::bindgen_prelude::{Object, ToNapiValue};
 
 use crate::throw;
 
-/// A promise.
-pub type Job<'env> = napi::Result<Object<'env>>;
+/// A promise. The `Result` around it must be spelled out, or napi returns an error in place of throwing it.
+pub type Promised<'env> = Object<'env>;
 
 pub fn job<T: Send + ToNapiValue + 'static>(
     env: &Env,
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Job<'_> {
+) -> napi::Result<Promised<'_>> {
     let (deferred, promise) = env.create_deferred()?;
     let run = move || {
         let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {

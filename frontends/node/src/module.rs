@@ -76,7 +76,8 @@ pub fn build(declared: &str, for_workers: &ForWorkers) -> Result<Built, Error> {
     }
     let settings = serde_json::to_vec(for_workers).map_err(Error::invalid)?;
     let sizes = blueprint.sizes();
-    let (pipeline, builtin) = blueprint.build("node", settings, for_workers.0.as_ref().filter(|_| builtin))?;
+    let (pipeline, builtin) =
+        blueprint.build("node", settings, for_workers.0.as_ref().filter(|_| builtin))?;
     Ok(Built { pipeline, builtin, sizes })
 }
 
@@ -131,7 +132,9 @@ impl Options {
             Some("low") => Priority::Low,
             Some("normal") => Priority::Normal,
             Some(other) => {
-                return Err(Error::invalid(format_args!("\"{other}\" is not one of: beside-game, low, normal")));
+                return Err(Error::invalid(format_args!(
+                    "\"{other}\" is not one of: beside-game, low, normal"
+                )));
             }
         });
         if let Some(cpu) = self.deadline_ms.map(|it| Duration::from_millis(it as u64)) {

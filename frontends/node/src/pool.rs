@@ -13,7 +13,7 @@ use napi::bindgen_prelude::{BufferSlice, Uint8ArraySlice};
 use napi_derive::napi;
 
 use crate::errands::{Errand, Errands, Index, Store, Target};
-use crate::job::{Job, job};
+use crate::job::{Promised, job};
 use crate::module::{Built, Options};
 use crate::wake::{Callback, waker};
 use crate::worker::invitations;
@@ -64,11 +64,12 @@ pub struct NativePool {
 
 /// `callback` gets 0 for the drain, -1 for errands, or a request's number.
 #[napi(catch_unwind)]
-pub fn start_pool(env: &Env, options: Options, callback: Callback) -> Job<'_> {
+pub fn start_pool(env: &Env, options: Options, callback: Callback) -> napi::Result<Promised<'_>> {
     static POOLS: AtomicU32 = AtomicU32::new(0);
     job(env, move || {
         let built = options.build()?;
-        let (pool, callback) = (options.builder(built.pipeline.clone())?.start()?, Arc::new(callback));
+        let (pool, callback) =
+            (options.builder(built.pipeline.clone())?.start()?, Arc::new(callback));
         // Relaxed: the numbers need only differ.
         let (errands, number) = (Errands::new(waker(&callback, -1.0)), POOLS.fetch_add(1, Relaxed));
         if options.transport() == Transport::Guests {
@@ -98,13 +99,18 @@ fn stop(pool: &RwLock<Option<Pool>>, number: u32) -> Result<(), Error> {
 #[napi]
 impl NativePool {
     #[napi(catch_unwind)]
-    pub fn open_world<'env>(&self, env: &'env Env, opening: Opening) -> Job<'env> {
+    pub fn open_world<'env>(
+        &self,
+        env: &'env Env,
+        opening: Opening,
+    ) -> napi::Result<Promised<'env>> {
         let (pool, commons) = (self.pool.clone(), self.commons.clone());
         let index = opening.store.as_ref().map(|store| Index::new(store.positions.as_deref()));
-        let store = opening.store.zip(index.clone()).map(|(store, index)| -> (_, Box<dyn ByteStore>) {
-            let target = Target { errands: commons.errands.clone(), number: store.target };
-            (store.payload, Box::new(Store { target, saves: store.saves, index }))
-        });
+        let store =
+            opening.store.zip(index.clone()).map(|(store, index)| -> (_, Box<dyn ByteStore>) {
+                let target = Target { errands: commons.errands.clone(), number: store.target };
+                (store.payload, Box::new(Store { target, saves: store.saves, index }))
+            });
         let options = WorldOptions {
             seed: opening.seed.as_deref().map(chunkboard::parse_seed),
             folder: opening.folder.map(Into::into),
@@ -121,7 +127,11 @@ impl NativePool {
     /// Has the express threads take every task, or stop doing so.
     #[napi(catch_unwind)]
     pub fn cover(&self, is_needed: bool) {
-        invitations().get(&self.number).into_iter().flatten().for_each(|invitation| invitation.cover(is_needed));
+        invitations()
+            .get(&self.number)
+            .into_iter()
+            .flatten()
+            .for_each(|invitation| invitation.cover(is_needed));
     }
 
     #[napi(catch_unwind)]
@@ -146,17 +156,37 @@ impl NativePool {
         let trouble = |kind, world, error| (kind, world, None, ChunkPos::default(), Some(error));
         let (kind, world, stage, pos, error) = match &event {
             Event::Ready(it) => ("chunk", it.world().get(), Some(it.stage()), it.pos(), None),
-            Event::Left { world, stage, pos, .. } => ("left", world.get(), Some(*stage), *pos, None),
-            Event::Entered { world, stage, pos, .. } => ("entered", world.get(), Some(*stage), *pos, None),
-            Event::Exited { world, stage, pos, .. } => ("exited", world.get(), Some(*stage), *pos, None),
-            Event::Failed { world, stage, pos, failure, .. } => {
-                ("error", world.get(), Some(*stage), *pos, Some(Error::failure(Code::Failed, failure)))
+            Event::Left { world, stage, pos, .. } => {
+                ("left", world.get(), Some(*stage), *pos, None)
             }
-            Event::EditFailed { world, failure, .. } => trouble("error", world.get(), Error::failure(Code::Failed, failure)),
-            Event::SaveFailed { world, failure, .. } => trouble("error", world.get(), Error::failure(Code::Unsaved, failure)),
-            Event::Overdue { failure, .. } => ("overdue", 0, None, failure.pos(), Some(Error::failure(Code::Failed, failure))),
-            Event::Panicked { message, .. } => trouble("warning", 0, Error::new(Code::System, message)),
-            Event::Broken { reason, .. } => trouble("broken", 0, chunkboard::Error::Broken(reason.clone()).into()),
+            Event::Entered { world, stage, pos, .. } => {
+                ("entered", world.get(), Some(*stage), *pos, None)
+            }
+            Event::Exited { world, stage, pos, .. } => {
+                ("exited", world.get(), Some(*stage), *pos, None)
+            }
+            Event::Failed { world, stage, pos, failure, .. } => (
+                "error",
+                world.get(),
+                Some(*stage),
+                *pos,
+                Some(Error::failure(Code::Failed, failure)),
+            ),
+            Event::EditFailed { world, failure, .. } => {
+                trouble("error", world.get(), Error::failure(Code::Failed, failure))
+            }
+            Event::SaveFailed { world, failure, .. } => {
+                trouble("error", world.get(), Error::failure(Code::Unsaved, failure))
+            }
+            Event::Overdue { failure, .. } => {
+                ("overdue", 0, None, failure.pos(), Some(Error::failure(Code::Failed, failure)))
+            }
+            Event::Panicked { message, .. } => {
+                trouble("warning", 0, Error::new(Code::System, message))
+            }
+            Event::Broken { reason, .. } => {
+                trouble("broken", 0, chunkboard::Error::Broken(reason.clone()).into())
+            }
             _ => return self.take(env),
         };
         let bytes = if let Event::Ready(chunk) = &event { chunk.bytes() } else { None };
@@ -205,7 +235,7 @@ impl NativePool {
     }
 
     #[napi(catch_unwind)]
-    pub fn close<'env>(&self, env: &'env Env) -> Job<'env> {
+    pub fn close<'env>(&self, env: &'env Env) -> napi::Result<Promised<'env>> {
         let (pool, number) = (self.pool.clone(), self.number);
         job(env, move || stop(&pool, number))
     }

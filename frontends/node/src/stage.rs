@@ -122,8 +122,12 @@ pub fn run(number: u32, call: &mut Call<'_>) -> Result<(), StageError> {
     match pause(Step::Task(number, ptr::from_mut(call).cast())) {
         Some(Reply::Ran(outcome)) => outcome,
         // As a panic, it is tried again by another worker.
-        Some(_) => resume_unwind(Box::new("its JavaScript thread was stopped, for its deadline, a full heap or an exit")),
-        None => Err(StageError::new("its JavaScript cannot run: no worker that loads the module could be started")),
+        Some(_) => resume_unwind(Box::new(
+            "its JavaScript thread was stopped, for its deadline, a full heap or an exit",
+        )),
+        None => Err(StageError::new(
+            "its JavaScript cannot run: no worker that loads the module could be started",
+        )),
     }
 }
 
@@ -147,7 +151,11 @@ pub unsafe fn begin(env: &Env, number: u32, call: *mut Call<'static>) -> napi::R
 }
 
 /// Takes every buffer back, and with them a small output of the length that JavaScript has answered.
-pub fn end(env: &Env, parcel: Unknown<'_>, answer: Result<usize, StageError>) -> Result<(), StageError> {
+pub fn end(
+    env: &Env,
+    parcel: Unknown<'_>,
+    answer: Result<usize, StageError>,
+) -> Result<(), StageError> {
     let frame = FRAME.take().ok_or_else(|| StageError::new("no task is running"))?;
     let (env, parcel) = (env.raw(), parcel.raw());
     let (mut data, mut size) = (ptr::null_mut(), 0);
@@ -161,12 +169,17 @@ pub fn end(env: &Env, parcel: Unknown<'_>, answer: Result<usize, StageError>) ->
             sys::napi_delete_reference(env, reference);
         }
         sys::napi_get_arraybuffer_info(env, parcel, &mut data, &mut size);
-        let bytes = if size > 0 { std::slice::from_raw_parts(data.cast::<u8>(), size) } else { &[] };
-        let outcome = answer.and_then(|len| match (frame.error, bytes.get(frame.output..frame.output + len)) {
-            (Some(error), _) => Err(error),
-            _ if len == 0 => Ok(()),
-            (_, Some(small)) => frame.call.sink.output(len).map(|output| output.copy_from_slice(small)),
-            (_, None) => Err(StageError::new("it gave its output's buffer away")),
+        let bytes =
+            if size > 0 { std::slice::from_raw_parts(data.cast::<u8>(), size) } else { &[] };
+        let outcome = answer.and_then(|len| {
+            match (frame.error, bytes.get(frame.output..frame.output + len)) {
+                (Some(error), _) => Err(error),
+                _ if len == 0 => Ok(()),
+                (_, Some(small)) => {
+                    frame.call.sink.output(len).map(|output| output.copy_from_slice(small))
+                }
+                (_, None) => Err(StageError::new("it gave its output's buffer away")),
+            }
         });
         sys::napi_detach_arraybuffer(env, parcel);
         outcome

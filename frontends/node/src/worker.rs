@@ -22,7 +22,7 @@ pub fn invitations() -> MutexGuard<'static, BTreeMap<u32, Vec<Invitation>>> {
 }
 
 /// A task's parcel; what a module is to be loaded by; or 0 for the end, 1 for a turn and 2 for a rest.
-type Next = napi::Result<Either3<JsBuffer, String, u32>>;
+type Next = Either3<JsBuffer, String, u32>;
 
 /// There is one on a thread at most.
 #[napi]
@@ -75,11 +75,18 @@ pub fn join_as_thread(pool: u32, number: u32, callback: Callback) -> napi::Resul
 
 /// The last part of the check is run as a worker's tasks are. The rest blocks this thread.
 #[napi(catch_unwind)]
-pub fn check_purity(options: Options, seed: String, context: String, radius: u32) -> napi::Result<NativeWorker> {
+pub fn check_purity(
+    options: Options,
+    seed: String,
+    context: String,
+    radius: u32,
+) -> napi::Result<NativeWorker> {
     worker(move || {
         let pipeline = options.build()?.pipeline;
-        let check = PurityCheck::new(|| pipeline.clone()).transport(options.transport()).context(context);
-        let check = options.memory.into_iter().fold(check, |check, bytes| check.memory(bytes as usize));
+        let check =
+            PurityCheck::new(|| pipeline.clone()).transport(options.transport()).context(context);
+        let check =
+            options.memory.into_iter().fold(check, |check, bytes| check.memory(bytes as usize));
         Ok(check.run(chunkboard::parse_seed(&seed), Area::square((0, 0), radius))?)
     })
 }
@@ -88,28 +95,28 @@ pub fn check_purity(options: Options, seed: String, context: String, radius: u32
 impl NativeWorker {
     /// Starts, or goes on after a turn or a rest.
     #[napi(catch_unwind)]
-    pub fn resume(&mut self, env: &Env) -> Next {
+    pub fn resume(&mut self, env: &Env) -> napi::Result<Next> {
         self.reply(env, Reply::GoOn)
     }
 
     /// Says what the module has declared, or else why it has not.
     #[napi(catch_unwind)]
-    pub fn declare(&mut self, env: &Env, text: String, is_declared: bool) -> Next {
+    pub fn declare(&mut self, env: &Env, text: String, is_declared: bool) -> napi::Result<Next> {
         self.reply(env, Reply::Declared(if is_declared { Ok(text) } else { Err(text) }))
     }
 
     /// Ends a task, whose output takes so many bytes of its parcel.
     #[napi(catch_unwind)]
-    pub fn finish(&mut self, env: &Env, parcel: Unknown<'_>, len: u32) -> Next {
+    pub fn finish(&mut self, env: &Env, parcel: Unknown<'_>, len: u32) -> napi::Result<Next> {
         self.reply(env, Reply::Ran(stage::end(env, parcel, Ok(len as usize))))
     }
 
     #[napi(catch_unwind)]
-    pub fn fail(&mut self, env: &Env, parcel: Unknown<'_>, why: String) -> Next {
+    pub fn fail(&mut self, env: &Env, parcel: Unknown<'_>, why: String) -> napi::Result<Next> {
         self.reply(env, Reply::Ran(stage::end(env, parcel, Err(StageError::new(why)))))
     }
 
-    fn reply(&mut self, env: &Env, reply: Reply) -> Next {
+    fn reply(&mut self, env: &Env, reply: Reply) -> napi::Result<Next> {
         stage::abandon();
         Ok(match self.0.resume(reply) {
             #[allow(unsafe_code)]

@@ -12,7 +12,7 @@ use napi::bindgen_prelude::{BufferSlice, Uint8ArraySlice};
 use napi_derive::napi;
 
 use crate::errands::{Errands, Index, Target};
-use crate::job::{Job, job};
+use crate::job::{Promised, job};
 use crate::module::Built;
 use crate::wake::{Callback, waker};
 use crate::{block_of, throw};
@@ -64,7 +64,9 @@ impl NativeWorld {
     }
 
     fn builtin(&self) -> napi::Result<&Builtin> {
-        self.commons.built.builtin
+        self.commons
+            .built
+            .builtin
             .as_ref()
             .ok_or_else(|| throw(Error::invalid("only the built-in world has blocks")))
     }
@@ -155,7 +157,7 @@ impl NativeWorld {
 
     /// Resolves once the store is no longer behind.
     #[napi(catch_unwind)]
-    pub fn catch_up<'env>(&self, env: &'env Env) -> Job<'env> {
+    pub fn catch_up<'env>(&self, env: &'env Env) -> napi::Result<Promised<'env>> {
         let world = self.world()?;
         job(env, move || Ok(world.edit([])?))
     }
@@ -168,13 +170,13 @@ impl NativeWorld {
     }
 
     #[napi(catch_unwind)]
-    pub fn spawn_point<'env>(&self, env: &'env Env) -> Job<'env> {
+    pub fn spawn_point<'env>(&self, env: &'env Env) -> napi::Result<Promised<'env>> {
         let (builtin, seed) = (self.builtin()?.clone(), self.world()?.seed());
         job(env, move || builtin.spawn_point(seed).map(Vec::from))
     }
 
     #[napi(catch_unwind)]
-    pub fn save<'env>(&self, env: &'env Env) -> Job<'env> {
+    pub fn save<'env>(&self, env: &'env Env) -> napi::Result<Promised<'env>> {
         let world = self.world()?;
         job(env, move || Ok(world.save()?))
     }

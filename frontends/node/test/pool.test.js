@@ -167,6 +167,7 @@ test('mistakes are errors with codes', async (t) => {
   await Promise.all([pool.close(), waiting]);
   await assert.rejects(world.chunk(0, 0), { code: 'Closed' });
   await assert.rejects(pool.world(), { code: 'Closed' });
+  await assert.rejects(world.save(), { code: 'Closed' });
   for (const pid of pids) assert.throws(() => process.kill(pid, 0), { code: 'ESRCH' });
 });
 
