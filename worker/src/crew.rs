@@ -251,7 +251,6 @@ impl Crew {
 
     /// Turns a program that is no worker into an error at the start, not a pool that never works.
     fn await_first_answer(&mut self) -> Result<(), StartError> {
-        let hint = "it must call chunkboard::worker_main first thing in main";
         let reason = loop {
             match self.news.1.recv_timeout(ANSWER_TIMEOUT) {
                 Ok((id, News::Joined)) => {
@@ -260,7 +259,7 @@ impl Crew {
                 }
                 Ok((_, News::Refused(why))) => break why,
                 Ok((id, News::Ended)) => match self.reap(id, Duration::ZERO).ending {
-                    Ending::Crashed(how) => break format!("it {how} without answering; {hint}"),
+                    Ending::Crashed(how) => break format!("it {how} without answering"),
                     _ if self.members[id.index()].early_ends > 100 => {
                         break "it keeps being killed".into();
                     }
@@ -269,7 +268,7 @@ impl Crew {
                         self.spawn_process(id)?;
                     }
                 },
-                Err(_) => break format!("it did not answer within {ANSWER_TIMEOUT:?}; {hint}"),
+                Err(_) => break format!("it did not answer within {ANSWER_TIMEOUT:?}"),
             }
         };
         let program = self.spawner.as_ref().map(Spawner::program).unwrap_or_default();

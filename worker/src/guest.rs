@@ -56,7 +56,12 @@ impl Guest {
     ///
     /// Another thread does the waiting, so that the host can go on with its own work in `rest`. That
     /// should return once the other thread has called `wake`.
-    pub fn work(&mut self, is_fit: impl Fn() -> bool, rest: impl FnOnce(), wake: impl FnOnce() + Send) -> bool {
+    pub fn work(
+        &mut self,
+        is_fit: impl Fn() -> bool,
+        rest: impl FnOnce(),
+        wake: impl FnOnce() + Send,
+    ) -> bool {
         let Self { invitation: Invitation { site, id, .. }, runner } = self;
         let mut claimer = site.claimer(*id);
         runner.resume();

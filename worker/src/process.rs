@@ -136,7 +136,9 @@ impl Child {
     pub fn reap(self) -> Ending {
         let excuse = self.watcher.join().unwrap_or_default();
         match self.process.reap() {
-            Ending::Crashed(how) if !excuse.is_empty() => Ending::Crashed(format!("{how} ({excuse})")),
+            Ending::Crashed(how) if !excuse.is_empty() => {
+                Ending::Crashed(format!("{how} ({excuse})"))
+            }
             ending => ending,
         }
     }

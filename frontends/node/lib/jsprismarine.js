@@ -64,10 +64,8 @@ export function declareGenerator(pipeline, prismarine, GeneratorClass) {
   });
   const generator = pipeline.perWorld(() => new GeneratorClass(blockManager.value));
   return pipeline.generator({
-    generate(x, z, _, task) {
-      // JSPrismarine's seeds need not be whole numbers.
-      const { seed, config } = /** @type {{ seed: number, config: unknown }} */ (task.context);
-      return generator.value.generateChunk(x, z, seed, config);
+    generate(x, z, seed, task) {
+      return generator.value.generateChunk(x, z, seed, task.context);
     },
     toBytes: (column) => toBytes(/** @type {Column} */ (column)),
   });
@@ -84,9 +82,8 @@ export function pooledGenerator(pool, Chunk) {
   return class Chunkboard {
     /** @param {number} x @param {number} z @param {number} seed @param {unknown} [config] */
     async generateChunk(x, z, seed, config) {
-      const context = { seed, config };
-      const key = JSON.stringify(context);
-      const world = worlds.get(key) ?? pool.world({ context });
+      const key = JSON.stringify([seed, config]);
+      const world = worlds.get(key) ?? pool.world({ seed, context: config });
       worlds.set(key, world);
       const { data } = await (await world).chunk(x, z, { band: 'soon' });
       const column = new Chunk(x, z);

@@ -76,6 +76,7 @@ export interface NativePool {
 export interface Options {
   config?: string;
   packs?: string[];
+  preset?: string;
   dimension?: string;
   biomeParameters?: string;
   gameVersion?: string;

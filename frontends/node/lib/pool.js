@@ -25,9 +25,10 @@ import { World, checkTimeout } from './world.js';
  * @property {string} [config] the built-in generator's settings file, in TOML
  * @property {string[]} [packs] data packs whose terrain takes the built-in one's place: the game's jar, then any folders or zips
  * @property {string} [dimension] of the packs; by default `overworld`
+ * @property {string} [preset] the packs' world preset, such as `amplified`
  * @property {string} [biomeParameters] for the packs: the game's report of them
  * @property {'1.21.1' | '1.21.11' | '26.1' | '26.2' | '26.3'} [gameVersion] of saved worlds
- * @property {string} [folder] a saved world, whose record supplies `config` and `gameVersion` where they are left out
+ * @property {string} [folder] a saved world, whose record supplies `config`, `preset`, its own packs and `gameVersion` where they are left out
  * @property {string[]} [clients] releases such as '26.3'; each gets the payloads `java_26.3` and `java_compressed_26.3`
  * @property {number} [workers] default: the cores that this process may use
  * @property {number} [memory] the budget in bytes; default: 256 MiB
@@ -52,7 +53,7 @@ const DRAIN = 0;
 /** And that with which it says that it has errands. */
 const ERRANDS = -1;
 /** The options that the addon reads for itself. */
-const ADDON_OPTIONS = ['config', 'packs', 'dimension', 'biomeParameters', 'gameVersion', 'folder', 'clients', 'workers', 'memory', 'grouping', 'priority', 'deadlineMs'];
+const ADDON_OPTIONS = ['config', 'packs', 'dimension', 'preset', 'biomeParameters', 'gameVersion', 'folder', 'clients', 'workers', 'memory', 'grouping', 'priority', 'deadlineMs'];
 
 /** Held here, a pool is never stopped by the garbage collector. @type {Map<import('./native.js').NativePool, Commons['worlds']>} */
 const running = new Map();

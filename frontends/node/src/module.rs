@@ -1,13 +1,13 @@
 //! The pipeline that a JavaScript module declares.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use chunkboard::{Grouping, Pipeline, Pool, PoolBuilder, Priority, Step, Transport};
 use chunkboard_builtin::foreign::{Blueprint, Code, Declaration, Sizes};
-use chunkboard_builtin::{Builtin, Error, PackTerrain, Recipe};
+use chunkboard_builtin::{Builtin, Choices, Error, Recipe};
 use napi_derive::napi;
 use serde::Deserialize;
 
@@ -24,6 +24,7 @@ pub struct Options {
     pub memory: Option<f64>,
     pub packs: Option<Vec<String>>,
     pub dimension: Option<String>,
+    pub preset: Option<String>,
     pub biome_parameters: Option<String>,
     pub grouping: Option<String>,
     pub priority: Option<String>,
@@ -83,11 +84,21 @@ pub fn build(declared: &str, for_workers: &ForWorkers) -> Result<Built, Error> {
 
 impl Options {
     pub fn build(&self) -> Result<Built, Error> {
-        let [config, folder] = [&self.config, &self.folder].map(|it| it.as_deref().map(Path::new));
-        let (paths, parameters) =
-            (self.packs.as_deref().unwrap_or_default(), self.biome_parameters.as_deref());
-        let packs = PackTerrain::open(paths, self.dimension.as_deref(), parameters.map(Path::new))?;
-        let recipe = Recipe::load_with(packs, config, self.game_version.as_deref(), folder)?;
+        let mut choices = Choices::default();
+        choices.config = self.config.as_ref().map(PathBuf::from);
+        choices.folder = self.folder.as_ref().map(PathBuf::from);
+        choices.biome_parameters = self.biome_parameters.as_ref().map(PathBuf::from);
+        choices.packs = self.packs.iter().flatten().map(PathBuf::from).collect();
+        choices.dimension.clone_from(&self.dimension);
+        choices.preset.clone_from(&self.preset);
+        choices.game_version.clone_from(&self.game_version);
+        // What is doubtful in the packs is logged, and a Node program has no other way to hear of it.
+        let warnings = tracing_subscriber::fmt()
+            .with_writer(std::io::stderr)
+            .with_max_level(tracing::Level::WARN)
+            .without_time();
+        let recipe =
+            tracing::subscriber::with_default(warnings.finish(), || Recipe::choose(&choices))?;
         let recipe = recipe.with_clients(&self.clients.as_deref().unwrap_or_default().join(","))?;
         let Some(declared) = &self.declared else {
             let (pipeline, builtin) = recipe.pipeline()?;
@@ -95,7 +106,7 @@ impl Options {
         };
         let built = build(declared, &(Some(recipe), self.settings.clone().unwrap_or_default()))?;
         if built.builtin.is_none()
-            && (self.config.is_some() || self.game_version.is_some() || !paths.is_empty())
+            && (self.config.is_some() || self.game_version.is_some() || !choices.packs.is_empty())
         {
             return Err(Error::invalid(
                 "config, packs and gameVersion are the built-in world's: call pipeline.builtin()",

@@ -47,7 +47,9 @@ fn launch(options: &PoolBuilder) -> Result<Launch, Error> {
 pub fn start(options: &PoolBuilder, is_simulated: bool) -> Result<(Keeper, Settings), Error> {
     if chunkboard_worker::is_worker_process() && !chunkboard_worker::in_stage() {
         // Without this, a `main` that lacks the call would start workers without end.
-        eprintln!("this worker process started a pool: call the library's worker_main first in main");
+        eprintln!(
+            "this worker process started a pool: call the library's worker_main first in main"
+        );
         std::process::exit(2);
     }
     if !(1..WorkerId::LIMIT - 1).contains(&options.workers) {
@@ -95,8 +97,11 @@ pub fn start(options: &PoolBuilder, is_simulated: bool) -> Result<(Keeper, Setti
     let stores =
         Stores::new(shared.clone(), &sizing, options.loaders.unwrap_or(loaders), !is_simulated);
     let admission = Admission::new(Table::new(shared, sizing), stores, workers.len());
-    let is_interpreted = matches!(options.transport, Transport::Command(..)) && !is_simulated && crew.fallback().is_none();
-    let supervisor = Supervisor::new(crew, options.rescue_after.filter(|_| beside_game), is_interpreted);
+    let is_interpreted = matches!(options.transport, Transport::Command(..))
+        && !is_simulated
+        && crew.fallback().is_none();
+    let supervisor =
+        Supervisor::new(crew, options.rescue_after.filter(|_| beside_game), is_interpreted);
     let timing = (Pace::new(workers, options.late_tick), Waits::new(!beside_game));
     Ok((Keeper::new(admission, supervisor, timing, trace), settings))
 }

@@ -64,7 +64,10 @@ impl Relay {
             heard().is_all = true;
             this.ended.notify_all();
         };
-        std::thread::Builder::new().name("chunkboard-relay".into()).stack_size(128 << 10).spawn(copy)?;
+        std::thread::Builder::new()
+            .name("chunkboard-relay".into())
+            .stack_size(128 << 10)
+            .spawn(copy)?;
         Ok(relay)
     }
 }
@@ -122,7 +125,8 @@ impl Process {
     /// Sends it the board and `greeting`, and returns where its answer comes.
     pub fn greet(&self, board: &Key, greeting: &str) -> impl Read {
         let errors = io::stderr().as_fd().try_clone_to_owned().ok();
-        let fds: Vec<_> = [board.as_fd()].into_iter().chain(errors.iter().map(AsFd::as_fd)).collect();
+        let fds: Vec<_> =
+            [board.as_fd()].into_iter().chain(errors.iter().map(AsFd::as_fd)).collect();
         // A refusal can arrive before the greeting has all been sent: it is read either way.
         let _ = socket::send_with_fds(&self.socket, &fds, greeting.as_bytes());
         &self.socket
@@ -132,7 +136,10 @@ impl Process {
     pub fn last_words(&self) -> String {
         let heard = self.relay.heard.lock().unwrap_or_else(PoisonError::into_inner);
         // A child of its own that has left its group may hold the pipe for good.
-        let waited = self.relay.ended.wait_timeout_while(heard, Duration::from_secs(1), |heard| !heard.is_all);
+        let waited = self
+            .relay
+            .ended
+            .wait_timeout_while(heard, Duration::from_secs(1), |heard| !heard.is_all);
         let (heard, _) = waited.unwrap_or_else(PoisonError::into_inner);
         String::from_utf8_lossy(&heard.tail).trim().into()
     }

@@ -20,7 +20,11 @@ const QUIETLY: SendFlags = SendFlags::NOSIGNAL;
 const QUIETLY: SendFlags = SendFlags::empty();
 
 /// Sends one or two `fds` and then `bytes`. A dead peer is an error, never a SIGPIPE.
-pub fn send_with_fds(socket: &UnixStream, fds: &[BorrowedFd<'_>], mut bytes: &[u8]) -> io::Result<()> {
+pub fn send_with_fds(
+    socket: &UnixStream,
+    fds: &[BorrowedFd<'_>],
+    mut bytes: &[u8],
+) -> io::Result<()> {
     #[cfg(target_os = "macos")]
     rustix::net::sockopt::set_socket_nosigpipe(socket, true)?;
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];

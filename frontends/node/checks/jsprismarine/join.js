@@ -5,9 +5,10 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import bedrock from 'bedrock-protocol';
 import chunkLoader from 'prismarine-chunk';
+import registryLoader from 'prismarine-registry';
 import MyGenerator from './my-generator.js';
 
-const [SEED, WANTED] = [0.37, 12];
+const [SEED, WANTED] = [42, 12];
 const probe = createSocket('udp4').bind(0, '127.0.0.1');
 await once(probe, 'listening');
 const { port } = probe.address();
@@ -22,7 +23,9 @@ client.on('error', (error) => console.error(`client: ${error.message.slice(0, 10
 const packets = [];
 await new Promise((resolve) => client.on('level_chunk', (packet) => packets.push(packet) === WANTED && resolve()));
 
-const Column = chunkLoader('bedrock_1.21.42');
+const registry = registryLoader('bedrock_1.21.42');
+registry.handleStartGame({ itemstates: [], block_network_ids_are_hashes: false });
+const Column = chunkLoader(registry);
 const direct = new MyGenerator(server.getBlockManager());
 const kinds = new Set();
 for (const { x, z, sub_chunk_count: count, payload } of packets.slice(0, WANTED)) {
@@ -31,8 +34,10 @@ for (const { x, z, sub_chunk_count: count, payload } of packets.slice(0, WANTED)
   column.networkDecodeNoCache(payload, count);
   for (const [y, subChunk] of expected.getSubChunks()) {
     const { palette, blocks } = subChunk.getStorage(0);
-    const read = blocks.map((_, at) => column.getBlockStateId({ x: at >> 8, y: 16 * y + (at & 15), z: (at >> 4) & 15 }));
-    assert.deepEqual(read, blocks.map((index) => palette[index]));
+    // This reader puts the first sub-chunk, which is that of y = -64, at 0.
+    const read = blocks.map((_, at) => column.getBlockStateId({ x: at >> 8, y: 64 + 16 * y + (at & 15), z: (at >> 4) & 15 }));
+    // The server sends 0 for a block that its own table lacks.
+    assert.deepEqual(read, blocks.map((index) => palette[index] ?? 0));
     read.forEach((state) => kinds.add(state));
   }
 }

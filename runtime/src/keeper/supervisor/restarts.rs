@@ -68,7 +68,12 @@ impl Restarts {
     }
 
     /// As [`Crew::replace`].
-    pub fn replace(&mut self, crew: &mut Crew, table: &mut Table, now: Duration) -> Option<Duration> {
+    pub fn replace(
+        &mut self,
+        crew: &mut Crew,
+        table: &mut Table,
+        now: Duration,
+    ) -> Option<Duration> {
         if self.reason.is_empty() {
             return crew.replace(now);
         }
@@ -112,7 +117,8 @@ impl Restarts {
         for slot in slots {
             // The board has no room for so long a message. An earlier failure may have taken this task.
             if table.tasks.in_state(slot, TaskState::Generating).is_some() {
-                let message = format!("no worker is left, and none starts: the last {}", self.reason);
+                let message =
+                    format!("no worker is left, and none starts: the last {}", self.reason);
                 table.strike(slot, Cause::Error, message);
             }
         }
@@ -133,10 +139,18 @@ mod tests {
         let mut restarts = Restarts::new(1);
         let waits = [(); 7].map(|()| {
             die(&mut restarts, Ending::Crashed("exited".into()), Phase::Starting, 0);
-            [true, false].map(|is_anyone_left| restarts.records[0].due(is_anyone_left).map(|due| due.as_secs()))
+            [true, false].map(|is_anyone_left| {
+                restarts.records[0].due(is_anyone_left).map(|due| due.as_secs())
+            })
         });
-        assert_eq!(waits.map(|it| it[0]), [Some(0), Some(0), Some(30), Some(60), Some(120), Some(240), None]);
-        assert_eq!(waits.map(|it| it[1]), [Some(0), Some(0), Some(0), Some(0), Some(0), Some(0), None]);
+        assert_eq!(
+            waits.map(|it| it[0]),
+            [Some(0), Some(0), Some(30), Some(60), Some(120), Some(240), None]
+        );
+        assert_eq!(
+            waits.map(|it| it[1]),
+            [Some(0), Some(0), Some(0), Some(0), Some(0), Some(0), None]
+        );
     }
 
     #[test]
