@@ -42,9 +42,9 @@ impl Invitation {
     }
 
     /// Has an express worker take every task, while no other is left, or stop doing so. The pool must
-    /// be running.
+    /// not be stopping meanwhile.
     pub fn cover(&self, is_needed: bool) {
-        if self.is_express() {
+        if self.is_express() && self.site.board.role(self.id) != Role::Stop {
             self.site.board.set_role(self.id, if is_needed { Role::All } else { Role::Immediate });
         }
     }

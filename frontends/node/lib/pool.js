@@ -134,7 +134,9 @@ export class Pool {
       return Pool.start({ ...options, transport: 'threads' });
     }
     if (module && !command) {
-      pool.#threads = new Threads(module, started, stats.workers, (error) => pool.#giveUp(error));
+      // A new role would overwrite a worker's order to stop, and its thread could then never end.
+      const cover = (/** @type {boolean} */ isNeeded) => void (pool.#closing || pool.#isBroken || started.cover(isNeeded));
+      pool.#threads = new Threads(module, { number: started.number, cover }, stats.workers, (error) => pool.#giveUp(error));
       await pool.#threads.start().catch(async (error) => {
         await pool.close();
         throw error;

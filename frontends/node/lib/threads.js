@@ -29,7 +29,7 @@ export class Threads {
   #started;
 
   /**
-   * @param {import('./module.js').Module} module @param {import('./native.js').NativePool} pool @param {{ express: boolean }[]} workers
+   * @param {import('./module.js').Module} module @param {Pick<import('./native.js').NativePool, 'number' | 'cover'>} pool @param {{ express: boolean }[]} workers
    * @param {(error: ChunkboardError) => void} giveUp is called once no thread is left and none starts
    */
   constructor(module, pool, workers, giveUp) {
