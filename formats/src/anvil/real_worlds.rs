@@ -22,6 +22,8 @@ struct Counts {
     planted: usize,
     lit_blocks: usize,
     wrong_light: usize,
+    /// Dark blocks in a section for which the game stored no sky light, so that it reads as the layer above.
+    unstored_sky: usize,
 }
 
 fn heightmaps(record: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
@@ -37,6 +39,12 @@ fn is_pristine(record: &[u8]) -> bool {
     let tags =
         Value::root(&nbt).unwrap().get_all(["DataVersion", "InhabitedTime", "blending_data"]);
     tags.map(|it| it.map(Value::int)) == [Some(Some(4903)), Some(Some(0)), None]
+}
+
+fn sections_with_sky_light(record: &[u8]) -> Vec<i64> {
+    let nbt = unpack(record).unwrap();
+    let sections = Value::root(&nbt).unwrap().get("sections").unwrap().items();
+    sections.filter_map(|it| it.get("SkyLight").and(it.get("Y"))?.int()).collect()
 }
 
 fn compare(world: &AnvilWorld, has_sky: bool, counts: &mut Counts) {
@@ -64,12 +72,18 @@ fn compare(world: &AnvilWorld, has_sky: bool, counts: &mut Counts) {
         });
         if lit < LIT_CHUNKS && chunk.is_lit() && around.iter().all(Option::is_some) {
             lit += 1;
+            let stored = sections_with_sky_light(record);
             let (light, height) = (lighter.light(&around, has_sky), column.height());
             for at in 0..4096 * height.sections() as i32 {
                 let at = [at & 15, height.min_y() + (at >> 8), at >> 4 & 15];
                 let differs = |kind| light.level(kind, at) != chunk.light().level(kind, at);
                 counts.lit_blocks += 1;
-                counts.wrong_light += usize::from(LightKind::ALL.into_iter().any(differs));
+                let is_unstored = !stored.contains(&(at[1] >> 4).into())
+                    && light.level(LightKind::Sky, at) == Some(0);
+                counts.unstored_sky += usize::from(differs(LightKind::Sky) && is_unstored);
+                counts.wrong_light += usize::from(
+                    differs(LightKind::Block) || differs(LightKind::Sky) && !is_unstored,
+                );
             }
         }
     }
@@ -93,7 +107,7 @@ fn the_games_blocks_get_the_games_heightmaps_and_light() {
         assert!(counts.chunks > 0 && counts.lit_blocks > 0, "{dimension} has nothing to compare");
         assert_eq!(counts.wrong_heightmaps, 0);
         assert!(dimension == Dimension::Overworld || counts.planted > counts.chunks / 10);
-        // Our light knows no shapes: it passes through the closed side of a slab or a stair.
-        assert!(1000 * counts.wrong_light <= counts.lit_blocks);
+        // Our light knows no shapes, so it differs beside a few blocks of structures.
+        assert!(100_000 * counts.wrong_light <= counts.lit_blocks);
     }
 }
