@@ -97,10 +97,10 @@ impl Caller {
         lock(&self.keeper).as_mut().err().and_then(Option::take).map_or(Ok(()), Err)
     }
 
-    /// Takes a turn for storage's sake. Returns whether it has more to do; `None` once it never will.
-    fn serve_storage(&self) -> Option<bool> {
+    /// Takes a turn for storage's sake. Returns how soon it has more to do; `None` once it never will.
+    fn serve_storage(&self) -> Option<Option<Duration>> {
         self.run(None, |keeper| !keeper.storage_waits());
-        lock(&self.keeper).as_ref().ok().map(Keeper::storage_has_work)
+        lock(&self.keeper).as_ref().ok().map(Keeper::storage_can_wait)
     }
 }
 
@@ -120,8 +120,10 @@ impl Driver for Weak<Caller> {
     fn storage_has_work(&self) {
         let (Some(caller), weak) = (self.upgrade(), self.clone()) else { return };
         let serve = move || {
-            while let Some(has_work) = weak.upgrade().and_then(|caller| caller.serve_storage()) {
-                if has_work { std::thread::park_timeout(PAUSES.1) } else { std::thread::park() }
+            while let Some(pause) = weak.upgrade().and_then(|caller| caller.serve_storage()) {
+                pause.map_or_else(std::thread::park, |it| {
+                    std::thread::park_timeout(it.max(PAUSES.1))
+                });
             }
         };
         let start =

@@ -27,6 +27,8 @@ pub struct WorldHandle {
     pub id: WorldId,
     /// The only one that can have a store.
     pub first_epoch: EpochId,
+    /// Whether it was opened with one that saves.
+    pub has_saving_store: bool,
     pub shared: Arc<Shared>,
     pub current: Mutex<Current>,
 }

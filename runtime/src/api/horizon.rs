@@ -1,6 +1,7 @@
 //! Levels of detail: asking for tiles, and swapping them so that no hole shows.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use chunkboard_board::Band;
 use chunkboard_stepper::{ChunkPos, StageId, StageRef};
@@ -11,6 +12,7 @@ use crate::api::viewer::{View, Viewer};
 use crate::api::world::World;
 use crate::channel::chunk::AnyChunk;
 use crate::channel::event::Event;
+use crate::policy::retry::pause_after;
 use crate::policy::tiling::{Tile, Tiling};
 use crate::types::error::Error;
 use crate::types::ids::{TicketId, WorldId};
@@ -64,6 +66,8 @@ pub struct Horizon<T> {
     tiling: Tiling,
     requests: FxHashMap<Tile, Ticket>,
     held: FxHashMap<Tile, Held<T>>,
+    /// Far tiles that could not be loaded: how often, and when each is asked for again.
+    unloadable: FxHashMap<Tile, (u8, Option<Duration>)>,
     moved: bool,
     changed: bool,
 }
@@ -98,6 +102,7 @@ impl<T> Horizon<T> {
             tiling,
             requests,
             held,
+            unloadable: FxHashMap::default(),
             moved,
             changed,
         })
@@ -185,6 +190,11 @@ impl<T> Horizon<T> {
             return None;
         }
         self.requests.remove(&tile);
+        let failures = self.unloadable.remove(&tile).map_or(0, |(failures, _)| failures);
+        if tile.level > 0 && matches!(&event, Event::Failed { failure, .. } if failure.is_load()) {
+            let due = self.world.0.shared.now() + pause_after(failures);
+            self.unloadable.insert(tile, (failures.saturating_add(1), Some(due)));
+        }
         let held =
             self.held.entry(tile).or_insert(Held { value: None, shown: false, in_view: false });
         let Event::Ready(chunk) = event else { return Some(event) };
@@ -199,6 +209,7 @@ impl<T> Horizon<T> {
         if std::mem::take(&mut self.moved) {
             self.replan();
         }
+        self.retry();
         if !std::mem::take(&mut self.changed) {
             return;
         }
@@ -281,6 +292,18 @@ impl<T> Horizon<T> {
                 Err(_) => {
                     drop(self.held.insert(tile, Held { value: None, shown: false, in_view: false }))
                 }
+            }
+        }
+    }
+
+    fn retry(&mut self) {
+        self.unloadable.retain(|tile, _| self.tiling.leaves.contains(tile));
+        for (&tile, (_, due)) in &mut self.unloadable {
+            let stage = &self.levels[usize::from(tile.level)].1;
+            if due.take_if(|due| *due <= self.world.0.shared.now()).is_some()
+                && let Ok(ticket) = self.world.request(stage.clone(), tile.pos, Band::Idle)
+            {
+                self.requests.insert(tile, ticket);
             }
         }
     }

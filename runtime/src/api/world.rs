@@ -33,9 +33,16 @@ pub struct World(pub(crate) Arc<WorldHandle>);
 impl World {
     pub(crate) fn open(shared: Arc<Shared>, origin: Origin, store: Option<Arc<StoreCell>>) -> Self {
         let id = WorldId(shared.new_id());
+        let has_saving_store = store.as_ref().is_some_and(|store| store.saved_stage.is_some());
         let current = Current::open(&shared, id, origin, store);
         let first_epoch = current.epoch.id;
-        Self(Arc::new(WorldHandle { id, first_epoch, shared, current: Mutex::new(current) }))
+        Self(Arc::new(WorldHandle {
+            id,
+            first_epoch,
+            has_saving_store,
+            shared,
+            current: Mutex::new(current),
+        }))
     }
 
     /// The id that its events carry.
@@ -161,6 +168,12 @@ impl World {
         if chunkboard_worker::in_stage() {
             return Err(Error::BlockingInStage);
         }
+        if self.0.has_saving_store && lock(&self.0.current).store.is_none() {
+            // It has been reset, and its store may still lack edits from before that.
+            self.await_answer(|_, mailbox| Command::Save(self.0.first_epoch, Some(mailbox)))
+                .1
+                .wait()?;
+        }
         if let Current { store: None, edits: 0, .. } = *lock(&self.0.current) {
             return Ok(());
         }
@@ -181,7 +194,8 @@ impl World {
     }
 
     /// Closes the world for all its clones: its requests end, its viewers' chunks leave, its edits
-    /// are saved, and its store is dropped. Wait for the result, or await it.
+    /// are saved, and its store is dropped. Wait for the result, or await it. If that fails, call this on
+    /// a clone until it succeeds, before another world is given the same files.
     pub fn close(self) -> Closing {
         let mailbox = Arc::<Outbox>::default();
         if self.0.close(Some(mailbox.clone())).is_err() {

@@ -111,7 +111,7 @@ impl Admission {
         loop {
             let room = self.stores.survey(&mut self.table, &mut ask);
             let most = match ask.is_behind_load {
-                true => self.stores.allowance(&self.table, &ask, self.window.size()),
+                true => self.stores.allowance(&mut self.table, &ask, self.window.size()),
                 false => usize::MAX,
             };
             if most == 0 {
@@ -148,7 +148,7 @@ impl Admission {
 
     /// A world that is itself what fills the board must not keep the others waiting behind it.
     fn lacks_room(&mut self, epoch: EpochId) -> Refusal {
-        if self.stores.is_stalled(&self.table, epoch, epoch) {
+        if self.stores.is_slow_and_awaited(&self.table, epoch) {
             self.stores.await_opening(epoch);
             return Refusal::Store;
         }

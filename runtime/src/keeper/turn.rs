@@ -147,9 +147,12 @@ impl Keeper {
         broken.or(unsaved.map(Error::Unsaved)).or(trace.err()).or(panicked).map_or(Ok(()), Err)
     }
 
-    /// Whether an edit, a save or a load is under way.
-    pub fn storage_has_work(&self) -> bool {
-        self.admission.stores.has_work()
+    /// How long edits, saves and loads can do without a turn; `None` if there are none.
+    pub fn storage_can_wait(&self) -> Option<Duration> {
+        let stores = &self.admission.stores;
+        let is_busy = stores.threads.outstanding > 0 || self.storage_waits();
+        let due = if is_busy { Some(self.now) } else { stores.next_due() };
+        due.map(|due| due.saturating_sub(self.now))
     }
 
     /// Whether an edit or a save waits for tasks.

@@ -385,7 +385,13 @@ impl Views {
             (Ask::new(epoch, (stage, &chunks), lane, viewed.since), &mut viewed.progress);
         let owner = |_| Owner::View(epoch.world);
         match admission.admit(ask, owner, |_, target| *progress = Progress::Admitted(target)) {
-            Ok(_) => _ = self.waiting.pop_first(),
+            Ok(_) => {
+                self.waiting.pop_first();
+                // A view that keeps failing must not use up a capped rate.
+                if lane.band() != Band::Immediate && self.setbacks.has((stage, pos)) {
+                    admission.allowance += 1.0;
+                }
+            }
             Err(Refusal::Store) => self.parked_from = Some(lane.band()),
             Err(refusal) => return Err(refusal),
         }

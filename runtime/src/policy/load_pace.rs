@@ -22,6 +22,8 @@ pub struct LoadPace {
     patience: Duration,
     /// Whether its loads have been taken off the board, and it has not answered since.
     is_barred: bool,
+    /// How long its last load has taken, from the call to the answer.
+    pub delay: Duration,
 }
 
 impl LoadPace {
@@ -33,6 +35,7 @@ impl LoadPace {
             heard_at: Duration::ZERO,
             patience: LEAST_PATIENCE,
             is_barred: false,
+            delay: Duration::ZERO,
         }
     }
 
@@ -41,12 +44,18 @@ impl LoadPace {
         if self.is_barred { 0 } else { self.least + self.answers[0].max(self.answers[1]) }
     }
 
+    /// Whether room that waits for it is held for much longer than a task would hold it.
+    pub fn is_slow(&self) -> bool {
+        self.delay > 2 * LEAST_PATIENCE
+    }
+
     /// Notes a call to a store that had none to answer.
     pub fn first_called(&mut self, now: Duration) {
         self.heard_at = now;
     }
 
-    pub fn answered(&mut self, now: Duration) {
+    /// Returns how long it has been silent.
+    pub fn answered(&mut self, now: Duration) -> Duration {
         let silence = now - std::mem::replace(&mut self.heard_at, now);
         // Whatever its delay, the next try is given time enough.
         self.patience = (2 * silence).max(self.patience - self.patience / 16).max(LEAST_PATIENCE);
@@ -57,6 +66,7 @@ impl LoadPace {
             self.period_start = now;
         }
         self.answers[1] += 1;
+        silence
     }
 
     /// Whether a store with calls to answer has been silent for too long, in the eyes of a world
@@ -78,7 +88,7 @@ mod tests {
     #[test]
     fn the_allowance_follows_the_answers() {
         let mut pace = LoadPace::new(1);
-        (0..1000).for_each(|nth| pace.answered(Duration::from_micros(100 * nth)));
+        (0..1000).for_each(|nth| _ = pace.answered(Duration::from_micros(100 * nth)));
         assert_eq!(pace.allowance(), 130);
         pace.answered(Duration::from_secs(1));
         assert_eq!(pace.allowance(), 11);

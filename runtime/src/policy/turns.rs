@@ -1,6 +1,6 @@
 //! Whose call to a store, or whose edit, runs next.
 //!
-//! Each kind of job has a limit, within which worlds take turns. A world with a call that takes long
+//! Each kind of job has a limit, within which the world that has used the least time goes first. A world with a call that takes long
 //! is *slow*. Its calls are taken to be waiting for a disk or a network, and not for a core: it has
 //! each limit to itself, and takes nothing from the others'.
 
@@ -30,6 +30,9 @@ impl Kind {
     }
 }
 
+/// What a call counts as from its start, so that worlds take turns before any has ended.
+const LEAST_CALL: Duration = Duration::from_micros(1);
+
 /// A job that is running.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Call {
@@ -48,6 +51,8 @@ impl Call {
 struct Lines<J> {
     waiting: [VecDeque<J>; 4],
     is_listed: [bool; 4],
+    /// The time that its calls have taken, but never less than the others' when it had none.
+    used: [Duration; 4],
     running: Vec<Call>,
 }
 
@@ -56,8 +61,10 @@ struct Lines<J> {
 struct Rota {
     most: usize,
     /// The worlds with a job that their own limit lets run.
-    prompt: VecDeque<EpochId>,
+    prompt: BTreeSet<(Duration, EpochId)>,
     slow: VecDeque<EpochId>,
+    /// What the prompt world that had the last turn had used.
+    clock: Duration,
     /// The running calls of prompt worlds, oldest first.
     counted: Vec<Call>,
 }
@@ -84,6 +91,7 @@ impl<J> Turns<J> {
         let lines = self.worlds.entry(epoch).or_insert_with(|| Lines {
             waiting: Default::default(),
             is_listed: [false; 4],
+            used: [Duration::ZERO; 4],
             running: Vec::new(),
         });
         lines.waiting[kind as usize].push_back(job);
@@ -93,14 +101,24 @@ impl<J> Turns<J> {
     /// Gives a world a turn, if it can use one and has none.
     fn list(&mut self, epoch: EpochId, kind: Kind) {
         let Some(lines) = self.worlds.get_mut(&epoch) else { return };
+        let is_slow = self.slow.contains(&epoch);
+        // Each call to a stalled store costs a thread.
+        let most = self.rotas
+            [if is_slow && kind == Kind::Urgent { Kind::Load } else { kind } as usize]
+            .most;
         let rota = &mut self.rotas[kind as usize];
         let running = lines.running.iter().filter(|call| call.kind == kind).count();
-        if running < rota.most
+        if running < if kind == Kind::Urgent { most.max(2) } else { most }
             && !lines.waiting[kind as usize].is_empty()
             && !std::mem::replace(&mut lines.is_listed[kind as usize], true)
         {
-            let list = if self.slow.contains(&epoch) { &mut rota.slow } else { &mut rota.prompt };
-            list.push_back(epoch);
+            let used = &mut lines.used[kind as usize];
+            *used = rota.clock.max(*used);
+            if is_slow {
+                rota.slow.push_back(epoch)
+            } else {
+                _ = rota.prompt.insert((*used, epoch))
+            }
         }
     }
 
@@ -114,13 +132,20 @@ impl<J> Turns<J> {
             let kind =
                 Kind::ALL.into_iter().find(|&kind| self.rotas[kind as usize].has_runnable())?;
             let rota = &mut self.rotas[kind as usize];
-            let is_counted = rota.slow.is_empty();
-            let epoch = rota.slow.pop_front().or_else(|| rota.prompt.pop_front())?;
+            let is_counted = !rota.prompt.is_empty() && rota.counted.len() < rota.most;
+            let epoch = match is_counted {
+                true => rota.prompt.pop_first().map(|(used, epoch)| {
+                    rota.clock = used;
+                    epoch
+                })?,
+                false => rota.slow.pop_front()?,
+            };
             let Some(lines) = self.worlds.get_mut(&epoch) else { continue };
             lines.is_listed[kind as usize] = false;
             let Some(job) = lines.waiting[kind as usize].pop_front() else { continue };
             let call = Call { epoch, kind, started: now };
             lines.running.push(call);
+            lines.used[kind as usize] += LEAST_CALL;
             rota.counted.extend(is_counted.then_some(call));
             self.list(epoch, kind);
             return Some((call, job));
@@ -134,6 +159,8 @@ impl<J> Turns<J> {
         remove(&mut self.rotas[call.kind as usize].counted);
         let Some(lines) = self.worlds.get_mut(&call.epoch) else { return };
         remove(&mut lines.running);
+        lines.used[call.kind as usize] +=
+            now.saturating_sub(call.started).min(call.kind.patience());
         if lines.running.iter().chain([&call]).all(|call| now < call.due()) {
             self.slow.remove(&call.epoch);
         }
@@ -150,8 +177,8 @@ impl<J> Turns<J> {
             self.slow.insert(call.epoch);
             for rota in &mut self.rotas {
                 rota.counted.retain(|other| other.epoch != call.epoch);
-                let listed = rota.prompt.iter().position(|&epoch| epoch == call.epoch);
-                rota.slow.extend(listed.and_then(|at| rota.prompt.remove(at)));
+                let listed = rota.prompt.extract_if(.., |&(_, epoch)| epoch == call.epoch);
+                rota.slow.extend(listed.map(|(_, epoch)| epoch));
             }
         }
         let due = |(kind, rota): (Kind, &Rota)| {
@@ -217,6 +244,21 @@ mod tests {
     }
 
     #[test]
+    fn a_quick_store_gets_as_much_time_as_a_sluggish_one() {
+        let mut turns = Turns::new(1);
+        (0..100).for_each(|nth| turns.push(EpochId(nth % 2), Kind::Load, nth % 2));
+        let mut now = Duration::ZERO;
+        let mut calls = [0; 2];
+        while calls[1] < 50 {
+            let (call, world) = turns.take(now).unwrap();
+            now += Duration::from_micros([2000, 100][world as usize]);
+            turns.finish(call, now);
+            calls[world as usize] += 1;
+        }
+        assert_eq!(calls, [3, 50]);
+    }
+
+    #[test]
     fn a_stalled_world_keeps_to_its_own_limit_and_leaves_the_others_theirs() {
         let mut turns = loads(3);
         let taken = |turns: &mut Turns<u32>, now| {
@@ -226,7 +268,7 @@ mod tests {
         let later = turns.age(Duration::ZERO).unwrap();
         assert!(taken(&mut turns, later).is_empty());
         turns.age(later);
-        assert_eq!(taken(&mut turns, later), [0, 1, 2, 2]);
+        assert_eq!(taken(&mut turns, later), [2, 2, 0, 1]);
         assert_eq!(turns.slow_callers(), [EpochId(0), EpochId(1)]);
     }
 }

@@ -17,14 +17,16 @@ pub struct Loads {
     epoch: EpochId,
     /// Tasks for which no call has been made, oldest first. Some may have been cancelled.
     reserved: Vec<SlotId>,
-    /// The id of each loading task's call.
-    loading: FxHashMap<SlotId, u64>,
+    /// The id of each loading task's call, and when that was made.
+    loading: FxHashMap<SlotId, (u64, Duration)>,
     /// Calls that have not been answered, and the most at a time, but for immediate ones.
     pub calls: usize,
     most_calls: usize,
     pub pace: LoadPace,
     /// Whether a call has been answered since this was last cleared.
     pub has_answered: bool,
+    /// Until when it is given no more loads, since slow stores have their share of the board.
+    pub rests_until: Option<Duration>,
 }
 
 impl Loads {
@@ -37,6 +39,7 @@ impl Loads {
             most_calls: 2 * loaders + 14,
             pace: LoadPace::new(loaders),
             has_answered: false,
+            rests_until: None,
         }
     }
 
@@ -64,21 +67,23 @@ impl Loads {
             self.pace.first_called(now);
         }
         self.calls += 1;
-        self.loading.insert(slot, id);
+        self.loading.insert(slot, (id, now));
         table.tasks.node(slot).state = TaskState::Loading;
     }
 
     /// Whether the task that a call was made for still waits for it.
     pub fn awaits(&self, slot: SlotId, id: u64) -> bool {
-        self.loading.get(&slot) == Some(&id)
+        self.loading.get(&slot).is_some_and(|&(call, _)| call == id)
     }
 
     /// Notes that a call has been answered, and returns whether its task still waits for that.
     pub fn answered(&mut self, slot: SlotId, id: u64, now: Duration) -> bool {
         self.calls -= 1;
         self.has_answered = true;
-        self.pace.answered(now);
-        self.awaits(slot, id) && self.loading.remove(&slot).is_some()
+        let silence = self.pace.answered(now);
+        let awaited = self.awaits(slot, id).then(|| self.loading.remove(&slot)).flatten();
+        self.pace.delay = awaited.map_or(silence.max(self.pace.delay), |(_, called)| now - called);
+        awaited.is_some()
     }
 
     /// Takes its tasks off the board. No more are admitted until the store has answered.

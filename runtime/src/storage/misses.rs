@@ -18,7 +18,8 @@ const NOTE_BYTES: usize = 64;
 const SHARE: usize = 32;
 
 pub struct Misses {
-    notes: FxHashMap<(EpochId, Place), u64>,
+    notes: FxHashMap<EpochId, FxHashMap<Place, u64>>,
+    count: usize,
     /// How many are kept at least, and at most.
     bounds: RangeInclusive<usize>,
     stages: usize,
@@ -30,11 +31,11 @@ impl Misses {
     pub fn new(sizing: &Sizing, budget: usize, stages: usize) -> Self {
         let least = (budget / SHARE / NOTE_BYTES).max(4 * sizing.largest_cone.slots);
         let bounds = least..=least.max(4 * sizing.total.slots);
-        Self { notes: FxHashMap::default(), bounds, stages, needed: 0 }
+        Self { notes: FxHashMap::default(), count: 0, bounds, stages, needed: 0 }
     }
 
     pub fn bytes(&self) -> usize {
-        self.notes.len() * NOTE_BYTES
+        self.count * NOTE_BYTES
     }
 
     #[cfg(feature = "simulator")]
@@ -46,37 +47,48 @@ impl Misses {
     #[inline]
     pub fn has(&self, epoch: EpochId, place: Place, since: u64) -> bool {
         let is_newer = |&asked: &u64| since < asked || probe::planted("absent-for-ever");
-        self.notes.get(&(epoch, place)).is_some_and(is_newer)
+        self.notes.get(&epoch).and_then(|notes| notes.get(&place)).is_some_and(is_newer)
     }
 
-    /// When there are too many, the older half goes. A request gets nowhere unless the notes of its
-    /// whole cone stay, while each task `in_flight` adds one for every stage.
+    /// When there are too many, the world with the most loses its older half. A request gets nowhere
+    /// unless the notes of its whole cone stay, while each task `in_flight` adds one for every stage.
     pub fn note(&mut self, epoch: EpochId, place: Place, asked: u64, in_flight: usize) {
-        self.notes.insert((epoch, place), asked);
+        let is_new = self.notes.entry(epoch).or_default().insert(place, asked).is_none();
+        self.count += usize::from(is_new);
         self.needed = self.needed.max(4 * self.stages * in_flight);
-        if self.notes.len() > self.needed.clamp(*self.bounds.start(), *self.bounds.end()) {
+        if self.count > self.needed.clamp(*self.bounds.start(), *self.bounds.end())
+            && let Some((&greediest, notes)) =
+                self.notes.iter().max_by_key(|(_, notes)| notes.len())
+        {
             probe::reached("notes of absent chunks are dropped");
-            let mut ages: Vec<u64> = self.notes.values().copied().collect();
-            let median = *ages.select_nth_unstable(self.notes.len() / 2).1;
+            let mut ages: Vec<u64> = notes.values().copied().collect();
+            let median = *ages.select_nth_unstable((notes.len() - 1) / 2).1;
             self.needed -= self.needed / 4;
-            self.notes.retain(|_, asked| *asked >= median);
+            self.retain(greediest, |_, asked| asked > median);
         }
     }
 
+    fn retain(&mut self, epoch: EpochId, keeps: impl Fn(Place, u64) -> bool) {
+        let Some(notes) = self.notes.get_mut(&epoch) else { return };
+        self.count -= notes.extract_if(|&place, &mut asked| !keeps(place, asked)).count();
+        notes.shrink_to(2 * notes.len());
+    }
+
     pub fn remove(&mut self, epoch: EpochId, place: Place) {
-        self.notes.remove(&(epoch, place));
+        let removed = self.notes.get_mut(&epoch).and_then(|notes| notes.remove(&place));
+        self.count -= usize::from(removed.is_some());
     }
 
     pub fn remove_area(&mut self, epoch: EpochId, stage: StageId, area: Area) {
-        match few_positions(area, self.notes.len()) {
+        match few_positions(area, self.notes.get(&epoch).map_or(0, FxHashMap::len)) {
             Some(positions) => positions.for_each(|pos| self.remove(epoch, (stage, pos))),
-            None => self.notes.retain(|&(of, place), _| {
-                of != epoch || place.0 != stage || !area.contains(place.1)
-            }),
+            None => self.retain(epoch, |place, _| place.0 != stage || !area.contains(place.1)),
         }
     }
 
     pub fn remove_epochs(&mut self, epochs: &FxHashSet<EpochId>) {
-        self.notes.retain(|(epoch, _), _| !epochs.contains(epoch));
+        for epoch in epochs {
+            self.count -= self.notes.remove(epoch).map_or(0, |notes| notes.len());
+        }
     }
 }

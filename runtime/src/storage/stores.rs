@@ -23,6 +23,11 @@ use crate::table::demand::{Ask, Table};
 use crate::types::ids::{EpochId, TicketId, WorldId};
 use crate::types::probe;
 
+/// Slow stores get no more loads while this fraction of the board waits for stores.
+const SLOW_SHARE: usize = 4;
+/// The longest that one of them then rests.
+const LONGEST_REST: Duration = Duration::from_secs(1);
+
 /// A world for which more loads may be admitted.
 pub struct Opening {
     pub epoch: EpochId,
@@ -46,6 +51,8 @@ pub struct Stores {
     /// Those that may have loads to start, and those for which work may be waiting to be admitted.
     to_load: BTreeSet<EpochId>,
     to_open: BTreeSet<EpochId>,
+    /// The slow ones that wait for their turn at the board.
+    resting: BTreeSet<(Duration, EpochId)>,
 }
 
 impl Stores {
@@ -60,6 +67,7 @@ impl Stores {
             timers: BTreeSet::new(),
             to_load: BTreeSet::new(),
             to_open: BTreeSet::new(),
+            resting: BTreeSet::new(),
             shared,
         }
     }
@@ -110,18 +118,13 @@ impl Stores {
         is_held_up
     }
 
-    /// Whether an edit, a save or a load is under way.
-    pub fn has_work(&self) -> bool {
-        !self.stirred.is_empty() || !self.timers.is_empty() || self.threads.outstanding > 0
-    }
-
     /// When the next turn has work here, without news.
     pub fn next_due(&self) -> Option<Duration> {
         let opens = |epoch| self.worlds.get(epoch).is_some_and(|world| world.loads.calls == 0);
         if !self.stirred.is_empty() || self.to_open.iter().any(opens) {
             return Some(self.now);
         }
-        self.timers.first().map(|&(due, _)| due)
+        self.timers.first().into_iter().chain(self.resting.first()).map(|&(due, _)| due).min()
     }
 
     /// The worlds that must take a [step](Self::step) in this turn.
@@ -186,8 +189,20 @@ impl Stores {
 
     /// How many chunks that need loads may be admitted together now. With none, the world gets an
     /// [`Opening`] when that may have changed.
-    pub fn allowance(&mut self, table: &Table, ask: &Ask, window: usize) -> usize {
+    pub fn allowance(&mut self, table: &mut Table, ask: &Ask, window: usize) -> usize {
         let Some(world) = self.worlds.get(&ask.epoch) else { return usize::MAX };
+        let (total, is_slow) = (table.tasks.sizing.total, world.loads.pace.is_slow());
+        let share = Room { slots: total.slots / SLOW_SHARE, bytes: total.bytes / SLOW_SHARE };
+        let is_urgent = ask.lane.band() == Band::Immediate;
+        if world.loads.rests_until.is_some() && !is_urgent {
+            return 0;
+        }
+        if is_slow
+            && !table.tasks.behind.room().within(if is_urgent { share + share } else { share })
+        {
+            self.rest(table, ask.epoch);
+            return 0;
+        }
         let allowance = world.loads.pace.allowance();
         let (waiting, band) = (table.tasks.behind.of(ask.epoch), ask.lane.band());
         let has_enough = waiting.has_loads() && waiting.tasks[band as usize] >= window;
@@ -195,11 +210,31 @@ impl Stores {
             self.await_opening(ask.epoch);
             return 0;
         }
-        allowance
+        if is_slow {
+            allowance.min(table.tasks.sizing.eighth(table.cones.of(ask.stage).per_chunk))
+        } else {
+            allowance
+        }
+    }
+
+    /// Leaves the board to the others for as long as a slow world's own loads take.
+    fn rest(&mut self, table: &mut Table, epoch: EpochId) {
+        probe::reached("a slow store waits for its turn at the board");
+        self.displace_stalled(table, epoch);
+        let Some(WorldStorage { loads, .. }) = self.worlds.get_mut(&epoch) else { return };
+        let until =
+            loads.rests_until.get_or_insert(self.now + (2 * loads.pace.delay).min(LONGEST_REST));
+        self.resting.insert((*until, epoch));
+    }
+
+    /// Whether a world's store is slow, and has loads on the board to answer.
+    pub fn is_slow_and_awaited(&self, table: &Table, epoch: EpochId) -> bool {
+        let is_slow = self.worlds.get(&epoch).is_some_and(|world| world.loads.pace.is_slow());
+        is_slow && table.tasks.behind.of(epoch).has_loads() || self.is_stalled(table, epoch, epoch)
     }
 
     /// Whether a world's loads on the board wait for a store that has been silent for too long.
-    pub fn is_stalled(&self, table: &Table, epoch: EpochId, in_the_eyes_of: EpochId) -> bool {
+    fn is_stalled(&self, table: &Table, epoch: EpochId, in_the_eyes_of: EpochId) -> bool {
         let pace = |epoch| self.worlds.get(&epoch).map(|world| &world.loads.pace);
         table.tasks.behind.of(epoch).has_loads()
             && self.worlds.get(&epoch).is_some_and(|world| {
@@ -226,12 +261,25 @@ impl Stores {
 
     /// The worlds whose stores have answered, or have nothing to answer.
     pub fn take_openings(&mut self, table: &Table) -> Vec<Opening> {
+        while let Some(&(_, epoch)) = self.resting.first().filter(|&&(until, _)| until <= self.now)
+        {
+            self.resting.pop_first();
+            if let Some(WorldStorage { loads, .. }) = self.worlds.get_mut(&epoch) {
+                loads.rests_until = None;
+                loads.has_answered = true;
+                self.to_open.insert(epoch);
+            }
+        }
         let opening = |epoch| {
             let world = self.worlds.get_mut(&epoch)?;
             let is_open = std::mem::take(&mut world.loads.has_answered) || world.loads.calls == 0;
             let (allowance, waiting) = (world.loads.pace.allowance(), table.tasks.behind.of(epoch));
             let loads = Band::ALL.map(|band| allowance.saturating_sub(waiting.loads_up_to(band)));
-            is_open.then_some(Opening { epoch, world: world.epoch.world, loads })
+            (is_open && world.loads.rests_until.is_none()).then_some(Opening {
+                epoch,
+                world: world.epoch.world,
+                loads,
+            })
         };
         std::mem::take(&mut self.to_open).into_iter().filter_map(opening).collect()
     }

@@ -107,6 +107,9 @@ pub struct WorldStorage {
     fetching: usize,
     fetched: Vec<ToSave>,
     is_writing: bool,
+    /// The most chunks for one call. It falls after a failure, so that a chunk which the store refuses
+    /// soon holds up no other.
+    batch: usize,
     round_at: Option<Duration>,
     /// When an edit or a save last got anywhere, and until when a failed save rests.
     progressed_at: Duration,
@@ -146,6 +149,7 @@ impl WorldStorage {
             fetching: 0,
             fetched: Vec::new(),
             is_writing: false,
+            batch: usize::MAX,
             round_at: None,
             progressed_at: Duration::ZERO,
             failing_until: Duration::ZERO,
@@ -265,6 +269,15 @@ impl WorldStorage {
         while let Some((place, purpose, result)) = self.asks.next_answer(now) {
             self.fetching -= usize::from(matches!(purpose, Purpose::Save(_)));
             match (purpose, result) {
+                (Purpose::Edit(mut edits), Err(failure))
+                    if failure.is_load()
+                        && edits.iter().any(|edit| matches!(edit.change, Change::Replace(_))) =>
+                {
+                    probe::reached("an edit that waits for its store is replaced");
+                    edits.iter_mut().for_each(|edit| edit.affects = None);
+                    let why = format!("a later edit has replaced its chunk, while {failure}");
+                    self.run_edits(threads, place, edits, Err(why));
+                }
                 (Purpose::Edit(edits), Err(failure))
                     if failure.is_load() && !probe::planted("failed-load-drops-edit") =>
                 {
@@ -324,6 +337,8 @@ impl WorldStorage {
         now: Duration,
     ) {
         self.is_writing = false;
+        self.batch =
+            if result.is_ok() { self.batch.saturating_mul(2) } else { chunks.len().div_ceil(4) };
         let first = (self.saved_stage().expect("it has saved"), chunks[0].0);
         self.conclude(chunks, result.map_err(|why| self.failure(first, why)), now);
     }
@@ -511,7 +526,7 @@ impl WorldStorage {
         let (Some(stage), Some(store)) = (self.saved_stage(), self.store.clone()) else { return };
         let is_complete = self.fetching == 0 || band == Band::Immediate;
         if !self.is_writing && !self.fetched.is_empty() && is_complete {
-            let chunks = std::mem::take(&mut self.fetched);
+            let chunks = Vec::from_iter(self.fetched.drain(..self.batch.min(self.fetched.len())));
             let edited =
                 chunks.iter().flat_map(|it| self.versions.edited_in_record(it.place.1)).collect();
             self.submit(threads, Work::Save(store, chunks, edited), false);

@@ -100,7 +100,7 @@ pub fn audit(table: &mut Table, chunks_out: usize, trusts_board: bool) -> Result
 
     let mut behind = Behind::default();
     for node in tasks.nodes.iter().filter(|node| node.is_unfinished() && node.is_behind_load) {
-        behind.count(node.key.epoch, node.lane.band(), node.is_load(), 1);
+        behind.count(node.key.epoch, node.lane.band(), node.is_load(), node.holding.charge(), 1);
     }
     ensure!(behind == tasks.behind, "{behind:?} is counted as {:?}", tasks.behind);
 

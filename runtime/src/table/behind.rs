@@ -7,6 +7,7 @@
 use chunkboard_board::Band;
 use rustc_hash::FxHashMap;
 
+use crate::policy::sizing::Room;
 use crate::types::ids::EpochId;
 
 /// One world's unfinished tasks behind loads, and the loads among them, by band.
@@ -14,6 +15,7 @@ use crate::types::ids::EpochId;
 pub struct Waiting {
     pub tasks: [usize; 3],
     pub loads: [usize; 3],
+    bytes: usize,
 }
 
 impl Waiting {
@@ -36,6 +38,7 @@ pub struct Behind {
     worlds: FxHashMap<EpochId, Waiting>,
     /// By band.
     pub excused: [usize; 3],
+    excused_bytes: usize,
 }
 
 impl Behind {
@@ -43,10 +46,24 @@ impl Behind {
         self.worlds.get(&epoch).copied().unwrap_or_default()
     }
 
+    /// What the excused tasks take.
+    pub fn room(&self) -> Room {
+        Room { slots: self.excused.iter().sum(), bytes: self.excused_bytes }
+    }
+
     /// Counts a task in with a `change` of 1, or out with -1.
-    pub fn count(&mut self, epoch: EpochId, band: Band, is_load: bool, change: isize) {
+    pub fn count(
+        &mut self,
+        epoch: EpochId,
+        band: Band,
+        is_load: bool,
+        bytes: usize,
+        change: isize,
+    ) {
         let waiting = self.worlds.entry(epoch).or_default();
         let (before, band) = (waiting.excused(), band as usize);
+        self.excused_bytes -= if waiting.has_loads() { waiting.bytes } else { 0 };
+        waiting.bytes = waiting.bytes.strict_add_signed(change * bytes as isize);
         waiting.tasks[band] = waiting.tasks[band].strict_add_signed(change);
         if is_load {
             waiting.loads[band] = waiting.loads[band].strict_add_signed(change);
@@ -54,6 +71,7 @@ impl Behind {
         for (band, after) in waiting.excused().into_iter().enumerate() {
             self.excused[band] = self.excused[band] + after - before[band];
         }
+        self.excused_bytes += if waiting.has_loads() { waiting.bytes } else { 0 };
         if waiting.tasks == [0; 3] {
             self.worlds.remove(&epoch);
         }

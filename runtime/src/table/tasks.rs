@@ -257,7 +257,13 @@ impl Tasks {
     pub fn put_behind_load(&mut self, slot: SlotId) {
         let node = &mut self.nodes[slot.index()];
         node.is_behind_load = true;
-        self.behind.count(node.key.epoch, node.lane.band(), node.is_load(), 1);
+        self.behind.count(
+            node.key.epoch,
+            node.lane.band(),
+            node.is_load(),
+            node.holding.charge(),
+            1,
+        );
     }
 
     /// Where a task's output lies, by the keeper's own account.
@@ -339,8 +345,20 @@ impl Tasks {
         self.by_lane[old.index()] -= 1;
         self.by_lane[lane.index()] += 1;
         if node.is_behind_load && lane.band() != old.band() {
-            self.behind.count(node.key.epoch, lane.band(), node.is_load(), 1);
-            self.behind.count(node.key.epoch, old.band(), node.is_load(), -1);
+            self.behind.count(
+                node.key.epoch,
+                lane.band(),
+                node.is_load(),
+                node.holding.charge(),
+                1,
+            );
+            self.behind.count(
+                node.key.epoch,
+                old.band(),
+                node.is_load(),
+                node.holding.charge(),
+                -1,
+            );
             self.load_news.extend((node.is_load() && lane < old).then_some(slot));
         }
     }
@@ -350,7 +368,13 @@ impl Tasks {
     pub fn end(&mut self, slot: SlotId, state: TaskState, len: usize) {
         let node = &mut self.nodes[slot.index()];
         if node.is_behind_load {
-            self.behind.count(node.key.epoch, node.lane.band(), node.is_load(), -1);
+            self.behind.count(
+                node.key.epoch,
+                node.lane.band(),
+                node.is_load(),
+                node.holding.charge(),
+                -1,
+            );
         }
         node.state = state;
         self.unfinished.remove(slot);

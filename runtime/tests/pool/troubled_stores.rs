@@ -37,6 +37,9 @@ impl Sums {
     }
 }
 
+/// A chunk that no [`Disk`] saves.
+const REFUSED: u64 = u64::MAX / 16;
+
 /// It claims to have every chunk of its stage. Calls wait at the log's gate.
 #[derive(Clone)]
 struct Disk {
@@ -79,6 +82,9 @@ impl Store for Disk {
 
     fn save(&self, chunks: &[Unsaved<'_>]) -> Result<(), StageError> {
         self.log.enter("save", chunks[0].pos());
+        if chunks.iter().any(|chunk| chunk.get(self.stage) == Some(&REFUSED)) {
+            return Err(StageError::new("it is refused"));
+        }
         let words = chunks.iter().map(|chunk| (chunk.pos(), *chunk.get(self.stage).unwrap()));
         self.chunks.lock().unwrap().extend(words);
         Ok(())
@@ -120,6 +126,71 @@ fn a_shutdown_says_that_an_edit_still_waits() {
     let world = pool.world_with_store(0, Disk::unreadable(sums.ground)).unwrap();
     world.edit([sums.add((0, 0), 1)]).unwrap();
     fails_to_load(pool.shutdown().map(drop));
+}
+
+#[test]
+fn a_replacement_mends_a_chunk_that_cannot_be_loaded() {
+    let sums = Sums::new();
+    let pool = sums.pool.clone().start().unwrap();
+    let disk = Disk::unreadable(sums.ground);
+    let world = pool.world_with_store(0, disk.clone()).unwrap();
+    world.edit([sums.add((0, 0), 1)]).unwrap();
+    fails_to_load(world.save());
+    world.edit([Edit::replace(sums.ground, (0, 0), Box::new(7)), sums.add((0, 0), 1)]).unwrap();
+    world.save().unwrap();
+    assert_eq!(disk.at((0, 0)), Some(8));
+}
+
+#[test]
+fn a_save_after_a_reset_answers_for_the_edits_before_it() {
+    let sums = Sums::new();
+    let pool = sums.pool.clone().start().unwrap();
+    let disk = Disk::unreadable(sums.ground);
+    let world = pool.world_with_store(0, disk.clone()).unwrap();
+    world.edit([sums.add((0, 0), 1)]).unwrap();
+    world.reset(1);
+    fails_to_load(world.save());
+    disk.is_unreadable.store(false, SeqCst);
+    world.save().unwrap();
+    assert_eq!(disk.at((0, 0)), Some(2));
+}
+
+#[test]
+fn a_chunk_that_the_store_refuses_keeps_no_other_from_being_saved() {
+    let sums = Sums::new();
+    let pool = sums.pool.clone().start().unwrap();
+    let disk = Disk::of(sums.ground);
+    let world = pool.world_with_store(0, disk.clone()).unwrap();
+    let word = |x| Box::new(if x == 3 { REFUSED } else { 2 });
+    world.edit((0..40).map(|x| Edit::replace(sums.ground, (x, 0), word(x)))).unwrap();
+    let failures: Vec<_> = (0..8).map(|_| world.save().unwrap_err()).collect();
+    assert!(matches!(&failures[7], Error::Unsaved(failure) if failure.pos() == (3, 0).into()));
+    assert_eq!(disk.chunks.lock().unwrap().len(), 39);
+}
+
+#[test]
+fn a_far_tile_whose_load_failed_comes_in_the_end() {
+    let sums = Sums::new();
+    let pool = sums.pool.clone().start().unwrap();
+    let disk = Disk::unreadable(sums.ground);
+    let world = pool.world_with_store(0, disk.clone()).unwrap();
+    let mut horizon = Horizon::new(&world, [sums.sum, sums.ground]).unwrap();
+    horizon.place(0, (0, 0).into(), [0.0; 3], 2).unwrap();
+    let (mut failed, mut made) = (0, 0);
+    let mut frame = |failed: &mut usize, made: &mut usize| {
+        horizon.update(|_, _| {});
+        pool.drain(DrainBudget::UNLIMITED, |event| {
+            *failed += usize::from(
+                horizon.handle(event, |tile, _, _| *made += usize::from(tile.level == 1)).is_some(),
+            );
+        });
+        horizon.missing()[1]
+    };
+    let far = frame(&mut failed, &mut made);
+    until(|| frame(&mut failed, &mut made) == 0);
+    assert!(failed > 0 && made == 0);
+    disk.is_unreadable.store(false, SeqCst);
+    until(|| frame(&mut failed, &mut made) == 0 && made >= far.max(1));
 }
 
 #[test]

@@ -282,7 +282,10 @@ impl Game {
             }
             Event::EditFailed { world, failure, .. } => {
                 ensure!(
-                    self.is_by_kill(&failure) || failure.message().contains("by design"),
+                    self.is_by_kill(&failure)
+                        || ["by design", "has replaced its chunk"]
+                            .iter()
+                            .any(|it| failure.message().contains(it)),
                     "an edit was dropped: {failure}"
                 );
                 self.worlds.get_mut(&world).context("no such world")?.failed_edits += 1;

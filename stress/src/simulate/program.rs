@@ -175,6 +175,9 @@ impl Dice<'_> {
         let nth = self.rng.usize(..60);
         let health = self.pick(&[Health::Broken, Health::Stalled, Health::Stalled]);
         let mut ops = vec![Op::Open(self.store()), Op::SetHealth(nth, health)];
+        if self.rng.u8(..8) == 0 {
+            ops[1] = Op::SlowStores(Duration::from_millis(60));
+        }
         for _ in 0..self.pick(&[2, 4, 8]) {
             let world = nth + self.rng.usize(..2);
             ops.push(match self.rng.u8(..8) {

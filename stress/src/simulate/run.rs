@@ -233,10 +233,9 @@ impl Run {
         let (id, ledger) = (world.id(), self.game.worlds[&world.id()].ledger().clone());
         let blocks =
             matches!(op, Op::Get(..) | Op::Save(_) | Op::SaveInStorm(..) | Op::Close(_, true));
+        let stored = self.game.worlds[&id].ledgers[0].clone();
         if blocks {
-            let stored =
-                if let Op::Close(..) = op { &self.game.worlds[&id].ledgers[0] } else { &ledger };
-            end_stall(stored);
+            end_stall(if let Op::Get(..) = op { &ledger } else { &stored });
         }
         match *op {
             Op::Reset(_) => {
@@ -249,7 +248,6 @@ impl Run {
             Op::Close(_, waits) => {
                 let (closing, state) = (world.close(), self.state(id));
                 (state.world, state.is_closed) = (None, true);
-                let stored = state.ledgers[0].clone();
                 self.end_epoch(id);
                 if waits && self.check_save(id, &stored, closing.wait())? {
                     let stored = stored.lock();
@@ -299,7 +297,7 @@ impl Run {
                     .collect();
                 world.edit(edits)?;
             }
-            Op::Save(_) => _ = self.check_save(id, &ledger, world.save())?,
+            Op::Save(_) => _ = self.check_save(id, &stored, world.save())?,
             Op::SaveInStorm(_, stage, pos) => self.save_in_storm(&world, (stage, pos))?,
             Op::StartSave(_) => world.start_save(),
             Op::Forget(_, area) => {
