@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use crate::layout::WORKER_ACTIVITY;
 use crate::slot::pack_edge;
-use crate::{Board, Lane, Memory, SlotId, State, Status, TaskRecord, WorkerId};
+use crate::{Board, Chore, Lane, Memory, SlotId, State, Status, TaskRecord, WorkerId};
 
 /// What came of cancelling a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,21 @@ impl<M: Memory> Board<M> {
         self.fill(slot, stage, task, inputs, now);
         (0..words).for_each(|word| self.memory.store(self.layout.counter(slot, word), 0, Relaxed));
         self.set_status(slot, Status::new(State::Ready, stage, lane));
+    }
+
+    /// The same for a chore on `source`, which must be Done, and stay until this has ended.
+    pub fn admit_chore(
+        &self,
+        slot: SlotId,
+        (stage, lane): (usize, Lane),
+        task: &TaskRecord,
+        (chore, source): (Chore, SlotId),
+        now: u32,
+    ) {
+        let inputs = std::iter::repeat_n(None, self.layout.shape.stages[stage].inputs);
+        self.fill(slot, stage, task, inputs, now);
+        let status = Status::new(State::Ready, stage, lane).suspended(chore as u8, source.index());
+        self.set_status(slot, status);
     }
 
     /// Queues admitted tasks of one lane, and wakes workers for them. Those of a bulk lane are tried

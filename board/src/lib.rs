@@ -44,7 +44,7 @@ pub use mapping::Mapping;
 pub use memory::Memory;
 pub use park::Role;
 pub use slot::{Fault, SlotId, TaskRecord};
-pub use status::{State, Status, WorkerId};
+pub use status::{Chore, State, Status, WorkerId};
 pub use sys::{Key, page_size};
 
 /// The protocol, over some [`Memory`] that starts out zeroed.

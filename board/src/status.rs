@@ -61,6 +61,16 @@ pub enum State {
     Faulted,
 }
 
+/// Work on an output of a task's stage, in place of that stage's steps. It is kept in the progress
+/// field, which steps never take this far, and the slot that it reads in the length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chore {
+    /// Compress that slot's output.
+    Pack = 14,
+    /// Make the output again from that slot's.
+    Unpack = 15,
+}
+
 #[derive(Clone, Copy)]
 struct Field {
     shift: u32,
@@ -117,6 +127,14 @@ impl Status {
     #[inline]
     pub fn progress(self) -> u8 {
         self.get(PROGRESS) as u8
+    }
+
+    /// Its chore and the number of the slot that it reads, while it is unfinished.
+    #[inline]
+    pub fn chore(self) -> Option<(Chore, usize)> {
+        let chore =
+            [Chore::Pack, Chore::Unpack].into_iter().find(|&it| it as u8 == self.progress());
+        chore.map(|chore| (chore, self.length()))
     }
 
     /// The worker that holds the claim, if one does.

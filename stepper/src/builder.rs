@@ -9,18 +9,20 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use bytemuck::{Pod, TransparentWrapper};
 
 use crate::exec::{Access, Graph, Input, Kind, StageInfo};
-use crate::output::over_declared_size;
-use crate::pipeline::{Body, Erase, Parts, Reference, Run, View};
+use crate::packing::Codec;
+use crate::pipeline::{Body, Erase, Measure, Parts, Reference, Run, View};
 use crate::task::Port;
 use crate::{
     Area, ChunkPos, ListWriter, Pipeline, PipelineError, Radius, Stage, StageError, StageId,
     StageRef, Step, Task, Write, WriteList,
 };
 
-struct Declared {
+pub(crate) struct Declared {
     info: StageInfo,
     reads: Vec<(StageRef, Radius, Access)>,
     run: Run,
+    measure: Option<Measure>,
+    pub(crate) codec: Option<Codec>,
     handle: Box<dyn Any + Send + Sync>,
 }
 
@@ -33,6 +35,8 @@ pub struct PipelineBuilder {
     bounds: Area,
     limit: i32,
     stages: Vec<Declared>,
+    /// The first option that was given a stage which cannot have it.
+    misuse: Option<PipelineError>,
 }
 
 impl PipelineBuilder {
@@ -47,6 +51,7 @@ impl PipelineBuilder {
             bounds: Area::between((i32::MIN, i32::MIN), (i32::MAX, i32::MAX)),
             limit: ChunkPos::LIMIT,
             stages: Vec::new(),
+            misuse: None,
         }
     }
 
@@ -89,7 +94,36 @@ impl PipelineBuilder {
             reads: Vec::new(),
             unshared: false,
             is_flat: false,
+            halves: None,
         }
+    }
+
+    /// Has each of a stage's values count against the memory budget as what `measure` reports: the
+    /// bytes that it occupies, heap included. The size that the stage declares is then only the pool's
+    /// first estimate.
+    pub fn measure<T: Send + Sync + 'static>(
+        &mut self,
+        stage: Stage<T>,
+        measure: impl Fn(&T) -> usize + Send + Sync + 'static,
+    ) -> &mut Self {
+        if let Some(declared) = self.declared(stage, "measure") {
+            declared.measure =
+                Some(Box::new(move |value| value.downcast_ref().map_or(0, &measure)));
+        }
+        self
+    }
+
+    /// A stage of values, for an option to be set on.
+    pub(crate) fn declared<T>(&mut self, stage: Stage<T>, option: &str) -> Option<&mut Declared> {
+        let own = self.stages.get_mut(stage.id().index()).filter(|_| stage.pipeline == self.id);
+        let (stage, problem) = match own {
+            Some(declared) if declared.info.kind == Kind::Value => return Some(declared),
+            Some(declared) => (declared.info.name.clone(), "makes plain data, which needs no"),
+            None => (format!("#{}", stage.id().index()), "is of another pipeline than this"),
+        };
+        let problem = format!("{problem} call to {option}()");
+        self.misuse.get_or_insert(PipelineError::Stage { stage, problem });
+        None
     }
 
     /// Checks the declarations.
@@ -97,9 +131,13 @@ impl PipelineBuilder {
     /// # Errors
     /// For a cycle, an unknown or repeated stage, or a stage over a limit.
     pub fn build(self) -> Result<Pipeline, PipelineError> {
+        if let Some(error) = self.misuse {
+            return Err(error);
+        }
         let mut infos = Vec::new();
         for stage in &self.stages {
             let mut info = stage.info.clone();
+            info.can_pack = info.kind != Kind::Value || stage.codec.is_some();
             // The bounds may have been declared after the stage.
             info.layer = info.layer.map(|y| y.clamp(self.bounds.min().y, self.bounds.max().y));
             for &(ref read, radius, access) in &stage.reads {
@@ -124,8 +162,10 @@ impl PipelineBuilder {
             return Err(PipelineError::Stage { stage: stage.name.clone(), problem });
         }
         let graph = Graph::new(infos, self.bounds)?;
-        let body = |(Declared { run, handle, .. }, info)| Body {
+        let body = |(Declared { run, measure, codec, handle, .. }, info)| Body {
             run,
+            measure,
+            codec,
             handle,
             ports: Port::all(info, graph.stages().len()),
         };
@@ -189,6 +229,7 @@ pub struct StageBuilder<'a> {
     pub(crate) reads: Vec<(StageRef, Radius, Access)>,
     pub(crate) unshared: bool,
     pub(crate) is_flat: bool,
+    pub(crate) halves: Option<[StageId; 2]>,
 }
 
 impl StageBuilder<'_> {
@@ -272,7 +313,7 @@ impl StageBuilder<'_> {
         self.stepped_list(max_items, 1, slice(), move |task, _, list| run(task, list))
     }
 
-    /// Like [`list`](Self::list), but the output is read as a `U` that wraps the slice.
+    /// Short for [`list`](Self::list), with the output read as a `U` that wraps the slice.
     pub fn wrapped_list<U: TransparentWrapper<[T]> + ?Sized + 'static, T: Pod>(
         self,
         max_items: usize,
@@ -287,7 +328,7 @@ impl StageBuilder<'_> {
         self.stepped_list(max_items, 1, (view, erase), move |task, _, list| run(task, list))
     }
 
-    /// The output is up to `max_len` bytes, written in place.
+    /// Short for a [`list`](Self::list) of up to `max_len` bytes.
     pub fn bytes(
         self,
         max_len: usize,
@@ -316,30 +357,36 @@ impl StageBuilder<'_> {
     }
 
     /// The output is any value; the pipeline then runs on threads only. Each value counts as
-    /// `max_bytes` against the memory budget.
+    /// `max_bytes` against the memory budget, unless the stage is [measured](PipelineBuilder::measure).
     pub fn value<T: Send + Sync + 'static>(
         self,
         max_bytes: usize,
         run: impl Fn(&Task<'_>) -> Result<T, StageError> + Send + Sync + 'static,
     ) -> Stage<T> {
-        let max_bytes = max_bytes.max(size_of::<T>());
-        self.measured_value(max_bytes, move |_| max_bytes, run)
+        self.any_value(max_bytes.max(size_of::<T>()), None, run)
     }
 
-    /// Like [`value`](Self::value), but a finished value counts as what `measure` reports: the
-    /// bytes that it occupies, heap included. More than `max_bytes` fails the task.
+    /// Short for [`value`](Self::value) and [`measure`](PipelineBuilder::measure). `max_bytes` is an
+    /// estimate: a larger value is charged what it takes.
     pub fn measured_value<T: Send + Sync + 'static>(
         self,
         max_bytes: usize,
         measure: impl Fn(&T) -> usize + Send + Sync + 'static,
         run: impl Fn(&Task<'_>) -> Result<T, StageError> + Send + Sync + 'static,
     ) -> Stage<T> {
+        let measure: Measure = Box::new(move |value| value.downcast_ref().map_or(0, &measure));
+        self.any_value(max_bytes.max(1), Some(measure), run)
+    }
+
+    fn any_value<T: Send + Sync + 'static>(
+        self,
+        estimate: usize,
+        measure: Option<Measure>,
+        run: impl Fn(&Task<'_>) -> Result<T, StageError> + Send + Sync + 'static,
+    ) -> Stage<T> {
         let run: Run = Box::new(move |task, _, output| {
             let value = run(task)?;
-            output.len = measure(&value);
-            if output.len > max_bytes {
-                return Err(over_declared_size(output.len, max_bytes));
-            }
+            output.len = task.pipeline.measure(task.job.stage, &value)?;
             output.value = Some(Arc::new(value));
             Ok(())
         });
@@ -347,14 +394,11 @@ impl StageBuilder<'_> {
             crate::exec::Payload::Value(value) => value.downcast_ref(),
             crate::exec::Payload::Bytes(_) => None,
         };
-        self.add(
-            Kind::Value,
-            max_bytes,
-            Layout::new::<u8>(),
-            1,
-            (view, Erase::Value(|value| Arc::new(*value))),
-            run,
-        )
+        let reading = (view, Erase::Value(|value| Arc::new(*value)));
+        let (stage, declared) =
+            self.declare(Kind::Value, estimate, Layout::new::<u8>(), 1, reading, run);
+        declared.measure = measure;
+        stage
     }
 
     /// A stage of so many steps and bytes, whose outputs only this crate reads.
@@ -396,10 +440,24 @@ impl StageBuilder<'_> {
         max_len: usize,
         item: Layout,
         steps: u8,
-        (view, erase): (View<T>, Erase<T>),
+        reading: (View<T>, Erase<T>),
         run: Run,
     ) -> Stage<T> {
-        let Self { pipeline, name, reads, unshared, is_flat } = self;
+        self.declare(kind, max_len, item, steps, reading, run).0
+    }
+}
+
+impl<'p> StageBuilder<'p> {
+    fn declare<T: ?Sized + 'static>(
+        self,
+        kind: Kind,
+        max_len: usize,
+        item: Layout,
+        steps: u8,
+        (view, erase): (View<T>, Erase<T>),
+        run: Run,
+    ) -> (Stage<T>, &'p mut Declared) {
+        let Self { pipeline, name, reads, unshared, is_flat, halves } = self;
         let stage =
             Stage { id: StageId::new(pipeline.stages.len()), pipeline: pipeline.id, view, erase };
         let (inputs, input_count, dependent_count) = (Vec::new(), 0, 0);
@@ -416,9 +474,22 @@ impl StageBuilder<'_> {
             unshared,
             layer: is_flat.then_some(0),
             is_gift: false,
+            is_hosted: false,
+            can_pack: false,
+            halves,
         };
-        pipeline.stages.push(Declared { info, reads, run, handle: Box::new(stage) });
-        stage
+        let handle = Box::new(stage);
+        (
+            stage,
+            pipeline.stages.push_mut(Declared {
+                info,
+                reads,
+                run,
+                measure: None,
+                codec: None,
+                handle,
+            }),
+        )
     }
 }
 

@@ -19,11 +19,27 @@ pub trait Encoding: Sized + 'static {
     /// Any error fails the task. Writing fails past the size that the stage declares.
     fn encode(&self, out: &mut impl std::io::Write) -> Result<(), StageError>;
 
-    /// Reads what [`encode`](Self::encode) wrote.
+    /// Reads what [`encode`](Self::encode) wrote. Implement this, or [`decode_in`](Self::decode_in).
     ///
     /// # Errors
     /// Any error fails the task.
-    fn decode(bytes: &[u8]) -> Result<Self, StageError>;
+    fn decode(bytes: &[u8]) -> Result<Self, StageError> {
+        let (name, len) = (std::any::type_name::<Self>(), bytes.len());
+        Err(StageError::new(format_args!(
+            "{name} has no decode() for these {len} bytes; call decode_in()"
+        )))
+    }
+
+    /// The same for a type that needs its world's generator, which it can [get](crate::PerWorld::get)
+    /// with `task`. That is a task of the same world, maybe at another position. The pool always
+    /// calls this one.
+    ///
+    /// # Errors
+    /// Any error fails the task.
+    fn decode_in(bytes: &[u8], task: &Task<'_>) -> Result<Self, StageError> {
+        let _ = task;
+        Self::decode(bytes)
+    }
 }
 
 /// The bytes of a `T`: the output of an [encoded](StageBuilder::encoded) stage.
@@ -56,6 +72,14 @@ impl<T: Encoding> Encoded<T> {
     /// Those of [`Encoding::decode`].
     pub fn decode(&self) -> Result<T, StageError> {
         T::decode(&self.1)
+    }
+
+    /// The same in a stage, by [`Encoding::decode_in`].
+    ///
+    /// # Errors
+    /// Those of that.
+    pub fn decode_in(&self, task: &Task<'_>) -> Result<T, StageError> {
+        T::decode_in(&self.1, task)
     }
 
     /// The bytes.

@@ -11,7 +11,7 @@ use bytemuck::TransparentWrapper;
 
 use crate::exec::Payload;
 use crate::pipeline::{Erase, View};
-use crate::{Stage, StageBuilder};
+use crate::{Encoded, Encoding, Stage, StageBuilder};
 
 /// Tells which came first of two things that the game has done: taking a gift, and having it
 /// forgotten. The pool hears of both later, and in either order.
@@ -83,36 +83,93 @@ impl<T> fmt::Debug for Gift<T> {
     }
 }
 
+impl<T: Send + 'static> From<Box<T>> for AnyGift {
+    fn from(value: Box<T>) -> Self {
+        Self(Mutex::new(Contents::Value(value)))
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A stage whose outputs can be [handed over once](StageBuilder::handed_over_once) as `T`s: one that
+/// makes values, or an [encoded](StageBuilder::encoded) one.
+pub trait Giveable<T>: sealed::Sealed + Copy {
+    /// Adds the stage of gifts. Returns it with whether it must run in the pool's own process.
+    #[doc(hidden)]
+    fn wrap(
+        self,
+        stage: StageBuilder<'_>,
+        measure: impl Fn(&AnyGift) -> usize + Send + Sync + 'static,
+    ) -> (Stage<AnyGift>, bool);
+}
+
+impl<T: ?Sized> sealed::Sealed for Stage<T> {}
+
+/// A stage of another pipeline is refused when this one is built.
+fn estimate<T: ?Sized>(stage: &StageBuilder<'_>, finished: Stage<T>) -> usize {
+    stage.pipeline.max_len(finished.id()).unwrap_or(0)
+}
+
+impl<T: Send + Sync + 'static> Giveable<T> for Stage<T> {
+    fn wrap(
+        self,
+        stage: StageBuilder<'_>,
+        measure: impl Fn(&AnyGift) -> usize + Send + Sync + 'static,
+    ) -> (Stage<AnyGift>, bool) {
+        let bytes = estimate(&stage, self);
+        (stage.consume(self, bytes, measure, |_, value| Ok(Box::new(value).into())), false)
+    }
+}
+
+impl<T: Encoding + Send> Giveable<T> for Stage<Encoded<T>> {
+    fn wrap(
+        self,
+        mut stage: StageBuilder<'_>,
+        measure: impl Fn(&AnyGift) -> usize + Send + Sync + 'static,
+    ) -> (Stage<AnyGift>, bool) {
+        let bytes = estimate(&stage, self);
+        stage.reads.clear();
+        let decode = move |task: &crate::Task<'_>| {
+            Ok(Box::new(task.input(self, (0, 0))?.decode_in(task)?).into())
+        };
+        (stage.reads(self, 0).measured_value(bytes, measure, decode), true)
+    }
+}
+
 impl StageBuilder<'_> {
-    /// [Consumes](Self::consume) `finished`, for a game that keeps its chunks by value. However many
-    /// requests and views overlap on a chunk, it is made once, and one [`Gift::take`] gets it. The
-    /// others, and later ones, are answered with an empty gift.
+    /// For a game that keeps its chunks by value. However many requests and views overlap on a chunk
+    /// of `finished`, it is made once, and one [`Gift::take`] gets it. The others, and later ones, are
+    /// answered with an empty gift.
     ///
-    /// The chunk is made again after the world is told to forget it, as when the game unloads it,
-    /// and after an edit beneath it. A view that has got an empty gift then gets the chunk. No stage may read this one, and it cannot be edited.
+    /// A stage of values is [consumed](Self::consume). An [encoded](Self::encoded) one is decoded by a
+    /// thread of the pool's own process, so the pipeline can still run on worker processes.
+    ///
+    /// The chunk is made again after the world is told to unload or forget it, and after an edit
+    /// beneath it. A view that has got an empty gift then gets the chunk. No stage may read this one,
+    /// and it cannot be edited.
     pub fn handed_over_once<T: Send + Sync + 'static>(
         self,
-        finished: Stage<T>,
+        finished: impl Giveable<T>,
         measure: impl Fn(&T) -> usize + Send + Sync + 'static,
     ) -> Stage<Gift<T>> {
         let Self { pipeline, name, reads, is_flat, .. } = self;
-        // A stage of another pipeline is refused when this one is built.
-        let max_bytes = pipeline.max_len(finished.id()).unwrap_or(0);
         let measure = move |gift: &AnyGift| match &*gift.contents() {
             Contents::Value(value) => value.downcast_ref().map_or(0, &measure),
             Contents::Taken(_) => 0,
         };
-        let stage = StageBuilder { reads, is_flat, ..pipeline.stage(name) };
-        let stage = stage.consume(finished, max_bytes, measure, |_, value| {
-            Ok(AnyGift(Mutex::new(Contents::Value(Box::new(value)))))
-        });
+        let (stage, is_hosted) =
+            finished.wrap(StageBuilder { reads, is_flat, ..pipeline.stage(name) }, measure);
         let view: View<Gift<T>> = |payload| match *payload {
             Payload::Value(value) => value.downcast_ref().map(Gift::wrap_ref),
             Payload::Bytes(_) => None,
         };
         let erase = Erase::Value(|gift: Box<Gift<T>>| Arc::new(gift.0));
         let stage = stage.read_as((view, erase));
-        pipeline.retype(stage).is_gift = true;
+        let info = pipeline.retype(stage);
+        info.is_gift = true;
+        info.is_hosted = is_hosted;
         stage
     }
 }

@@ -9,7 +9,7 @@ use crate::{Area, ChunkPos, PipelineError, Radius, StageId};
 const MAX_STAGES: usize = 256;
 /// Radius 8 on all three axes is 4,913 inputs.
 const MAX_INPUTS: usize = 8192;
-const MAX_OUTPUT: usize = 1 << 30;
+pub(crate) const MAX_OUTPUT: usize = 1 << 30;
 const MAX_ALIGN: usize = 4096;
 /// A flat task may be read from every layer, and an edit of one visits them all.
 const MAX_LAYERS_OVER_FLAT: u32 = 4096;
@@ -85,7 +85,7 @@ pub struct StageInfo {
     pub name: String,
     /// What it makes.
     pub kind: Kind,
-    /// Its largest output, in bytes.
+    /// Its largest output, in bytes; for values, an estimate.
     pub max_len: usize,
     /// An output's length is a multiple of this.
     pub unit: usize,
@@ -105,6 +105,12 @@ pub struct StageInfo {
     pub layer: Option<i32>,
     /// Whether its outputs are [`Gift`](crate::Gift)s.
     pub is_gift: bool,
+    /// Whether it runs in the pool's own process, wherever the workers are. It reads only its first input.
+    pub is_hosted: bool,
+    /// Whether its outputs can be turned into bytes and back.
+    pub can_pack: bool,
+    /// If it is the outer half of a patched stage, its base and its inner half.
+    pub halves: Option<[StageId; 2]>,
 }
 
 impl StageInfo {
@@ -113,7 +119,8 @@ impl StageInfo {
     pub fn allows(&self, len: usize) -> bool {
         match self.kind {
             Kind::Plain => len == self.max_len,
-            Kind::List | Kind::Value => len <= self.max_len && len.is_multiple_of(self.unit),
+            Kind::List => len <= self.max_len && len.is_multiple_of(self.unit),
+            Kind::Value => len <= MAX_OUTPUT,
         }
     }
 }

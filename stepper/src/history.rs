@@ -75,7 +75,7 @@ impl<'p> StageBuilder<'p> {
         (base, suffix, reaches): (Stage<B>, &str, Reaches),
         finish: impl FnOnce(StageBuilder<'_>) -> Stage<W>,
     ) -> (StageBuilder<'p>, (Stage<B>, StageId, Reaches)) {
-        let Self { pipeline, name, reads, unshared, is_flat } = self;
+        let Self { pipeline, name, reads, unshared, is_flat, .. } = self;
         let own = format!("{name}/{suffix}");
         let mut inner =
             StageBuilder { reads, is_flat, ..pipeline.stage(&own) }.reads(base, reaches.writes);
@@ -83,7 +83,8 @@ impl<'p> StageBuilder<'p> {
             inner.reads.push((own.as_str().into(), reaches.hears, Access::Ranked));
         }
         let inner = finish(inner);
-        let outer = StageBuilder { unshared, is_flat, ..pipeline.stage(name) };
+        let halves = Some([base.id(), inner.id()]);
+        let outer = StageBuilder { unshared, is_flat, halves, ..pipeline.stage(name) };
         (outer.reads(base, 0).reads(inner, reaches.writes), (base, inner.id(), reaches))
     }
 }

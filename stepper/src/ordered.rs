@@ -1,49 +1,69 @@
-//! Ordered stages: features that change their neighbours in place, with one result.
-//!
-//! They have the longest sight, and need no patch type: the changes of plain data are found by
-//! comparing, and those of values are whole copies.
+//! Ordered stages: patched ones of the longest sight and one step, whose chunks are plain data and
+//! whose patches are found by comparing.
 
-use std::cell::RefCell;
-use std::sync::Arc;
+use std::io::Write;
+use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::exec::Payload;
-use crate::history::{History, Reaches};
-use crate::neighbourhood::Before;
+use crate::exec::Kind;
+use crate::history::Reaches;
+use crate::patch_forms::{AsBytes, ChunkForm, Diff};
+use crate::patched::{inner, outer};
 use crate::rank::scaled;
-use crate::{ListWriter, Neighbourhood, Radius, Stage, StageBuilder, StageError, Task};
+use crate::{Encoding, Neighbourhood, Radius, Stage, StageBuilder, StageError, Task};
 
-/// Plain chunks are compared, and their changes published, in pieces of this many bytes.
+/// Chunks are compared, and their changes published, in pieces of this many bytes.
 const PIECE: usize = 16;
+/// Most of a chunk is unchanged, and long stretches compare fastest.
+const STRETCH: usize = 32 * PIECE;
 
-/// By place, the changed copies of one task's neighbourhood.
-type Copies<T> = Vec<Option<Box<T>>>;
-
-fn reaches(writes: Radius) -> Reaches {
+pub(crate) fn reaches(writes: Radius) -> Reaches {
     Reaches { writes, hears: scaled(writes, 2) }
 }
 
-/// Plain writes: for each place a count, then that many pieces, each after its number.
-fn pieces(writes: Payload<'_>, place: usize) -> &[[u8; 4 + PIECE]] {
-    let (mut rest, mut pieces) = (writes.bytes().unwrap_or_default(), &[][..]);
-    for _ in 0..=place {
-        let Some((count, after)) = rest.split_first_chunk() else { return &[] };
-        (pieces, rest) = after.split_at(u32::from_le_bytes(*count) as usize * (4 + PIECE));
+/// A chunk of plain data. It is only ever in a box, since it may be too large for a stack.
+struct AsPlain;
+
+impl<T: Pod> ChunkForm<T> for AsPlain {
+    type Base = T;
+
+    fn in_place(base: &T) -> Option<&T> {
+        Some(base)
     }
-    pieces.as_chunks().0
+
+    fn copy(base: &T, spare: Option<Box<T>>, _: &Task<'_>) -> Result<Box<T>, StageError> {
+        let mut chunk = spare.unwrap_or_else(bytemuck::zeroed_box);
+        bytemuck::bytes_of_mut(&mut *chunk).copy_from_slice(bytemuck::bytes_of(base));
+        Ok(chunk)
+    }
 }
 
-struct Plain<'a, T> {
-    history: History<'a, T>,
-    spare: &'a RefCell<Vec<Box<T>>>,
-}
+/// The pieces of a chunk that have changed, each after its number.
+struct Pieces<T>(Vec<[u8; 4 + PIECE]>, PhantomData<fn() -> T>);
 
-impl<T: Pod> History<'_, T> {
-    fn replay(&self, place: usize, chunk: &mut T) {
+impl<T: Pod> Diff for Pieces<T> {
+    type Chunk = T;
+
+    fn between<'a>(new: &T, old: impl FnOnce() -> &'a T) -> Option<Self> {
+        let (old, new) = (bytemuck::bytes_of(old()), bytemuck::bytes_of(new));
+        let range = |start: usize, len: usize| start..new.len().min(start + len);
+        let differs = |start, len| old[range(start, len)] != new[range(start, len)];
+        let stretches = (0..new.len()).step_by(STRETCH).filter(|&start| differs(start, STRETCH));
+        let starts = stretches.flat_map(|start| range(start, STRETCH).step_by(PIECE));
+        let piece = |start: usize| {
+            let (mut piece, bytes) = ([0; 4 + PIECE], &new[range(start, PIECE)]);
+            piece[..4].copy_from_slice(&((start / PIECE) as u32).to_ne_bytes());
+            piece[4..][..bytes.len()].copy_from_slice(bytes);
+            piece
+        };
+        let pieces: Vec<_> = starts.filter(|&start| differs(start, PIECE)).map(piece).collect();
+        (!pieces.is_empty()).then_some(Self(pieces, PhantomData))
+    }
+
+    fn redo(&self, chunk: &mut T) {
         let bytes = bytemuck::bytes_of_mut(chunk);
-        self.bases[place].inspect(|base| bytes.copy_from_slice(bytemuck::bytes_of(*base)));
-        for piece in self.touching(place).flat_map(|(writes, place)| pieces(writes, place)) {
+        for piece in &self.0 {
             let start = PIECE * bytemuck::pod_read_unaligned::<u32>(&piece[..4]) as usize;
             let len = PIECE.min(bytes.len() - start);
             bytes[start..][..len].copy_from_slice(&piece[4..][..len]);
@@ -51,63 +71,17 @@ impl<T: Pod> History<'_, T> {
     }
 }
 
-impl<T: Pod> Before<T> for Plain<'_, T> {
-    fn shared(&self, place: usize) -> Result<Option<&T>, ()> {
-        let untouched =
-            || self.history.touching(place).all(|(writes, place)| pieces(writes, place).is_empty());
-        Ok(Some(self.history.bases[place].ok_or(())?).filter(|_| untouched()))
+impl<T: 'static> Encoding for Pieces<T> {
+    fn encode(&self, out: &mut impl Write) -> Result<(), StageError> {
+        Ok(out.write_all(self.0.as_flattened())?)
     }
 
-    fn copy(&self, place: usize) -> Result<Box<T>, StageError> {
-        let mut chunk = self.spare.borrow_mut().pop().unwrap_or_else(bytemuck::zeroed_box);
-        self.history.replay(place, &mut chunk);
-        Ok(chunk)
+    fn decode(bytes: &[u8]) -> Result<Self, StageError> {
+        Ok(Self(bytes.as_chunks().0.to_vec(), PhantomData))
     }
 }
 
-fn publish_changes(old: &[u8], new: &[u8], out: &mut ListWriter<'_, u8>) -> Result<(), StageError> {
-    // Most of a chunk is unchanged, and long stretches compare fastest.
-    const STRETCH: usize = 32 * PIECE;
-    let stretches =
-        || old.chunks(STRETCH).zip(new.chunks(STRETCH)).enumerate().filter(|(_, it)| it.0 != it.1);
-    let (start, mut count) = (out.len, 0u32);
-    out.extend_zeroed(4)?;
-    for (stretch, (old, new)) in stretches() {
-        for (number, (_, new)) in (32 * stretch as u32..)
-            .zip(old.chunks(PIECE).zip(new.chunks(PIECE)))
-            .filter(|(_, it)| it.0 != it.1)
-        {
-            let piece = out.extend_zeroed(4 + PIECE)?;
-            piece[..4].copy_from_slice(&number.to_ne_bytes());
-            piece[4..][..new.len()].copy_from_slice(new);
-            count += 1;
-        }
-    }
-    out.items[start..][..4].copy_from_slice(&count.to_le_bytes());
-    Ok(())
-}
-
-impl<T: Clone + 'static> History<'_, T> {
-    fn latest(&self, place: usize) -> Option<&T> {
-        let copy = self.touching(place).rev().find_map(|(writes, place)| match writes {
-            Payload::Value(copies) => copies.downcast_ref::<Copies<T>>()?[place].as_deref(),
-            Payload::Bytes(_) => None,
-        });
-        copy.or(self.bases[place])
-    }
-}
-
-impl<T: Clone + 'static> Before<T> for History<'_, T> {
-    fn shared(&self, place: usize) -> Result<Option<&T>, ()> {
-        self.latest(place).map(Some).ok_or(())
-    }
-
-    fn copy(&self, place: usize) -> Result<Box<T>, StageError> {
-        Ok(Box::new(self.latest(place).expect("only chunks that exist are copied").clone()))
-    }
-}
-
-impl<'p> StageBuilder<'p> {
+impl StageBuilder<'_> {
     /// The outputs of `base`, after `run` has changed the chunks within `write_radius` of every
     /// position, in place. Each run sees what the neighbours of lower [`rank`](crate::rank()) wrote,
     /// so the result is that of a serial loop, however it is scheduled. What the stage
@@ -127,71 +101,20 @@ impl<'p> StageBuilder<'p> {
         + Sync
         + 'static,
     ) -> Stage<T> {
-        let radius = write_radius.into();
+        let reaches = reaches(write_radius.into());
         let max_len = (max_changed.div_ceil(PIECE).saturating_mul(4 + PIECE))
-            .saturating_add(4 * radius.volume());
-        let (last, halves) = self.split((base, "writes", reaches(radius)), |writes| {
-            writes.bytes(max_len, move |task, out| {
-                let spare = &*task.scratch(RefCell::default);
-                let history = History::around(task, base, reaches(radius))?;
-                let before = Plain { history, spare };
-                let mut view = Neighbourhood::new(radius, &before);
-                run(task, &mut view)?;
-                for (place, copy) in view.into_copies()?.enumerate() {
-                    match (&copy, before.shared(place)) {
-                        (Some((new, true)), Ok(shared)) => {
-                            let old = match shared {
-                                Some(old) => Ok(old),
-                                None => Err(before.copy(place)?),
-                            };
-                            let bytes =
-                                bytemuck::bytes_of(old.as_ref().map_or_else(|it| &**it, |it| *it));
-                            publish_changes(bytes, bytemuck::bytes_of(&**new), out)?;
-                            spare.borrow_mut().extend(old.err());
-                        }
-                        _ => _ = out.extend_zeroed(4)?,
-                    }
-                    spare.borrow_mut().extend(copy.map(|it| it.0));
-                }
-                Ok(())
-            })
+            .saturating_add(AsBytes::<0>::framing(reaches.writes.volume()));
+        let run =
+            inner::<Pieces<T>, AsPlain, AsBytes<0>>(base, reaches, 1, move |task, _, around| {
+                run(task, around)
+            });
+        let (last, halves) = self.split((base, "writes", reaches), |writes| {
+            writes.opaque(Kind::List, (1, max_len), run)
         });
-        last.plain(move |task, chunk| {
-            History::own(task, halves)?.replay(0, chunk);
+        last.plain(move |task, chunk: &mut T| {
+            let patched = outer::<Pieces<T>, AsPlain, AsBytes<0>>(task, halves)?;
+            bytemuck::bytes_of_mut(chunk).copy_from_slice(bytemuck::bytes_of(&*patched));
             Ok(())
         })
-    }
-
-    /// Like [`ordered`](Self::ordered), for the values of an engine's own type, on threads. A run
-    /// clones and keeps each chunk that it changes, where [`patched_values`](Self::patched_values)
-    /// keeps only the changes. `max_bytes` and `measure` are for one chunk, as in
-    /// [`measured_value`](Self::measured_value).
-    pub fn ordered_values<T: Clone + Send + Sync + 'static>(
-        self,
-        base: Stage<T>,
-        write_radius: impl Into<Radius>,
-        max_bytes: usize,
-        measure: impl Fn(&T) -> usize + Send + Sync + 'static,
-        run: impl Fn(&Task<'_>, &mut Neighbourhood<'_, T>) -> Result<(), StageError>
-        + Send
-        + Sync
-        + 'static,
-    ) -> Stage<T> {
-        let (radius, measure) = (write_radius.into(), Arc::new(measure));
-        let each = measure.clone();
-        let total = move |copies: &Copies<T>| copies.iter().flatten().map(|it| each(it)).sum();
-        let (last, halves) = self.split((base, "writes", reaches(radius)), |writes| {
-            writes.measured_value(max_bytes.saturating_mul(radius.volume()), total, move |task| {
-                let before = History::around(task, base, reaches(radius))?;
-                let mut view = Neighbourhood::new(radius, &before);
-                run(task, &mut view)?;
-                Ok(view.into_copies()?.map(|copy| copy.filter(|it| it.1).map(|it| it.0)).collect())
-            })
-        });
-        last.measured_value(
-            max_bytes,
-            move |it| measure(it),
-            move |task| Ok(*History::own(task, halves)?.copy(0)?),
-        )
     }
 }

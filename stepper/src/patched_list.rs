@@ -77,7 +77,7 @@ impl<T: Pod> Encoding for Box<[T]> {
 }
 
 impl StageBuilder<'_> {
-    /// Like [`patched`](Self::patched), for chunks that are lists. A run's changes are found by
+    /// Short for [`patched`](Self::patched) with [`ItemChanges`], for chunks that are lists. A run's changes are found by
     /// comparing, item by item; [`Patching::new`] gets the bytes of all its [`ItemChanges`].
     pub fn patched_list<T: Pod + Send + Sync>(
         self,
@@ -94,7 +94,7 @@ impl StageBuilder<'_> {
                 "items need a size, and an alignment of 16 at most"
             )
         };
-        let Self { pipeline, name, reads, unshared, is_flat } = self;
+        let Self { pipeline, name, reads, unshared, is_flat, .. } = self;
         let stage = StageBuilder { reads, unshared, is_flat, ..pipeline.stage(name) };
         let stage = stage.patched(base.read_as(Encoded::reading()), patching, run).read_as(slice());
         pipeline.retype(stage).unit = size_of::<T>();

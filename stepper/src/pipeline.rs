@@ -5,6 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::exec::{Graph, Job, Output, Payload, SharedValue};
+use crate::graph::MAX_OUTPUT;
+use crate::packing::Codec;
 use crate::task::Port;
 use crate::{Area, PipelineBuilder, StageError, Task};
 
@@ -126,8 +128,13 @@ impl fmt::Display for StageRef {
 pub(crate) type Run =
     Box<dyn Fn(&Task<'_>, u8, &mut Output<'_>) -> Result<(), StageError> + Send + Sync>;
 
+pub(crate) type Measure = Box<dyn Fn(&(dyn Any + Send + Sync)) -> usize + Send + Sync>;
+
 pub(crate) struct Body {
     pub(crate) run: Run,
+    /// For values.
+    pub(crate) measure: Option<Measure>,
+    pub(crate) codec: Option<Codec>,
     /// By stage, where its outputs lie among this one's inputs.
     pub(crate) ports: Vec<Port>,
     /// The `Stage<T>`, for look-ups by name.
@@ -220,8 +227,29 @@ impl Pipeline {
     pub fn run(&self, job: &Job<'_>, output: &mut Output<'_>) -> Result<(), StageError> {
         let step = output.steps;
         output.steps += 1;
-        let Body { run, ports, .. } = &self.0.bodies[job.stage.index()];
-        run(&Task { pipeline: self, id: self.0.id, job, ports, inputs: job.inputs }, step, output)
+        (self.0.bodies[job.stage.index()].run)(&self.task(job), step, output)
+    }
+
+    #[inline(always)]
+    pub(crate) fn task<'a>(&'a self, job: &'a Job<'a>) -> Task<'a> {
+        let ports = &self.0.bodies[job.stage.index()].ports;
+        Task { pipeline: self, id: self.0.id, job, ports, inputs: job.inputs }
+    }
+
+    /// What a value of `stage` counts as.
+    #[doc(hidden)]
+    pub fn measure(
+        &self,
+        stage: StageId,
+        value: &(dyn Any + Send + Sync),
+    ) -> Result<usize, StageError> {
+        let measure = self.0.bodies[stage.index()].measure.as_ref();
+        match measure.map_or(self.graph()[stage].max_len, |measure| measure(value)) {
+            size @ ..=MAX_OUTPUT => Ok(size),
+            size => Err(StageError::new(format_args!(
+                "its value takes {size} bytes; the limit is {MAX_OUTPUT}"
+            ))),
+        }
     }
 }
 

@@ -112,6 +112,16 @@ impl StageOutput {
         }
     }
 
+    /// The same, but a value is measured, which runs the user's code.
+    #[doc(hidden)]
+    pub fn measure(&self, pipeline: &crate::Pipeline, stage: StageId) -> Result<usize, StageError> {
+        let len = self.check(pipeline, stage)?;
+        match &self.contents {
+            Contents::Plain(_) => Ok(len),
+            Contents::Value(value) => pipeline.measure(stage, &**value),
+        }
+    }
+
     /// The same output, with its bytes in `copy`.
     #[doc(hidden)]
     pub fn moved_to<T: AsRef<[u8]> + Send + Sync + 'static>(self, copy: T) -> Self {

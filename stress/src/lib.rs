@@ -1,5 +1,6 @@
 //! The generators and the means of violence that the stress runs and the process tests share.
 
+pub mod bulky;
 pub mod chaos;
 pub mod counts;
 pub mod features;

@@ -23,6 +23,8 @@ enum Run {
     Ordered,
     /// The same for patched stages of each sight
     Patched,
+    /// Kills and flips while outputs are packed and unpacked
+    Packed,
     /// 20 viewers that walk and teleport, in 512 MiB
     Viewers,
     /// Edits, requests and saves from several threads, behind a failing store
@@ -99,6 +101,7 @@ fn main() -> ExitCode {
         Run::Kill => runs::disturbed(&options, &mut outcome, true),
         Run::Flip => runs::disturbed(&options, &mut outcome, false),
         Run::Patched => runs::ordered::run_patched(&options, &mut outcome),
+        Run::Packed => runs::packed::run(&options, &mut outcome),
         Run::Ordered => runs::ordered::run(&options, &mut outcome),
         Run::Edits => runs::edits::run(&options, &mut outcome),
         Run::Gifts => runs::gifts::run(&options, &mut outcome),

@@ -10,7 +10,7 @@ use chunkboard_worldgen::{Generator, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::counts::Counts;
-use crate::{features, patches, sums, tiny};
+use crate::{bulky, features, patches, sums, tiny};
 
 /// A pipeline whose last stage is a number.
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub enum Recipe {
     Ordered,
     /// See [`patches`], with the number of a sight.
     Patched(usize),
+    /// See [`bulky`].
+    Bulky,
     /// See [`sums`].
     Sums {
         /// Whether it has stages of values too.
@@ -76,6 +78,7 @@ impl Recipe {
             }
             Recipe::Ordered => features::add_stages(&mut pipeline),
             Recipe::Patched(sight) => patches::add_stages(&mut pipeline, patches::SIGHTS[*sight]),
+            Recipe::Bulky => bulky::add_stages(&mut pipeline),
             Recipe::Sums { unshared } => sums::add_stages(&mut pipeline, *unshared),
             Recipe::Faulty { gate } => faulty(&mut pipeline, gate.clone()),
         };

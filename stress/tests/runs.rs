@@ -44,6 +44,12 @@ fn kills_change_nothing_on_either_transport() {
 }
 
 #[test]
+fn packed_outputs_come_back_whole_under_kills() {
+    let count = passes("packed --seed 3 --rounds 3 --kills 50");
+    assert!(count("packed") > 100 && count("unpacked") > 100);
+}
+
+#[test]
 fn flips_change_nothing() {
     assert!(passes("flip --seed 4 --flips 20000")("flips") >= 20_000);
 }
@@ -138,6 +144,7 @@ fn the_simulator_finds_planted_faults() {
         "edits-starve-save",
         "failures-pile-up",
         "context-outlives-world",
+        "packed-copy-outlives-edit",
     ];
     for plant in plants {
         // About what a minute runs. It ends at the first failure.

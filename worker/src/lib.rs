@@ -5,6 +5,7 @@
 mod context;
 mod crew;
 mod guest;
+mod hosted;
 mod meter;
 
 mod process;

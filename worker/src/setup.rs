@@ -26,6 +26,10 @@ pub struct Setup {
     pub lowered: bool,
     /// Nanoseconds after which a lowered worker offers its core to others.
     pub yield_every: Option<u64>,
+    /// Nanoseconds after which a timer makes a lowered worker process do so, whatever it is running.
+    pub interrupt_every: Option<u64>,
+    /// Outputs are packed only if their stage declares at least this size.
+    pub pack_from: usize,
     /// Whether workers record a span per claim.
     pub trace: bool,
 }
@@ -38,6 +42,18 @@ impl Setup {
             true => 0,
             false => stage.max_len.max(1).next_multiple_of(page_size()),
         }
+    }
+
+    /// The same for a packed output of `stage`; 0 if none is ever packed. A value's size is only an
+    /// estimate, so it gets some room whatever that is.
+    pub fn packed_stride(&self, stage: &StageInfo) -> usize {
+        let room = match stage.kind {
+            _ if !stage.can_pack || stage.unshared || stage.is_gift => 0,
+            Kind::Value => (stage.max_len / 3).max(self.pack_from.saturating_mul(4)),
+            _ if stage.max_len < self.pack_from => 0,
+            _ => stage.max_len / 3,
+        };
+        room.min(stage.max_len.max(1 << 20)).next_multiple_of(page_size())
     }
 
     /// The board's layout for a pipeline.

@@ -7,11 +7,11 @@
 use std::cell::UnsafeCell;
 use std::ops::Range;
 
-use chunkboard_board::{Board, Gather, Mapping, SlotId, Status, WorkerId};
+use chunkboard_board::{Board, Chore, Gather, Mapping, SlotId, Status, WorkerId};
 use chunkboard_stepper::exec::{
     Access, Executor, Job, Kind, Output, Payload, Scratch, SharedValue,
 };
-use chunkboard_stepper::{ChunkPos, Pipeline, StageId};
+use chunkboard_stepper::{ChunkPos, Pipeline, StageError, StageId};
 
 use crate::Setup;
 use crate::worlds::Worlds;
@@ -137,6 +137,44 @@ impl Site {
             unsafe { *self.values.0[slot.index()].get() = Some(value) };
         }
         result
+    }
+
+    /// Does a claim's chore, and returns the length of its output.
+    #[cold]
+    pub(crate) fn run_chore(
+        &self,
+        claim: &Claim<'_, '_>,
+        (executor, scratch): (&dyn Executor, &Scratch),
+        (chore, source): (Chore, usize),
+    ) -> Result<usize, StageError> {
+        let (slot, stage) = (claim.slot(), StageId::new(claim.status().stage()));
+        let task = self.board.task(slot);
+        let [x, y, z] = task.position;
+        let (pos, context) = (ChunkPos::xyz(x, y, z), self.context(task.context));
+        let job = Job { stage, seed: task.seed, context, pos, inputs: &[], executor, scratch };
+        let source = SlotId::new(source);
+        let extent =
+            Extent { start: self.board.extent(source), len: self.board.status(source).length() };
+        // SAFETY: the keeper admits a chore only on a Done task, and keeps that until the claim ends.
+        let source = unsafe { self.published(source, extent) };
+        let room = match chore {
+            Chore::Pack => {
+                task.extent..task.extent + self.setup.packed_stride(&self.pipeline.graph()[stage])
+            }
+            Chore::Unpack => self.room(task.extent, stage.index()),
+        };
+        // SAFETY: the claim makes this worker the extent's only user.
+        let bytes = unsafe { self.board.memory().bytes_mut(room) };
+        if chore == Chore::Pack {
+            return self.pipeline.pack(&job, source, extent.len, bytes);
+        }
+        let mut output = Output { bytes, len: 0, value: None, steps: 0 };
+        self.pipeline.unpack(&job, source.bytes().unwrap_or_default(), &mut output)?;
+        if let Some(value) = output.value {
+            // SAFETY: the claim makes this worker the cell's only user.
+            unsafe { *self.values.0[slot.index()].get() = Some(value) };
+        }
+        Ok(output.len)
     }
 
     /// Moves out the first input of a claim, if its stage consumes that.

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
 use chunkboard_board::{Fault, WorkerId};
 use chunkboard_stepper::exec::{Executor, Scratch, SharedValue, WorldValues};
@@ -11,6 +12,7 @@ use chunkboard_stepper::{ChunkPos, StageError, StageId};
 use crossbeam_utils::Backoff;
 
 use crate::site::{Claim, Claimer};
+use crate::sys::interrupt::Interrupts;
 use crate::sys::stopwatch::Stopwatch;
 use crate::sys::{clock, priority};
 use crate::worlds::Recent;
@@ -47,6 +49,7 @@ pub struct Runner {
     now: u64,
     yield_every: Option<u64>,
     yield_at: Cell<u64>,
+    interrupts: Option<Interrupts>,
 }
 
 /// A claim, as its stage's code can ask about it.
@@ -58,8 +61,14 @@ struct Running<'r, 'c, 's> {
 }
 
 impl Running<'_, '_, '_> {
-    fn is_due_to_yield(&self) -> bool {
-        self.runner.yield_every.is_some() && clock::now() >= self.runner.yield_at.get()
+    /// Offers the core if that is due, and keeps the claim.
+    fn offer_core(&self) {
+        if let Some(every) = self.runner.yield_every
+            && clock::now() >= self.runner.yield_at.get()
+        {
+            std::thread::yield_now();
+            self.runner.yield_at.set(clock::now() + every);
+        }
     }
 }
 
@@ -69,17 +78,18 @@ impl Executor for Running<'_, '_, '_> {
     }
 
     fn pauses_after(&self, step: u8) -> bool {
-        match self.site.setup.cuts {
+        let pauses = match self.site.setup.cuts {
             Some(cuts) => cuts >> step & 1 == 1,
-            None => self.claim.is_outranked() || self.is_due_to_yield(),
+            None => self.claim.is_outranked(),
+        };
+        if !pauses {
+            self.offer_core();
         }
+        pauses
     }
 
     fn checkpoint(&self) -> bool {
-        if let Some(every) = self.runner.yield_every.filter(|_| self.is_due_to_yield()) {
-            std::thread::yield_now();
-            self.runner.yield_at.set(clock::now() + every);
-        }
+        self.offer_core();
         self.is_cancelled
             .update(|was| was || self.site.board.status(self.claim.slot()).is_unwanted());
         !self.is_cancelled.get()
@@ -109,6 +119,7 @@ impl Runner {
             now: 0,
             yield_every,
             yield_at: Cell::new(0),
+            interrupts: None,
         };
         runner.resume();
         runner
@@ -120,7 +131,10 @@ impl Runner {
         if lowered {
             priority::lower_this_thread();
         }
-        Self::new(id, site.setup.yield_every.filter(|_| lowered))
+        // A signal on a thread would be the whole program's business.
+        let period = site.setup.interrupt_every.filter(|_| lowered && crate::is_worker_process());
+        let interrupts = period.map(Duration::from_nanos).and_then(Interrupts::for_this_thread);
+        Self { interrupts, ..Self::new(id, site.setup.yield_every.filter(|_| lowered)) }
     }
 
     /// The end of its last task, in nanoseconds.
@@ -135,12 +149,16 @@ impl Runner {
         let linger = |_| {
             idled = true;
             backoff.snooze();
+            if backoff.is_completed() {
+                self.interrupts.as_mut().map(Interrupts::stop);
+            }
             !backoff.is_completed()
         };
         let Some(claim) = claimer.claim_or_park(linger) else { return false };
         if idled {
             self.resume();
         }
+        self.interrupts.as_mut().map(Interrupts::start);
         self.run(site, claim);
         self.offer_core(claimer);
         true
@@ -172,6 +190,10 @@ impl Runner {
         let running = Running { runner: self, site, claim: &claim, is_cancelled: Cell::new(false) };
         IN_STAGE.set(true);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
+            if let Some(chore) = status.chore() {
+                let len = site.run_chore(&claim, (&running, &self.scratch), chore)?;
+                return Ok((Progress::Finished, len));
+            }
             site.run(&claim, (&running, &self.scratch), |job, output| {
                 let steps = site.pipeline.graph()[stage].steps;
                 while output.steps < steps {
@@ -188,7 +210,9 @@ impl Runner {
 
         let start = std::mem::replace(&mut self.now, self.stopwatch.now());
         let wait = claim.queued_at().map_or(0, |queued| clock::since(queued, start));
-        site.record(self.id, stage, band, [wait, self.now - start]);
+        if status.chore().is_none() {
+            site.record(self.id, stage, band, [wait, self.now - start]);
+        }
         if site.setup.trace {
             let [x, y, z] = site.board.task(claim.slot()).position;
             let pos = ChunkPos::xyz(x, y, z);

@@ -2,7 +2,8 @@
 //! takes each by value, ready for `ChunkLayer::insert_chunk`.
 
 use chunkboard::{
-    DecorationSeed, DrainBudget, Event, FeatureIndex, Pipeline, Pool, RngKind, Step, View,
+    DecorationSeed, DrainBudget, Event, FeatureIndex, Patch, Patching, Pipeline, Pool, RngKind,
+    Sight, Step, View,
 };
 use valence_server::BlockState;
 use valence_server::layer::chunk::{Chunk, UnloadedChunk};
@@ -12,6 +13,33 @@ const GROUND: u32 = 16;
 /// Valence does not report a chunk's size; this is what one takes at two bytes a block.
 const SIZE: usize = 2 * 256 * HEIGHT as usize;
 
+/// The blocks that one run has changed in one chunk.
+struct Changes(Vec<([u32; 3], BlockState)>);
+
+impl Patch for Changes {
+    type Chunk = UnloadedChunk;
+
+    fn of_changes<'a>(
+        new: &UnloadedChunk,
+        old: impl FnOnce() -> &'a UnloadedChunk,
+    ) -> Option<Self> {
+        let old = old();
+        let all = (0..256 * HEIGHT).map(|at| [at % 16, at / 256, at / 16 % 16]);
+        let blocks = all.map(|[x, y, z]| ([x, y, z], new.block_state(x, y, z)));
+        Some(Self(blocks.filter(|&([x, y, z], block)| block != old.block_state(x, y, z)).collect()))
+    }
+
+    fn apply(&self, chunk: &mut UnloadedChunk) {
+        for &([x, y, z], block) in &self.0 {
+            chunk.set_block_state(x, y, z, block);
+        }
+    }
+
+    fn size(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+}
+
 fn main() -> Result<(), chunkboard::Error> {
     let mut pipeline = Pipeline::builder("valence");
     let ground = pipeline.stage("ground").value(SIZE, |_| {
@@ -19,12 +47,11 @@ fn main() -> Result<(), chunkboard::Error> {
         chunk.fill_block_state_section(0, BlockState::GRASS_BLOCK);
         Ok(chunk)
     });
-    let trees = pipeline.stage("trees").handed_over().ordered_values(
+    let trees = pipeline.stage("trees").handed_over().patched_values(
         ground,
-        1,
-        SIZE,
+        Patching::<Changes>::new(Sight::One, 1 << 10).in_one_step(),
         |_| SIZE,
-        |task, around| {
+        |task, _, around| {
             let seed = DecorationSeed::new(RngKind::ChaCha8, task.seed(), task.pos());
             let mut rng = seed.feature_rng(
                 Step::VegetalDecoration,

@@ -42,7 +42,7 @@ impl TakenJob {
     pub fn store(&self) -> Option<Arc<dyn Store>> {
         match &self.1.work {
             Work::Load(cell, ..) | Work::Save(cell, ..) => cell.get(),
-            Work::Edit(..) | Work::LetGo(_) => None,
+            Work::Edit(..) | Work::LetGo(_) | Work::Host(..) => None,
         }
     }
 }

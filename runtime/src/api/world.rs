@@ -144,15 +144,29 @@ impl World {
 
     /// Drops the cached outputs of every stage in `area`, and what is remembered of the store not
     /// having them. Later requests there ask the store again, or generate anew. Call it when the game
-    /// has saved chunks by itself, or has unloaded one that was
-    /// [handed over once](crate::StageBuilder::handed_over_once).
+    /// has saved chunks by itself. A chunk that was
+    /// [handed over once](crate::StageBuilder::handed_over_once) is then made again.
     ///
     /// Edits stay in force, chunks that were delivered are not sent again, and outputs outside the
     /// area stay cached even if they were made from ones inside. But a view that has got an empty
     /// gift, because the chunk came back before this call, now gets the chunk.
     pub fn forget(&self, area: impl Into<Area>) {
+        self.send_forget(area.into(), false);
+    }
+
+    /// Like [`forget`](Self::forget), but only for finished chunks: the outputs that no other stage
+    /// reads, or that are handed over. Those beneath stay cached, since the chunks next to them will need
+    /// them. Call it when the game unloads a chunk.
+    ///
+    /// If the game has changed what its store supplies for a stage that others read, call `forget`.
+    pub fn unload(&self, area: impl Into<Area>) {
+        self.send_forget(area.into(), true);
+    }
+
+    fn send_forget(&self, area: Area, keeps_margin: bool) {
         let epoch = lock(&self.0.current).epoch.clone();
-        let _ = self.0.shared.send(Command::Forget(epoch, area.into(), Moment::now()), false);
+        let _ =
+            self.0.shared.send(Command::Forget(epoch, area, Moment::now(), keeps_margin), false);
     }
 
     /// Blocks until the store has every edit made so far. If the world is then dropped with no more

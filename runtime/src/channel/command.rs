@@ -47,7 +47,8 @@ pub enum Command {
     /// Asks to be told when unsaved edits have shrunk, or cannot.
     AwaitRoom(EpochId, Arc<Outbox>),
     Edit(Arc<Epoch>, Vec<AcceptedEdit>),
-    Forget(Arc<Epoch>, Area, Moment),
+    /// With whether the outputs that other stages read are kept.
+    Forget(Arc<Epoch>, Area, Moment, bool),
     /// Places, changes or removes a viewer.
     Look(WorldId, u64, Option<Box<Outlook>>),
     Pause(bool),

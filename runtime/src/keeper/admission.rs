@@ -118,7 +118,23 @@ impl Admission {
                 probe::reached("a world waits for its store");
                 return Err(Refusal::Store);
             }
-            if ask.chunks.len() <= most && self.table.tasks.fits(room + ask.spare, band) {
+            let (tasks, is_single) = (&self.table.tasks, ask.chunks.len() == 1);
+            let fits = tasks.fits(room + ask.spare, band) || is_single && tasks.must_overdraw(room);
+            if !fits
+                && is_single
+                && tasks.has_packed
+                && tasks.unfinished.len() == 0
+                && !ask.ignores_packed
+            {
+                // The least budget has room for a cone, but not for packed copies beside it.
+                ask.ignores_packed = true;
+                continue;
+            }
+            if ask.chunks.len() <= most && fits {
+                if !self.table.pack_ahead() && band != Band::Immediate {
+                    probe::reached("admission waits for packing");
+                    return Err(Refusal::Enough);
+                }
                 if self.table.provide() {
                     break;
                 } else if ask.chunks.len() == 1 && !std::mem::replace(&mut is_cleared, true) {

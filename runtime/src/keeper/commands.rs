@@ -42,7 +42,9 @@ impl Keeper {
                 self.views.change(world, |views| views.look(viewer, outlook));
             }
             Command::Edit(epoch, edits) => self.edit(&epoch, edits),
-            Command::Forget(epoch, area, moment) => self.forget(&epoch, area, moment),
+            Command::Forget(epoch, area, moment, keeps_margin) => {
+                self.forget(&epoch, area, moment, keeps_margin)
+            }
             Command::Save(epoch, mailbox) => match stores.stir(epoch) {
                 Some(world) => world.save(mailbox),
                 None => mailbox.iter().for_each(|it| it.conclude(Ok(()))),
@@ -60,7 +62,8 @@ impl Keeper {
 
     fn open(&mut self, epoch: Arc<Epoch>, store: Option<Arc<StoreCell>>) {
         let Admission { table, stores, .. } = &mut self.admission;
-        if store.is_some() {
+        // Hosted tasks are jobs of their world's storage.
+        if store.is_some() || !table.cones.hosted.is_empty() {
             stores.open(table, &epoch, store);
         }
         let world = epoch.world;
@@ -85,13 +88,13 @@ impl Keeper {
         }
     }
 
-    fn forget(&mut self, epoch: &Epoch, area: Area, moment: Moment) {
+    fn forget(&mut self, epoch: &Epoch, area: Area, moment: Moment, keeps_margin: bool) {
         let Admission { table, stores, .. } = &mut self.admission;
         let pipeline = self.shared.pipeline();
         for stage in pipeline.stage_ids() {
             stores.misses.remove_area(epoch.id, stage, pipeline.graph().project(stage, area));
         }
-        let unloaded = table.forget(epoch.id, area, moment);
+        let unloaded = table.forget(epoch.id, area, moment, keeps_margin);
         self.views.change(epoch.world, |views| {
             if views.recipient.epoch.id == epoch.id {
                 unloaded.into_iter().for_each(|place| views.give_again(table, place));

@@ -3,12 +3,16 @@
 
 use chunkboard_board::Band;
 
+use crate::channel::chunk::AnyChunk;
 use crate::channel::outbox::Closed;
+use crate::channel::recipient::Recipient;
 use crate::keeper::admission::{Admission, Refusal};
 use crate::keeper::queue::Class;
 use crate::keeper::requests::Open;
 use crate::keeper::turn::Keeper;
 use crate::policy::full_board::{Refused, Sight};
+use crate::storage::job::Work;
+use crate::table::tasks::Node;
 use crate::types::probe;
 
 impl Keeper {
@@ -41,7 +45,7 @@ impl Keeper {
             self.moved_at = self.now;
         }
         // Cached chunks are answered as they are admitted, and more may be waiting behind them.
-        answers > 0
+        answers > 0 || !self.admission.table.to_host.is_empty()
     }
 
     /// Has requests and views looked at again whose stores have answered.
@@ -68,8 +72,32 @@ impl Keeper {
     fn launch(&mut self) -> usize {
         self.admission.announce();
         self.admission.stores.load(&mut self.admission.table);
+        self.start_hosted();
         self.admission.stores.threads.wake(self.now);
         self.deliver()
+    }
+
+    /// Starts the hosted tasks whose inputs are finished. Each job holds its input as a caller would.
+    fn start_hosted(&mut self) {
+        let Admission { table, stores, .. } = &mut self.admission;
+        for slot in std::mem::take(&mut table.to_host) {
+            let Some(input) = table.input_to_host(slot) else { continue };
+            probe::reached("a hosted task is started");
+            let id = self.shared.new_id();
+            table.hosting.insert(slot, id);
+            let Node { key, lane, .. } = *table.tasks.node(slot);
+            let place = table.tasks.pin(input).key.place();
+            self.delivery.chunks_out += 1;
+            stores.submit(key.epoch, lane.band(), |epoch| {
+                let recipient = Recipient::new(epoch.clone(), None, 0, lane.band());
+                Work::Host(
+                    slot,
+                    id,
+                    key.stage,
+                    AnyChunk::new(recipient, input, table.tasks.extent(input), place),
+                )
+            });
+        }
     }
 
     fn admit_band(&mut self, band: Band) -> Result<(), Refusal> {

@@ -18,9 +18,12 @@ use crate::storage::stores::Stores;
 use crate::table::demand::Table;
 use crate::types::error::Error;
 use crate::types::options::{PoolBuilder, Priority, Transport};
+use crate::types::probe;
 use crate::types::stats::Settings;
 
 const YIELD_EVERY: Duration = Duration::from_micros(100);
+/// Packed outputs take whole pages, so smaller ones than this would gain too little.
+const PACK_FROM: usize = 16 << 10;
 /// For each so many workers, there is one more express worker.
 const WORKERS_PER_EXPRESS: usize = 8;
 
@@ -33,7 +36,13 @@ fn launch(options: &PoolBuilder) -> Result<Launch, Error> {
         Transport::Program(program) => (Some(program.clone()), Vec::new()),
         Transport::Command(program, args) => (Some(program.clone()), args.clone()),
     };
-    match options.pipeline.graph().stages().iter().find(|stage| stage.kind == Kind::Value) {
+    match options
+        .pipeline
+        .graph()
+        .stages()
+        .iter()
+        .find(|stage| stage.kind == Kind::Value && !stage.is_hosted)
+    {
         Some(stage) => Err(Error::Invalid(format!(
             "stage \"{}\" makes values, which cannot cross processes; use threads, or plain data",
             stage.name
@@ -70,6 +79,11 @@ pub fn start(options: &PoolBuilder, is_simulated: bool) -> Result<(Keeper, Setti
         cuts: options.grouping.cuts(),
         lowered: options.priority != Priority::Normal,
         yield_every: beside_game.then_some(YIELD_EVERY.as_nanos() as u64),
+        interrupt_every: options
+            .interrupt_every
+            .filter(|_| beside_game)
+            .map(|it| it.as_nanos() as u64),
+        pack_from: probe::limit(PACK_FROM, 512),
         trace: options.trace.is_some(),
     };
     let graph = options.pipeline.graph();

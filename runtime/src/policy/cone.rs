@@ -44,6 +44,10 @@ pub struct Cones {
     depths: Vec<u8>,
     bounds: Area,
     pub any_consumes: bool,
+    /// By stage, whether it is only the base of a patched stage whose outputs are cached in its place.
+    pub is_replaced: Vec<bool>,
+    /// The hosted stages, each after the one that it reads.
+    pub hosted: Vec<[StageId; 2]>,
 }
 
 /// `area`'s box, grown by `far` on each side.
@@ -65,7 +69,17 @@ impl Cones {
         }
         let cones = (0..count).map(|it| Cone::new(graph, StageId::new(it), depths[it])).collect();
         let any_consumes = depths.iter().any(|&depth| depth > 0);
-        Self { cones, readers, depths, bounds: *graph.bounds(), any_consumes }
+        let is_replaced = |readers: &Vec<(StageId, Input)>| {
+            readers.iter().any(|&(outer, input)| {
+                graph[outer].halves.is_some_and(|[base, _]| base == input.stage)
+                    && !graph[outer].unshared
+                    && readers.len() == 2
+            })
+        };
+        let is_replaced = readers.iter().map(is_replaced).collect();
+        let hosted = (0..count).map(StageId::new).filter(|&stage| graph[stage].is_hosted);
+        let hosted = hosted.map(|stage| [graph[stage].inputs[0].stage, stage]).collect();
+        Self { cones, readers, depths, bounds: *graph.bounds(), any_consumes, is_replaced, hosted }
     }
 
     #[inline]
@@ -91,6 +105,18 @@ impl Cones {
     /// The [copies](Key::copy) that a stage's tasks can be.
     pub fn copies(&self, stage: StageId) -> impl Iterator<Item = u8> + use<> {
         0..=self.depths[stage.index()]
+    }
+
+    /// The same, and then the packed one.
+    pub fn all_copies(&self, stage: StageId) -> impl Iterator<Item = u8> + use<> {
+        self.copies(stage).chain([Key::PACKED])
+    }
+
+    /// Whether any stage reads this one's outputs in place, but to hand them over.
+    pub fn is_read(&self, stage: StageId) -> bool {
+        self.readers[stage.index()].iter().any(|&(reader, input)| {
+            input.access != Access::Consumed && !self.hosted.contains(&[stage, reader])
+        })
     }
 
     /// The places that read a place, each with how.

@@ -23,6 +23,7 @@ pub struct Departed {
     tiles: [FxHashMap<(EpochId, Place), Tile>; 2],
     most: usize,
     evicted_bytes: u64,
+    has_evicted: bool,
     /// Since the last verdict: the tasks made again, and the bytes evicted while each was gone.
     remade: u64,
     shortfall: u64,
@@ -37,12 +38,20 @@ fn locate(key: Key) -> ((EpochId, Place), u64) {
 impl Departed {
     pub fn new(slots: usize) -> Self {
         let (tiles, evicted_bytes, remade, shortfall, judged_at) = Default::default();
-        Self { tiles, most: (slots / 32).max(256), evicted_bytes, remade, shortfall, judged_at }
+        Self {
+            tiles,
+            most: (slots / 32).max(256),
+            evicted_bytes,
+            has_evicted: false,
+            remade,
+            shortfall,
+            judged_at,
+        }
     }
 
     #[inline]
     pub fn has_evicted(&self) -> bool {
-        self.evicted_bytes > 0
+        self.has_evicted
     }
 
     /// Notes that an output has gone to its taker, or with the bytes that it frees, been evicted.
@@ -60,6 +69,7 @@ impl Departed {
             }
             tile.evicted |= bit;
             self.evicted_bytes += bytes as u64;
+            self.has_evicted = true;
         }
     }
 

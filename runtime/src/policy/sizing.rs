@@ -112,7 +112,8 @@ impl Sizing {
             overbooking: if lazy { OVERBOOKING } else { 1 },
         };
         setup.slots = slots;
-        let widest = stages.iter().map(Setup::extent_stride).max().unwrap_or(0);
+        let stride = |stage| Setup::extent_stride(stage).max(setup.packed_stride(stage));
+        let widest = stages.iter().map(stride).max().unwrap_or(0);
         let most =
             total.bytes.saturating_mul(sizing.overbooking + if lazy { SPARE } else { SPARE / 2 });
         setup.extent_bytes =

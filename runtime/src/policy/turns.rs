@@ -12,17 +12,29 @@ use rustc_hash::FxHashMap;
 use crate::types::ids::EpochId;
 use crate::types::probe;
 
-/// No edit waits for a save, and nothing urgent waits for either.
+/// No edit waits for a store, and nothing urgent waits for what is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    Urgent,
+    UrgentEdit,
+    UrgentLoad,
     Edit,
     Load,
     Save,
 }
 
+const KINDS: usize = 5;
+
 impl Kind {
-    const ALL: [Kind; 4] = [Kind::Urgent, Kind::Edit, Kind::Load, Kind::Save];
+    const ALL: [Kind; KINDS] =
+        [Kind::UrgentEdit, Kind::UrgentLoad, Kind::Edit, Kind::Load, Kind::Save];
+
+    pub fn urgent(self) -> Kind {
+        match self {
+            Kind::Edit => Kind::UrgentEdit,
+            Kind::Load => Kind::UrgentLoad,
+            other => other,
+        }
+    }
 
     /// From when a call counts as slow.
     fn patience(self) -> Duration {
@@ -49,10 +61,10 @@ impl Call {
 
 /// One world's jobs, by kind.
 struct Lines<J> {
-    waiting: [VecDeque<J>; 4],
-    is_listed: [bool; 4],
+    waiting: [VecDeque<J>; KINDS],
+    is_listed: [bool; KINDS],
     /// The time that its calls have taken, but never less than the others' when it had none.
-    used: [Duration; 4],
+    used: [Duration; KINDS],
     running: Vec<Call>,
 }
 
@@ -76,22 +88,23 @@ impl Rota {
 }
 
 pub struct Turns<J> {
-    rotas: [Rota; 4],
+    rotas: [Rota; KINDS],
     worlds: FxHashMap<EpochId, Lines<J>>,
     slow: BTreeSet<EpochId>,
 }
 
 impl<J> Turns<J> {
     pub fn new(loaders: usize) -> Self {
-        let rotas = [loaders.max(8), 2, loaders, 16].map(|most| Rota { most, ..Rota::default() });
+        let rotas = [8, loaders.max(8), loaders.clamp(2, 8), loaders, 16]
+            .map(|most| Rota { most, ..Rota::default() });
         Self { rotas, worlds: FxHashMap::default(), slow: BTreeSet::new() }
     }
 
     pub fn push(&mut self, epoch: EpochId, kind: Kind, job: J) {
         let lines = self.worlds.entry(epoch).or_insert_with(|| Lines {
             waiting: Default::default(),
-            is_listed: [false; 4],
-            used: [Duration::ZERO; 4],
+            is_listed: [false; KINDS],
+            used: [Duration::ZERO; KINDS],
             running: Vec::new(),
         });
         lines.waiting[kind as usize].push_back(job);
@@ -102,13 +115,14 @@ impl<J> Turns<J> {
     fn list(&mut self, epoch: EpochId, kind: Kind) {
         let Some(lines) = self.worlds.get_mut(&epoch) else { return };
         let is_slow = self.slow.contains(&epoch);
-        // Each call to a stalled store costs a thread.
-        let most = self.rotas
-            [if is_slow && kind == Kind::Urgent { Kind::Load } else { kind } as usize]
-            .most;
+        let most = match kind {
+            // Each call to a stalled store costs a thread.
+            Kind::UrgentLoad if is_slow => self.rotas[Kind::Load as usize].most.max(2),
+            _ => self.rotas[kind as usize].most,
+        };
         let rota = &mut self.rotas[kind as usize];
         let running = lines.running.iter().filter(|call| call.kind == kind).count();
-        if running < if kind == Kind::Urgent { most.max(2) } else { most }
+        if running < most
             && !lines.waiting[kind as usize].is_empty()
             && !std::mem::replace(&mut lines.is_listed[kind as usize], true)
         {

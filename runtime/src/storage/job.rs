@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use chunkboard_board::SlotId;
-use chunkboard_stepper::exec::{Change, OwnedPayload};
-use chunkboard_stepper::{ChunkPos, StageError, StageOutput, Store, Unsaved};
+use chunkboard_stepper::exec::{Change, OwnedPayload, SharedValue};
+use chunkboard_stepper::{ChunkPos, StageError, StageId, StageOutput, Store, Unsaved};
 use rustc_hash::FxHashSet;
 
 use crate::channel::chunk::AnyChunk;
@@ -39,6 +39,8 @@ pub enum Work {
     /// Chunks, and the edited outputs that the store may then have.
     Save(Arc<StoreCell>, Vec<ToSave>, Vec<Place>),
     LetGo(Arc<StoreCell>),
+    /// A task of a hosted stage, with the job's id and the task's input.
+    Host(SlotId, u64, StageId, AnyChunk),
 }
 
 pub enum Outcome {
@@ -48,6 +50,7 @@ pub enum Outcome {
     /// With the edited outputs that the store gave back.
     Saved(Vec<(ChunkPos, u64)>, Result<FxHashSet<Place>, String>),
     LetGo,
+    Hosted(SlotId, u64, Result<(SharedValue, usize), String>),
 }
 
 pub struct Job {
@@ -80,6 +83,12 @@ impl Job {
                     open(&cell).and_then(|store| save(shared, &*store, chunks, edited)),
                 )
             }
+            Work::Host(slot, id, stage, input) => {
+                let origin = input.recipient.epoch.origin;
+                let run =
+                    || shared.site().run_hosted(origin, (stage, input.pos()), input.payload());
+                Outcome::Hosted(slot, id, guarded(run))
+            }
             Work::LetGo(cell) => {
                 shared.guard("a store's destructor", || cell.let_go());
                 Outcome::LetGo
@@ -95,7 +104,7 @@ fn load(
     (stage, pos): Place,
 ) -> Result<Option<(StageOutput, usize)>, String> {
     let measured =
-        |output: StageOutput| output.check(shared.pipeline(), stage).map(|len| (output, len));
+        |output: StageOutput| output.measure(shared.pipeline(), stage).map(|len| (output, len));
     guarded(|| store.load(stage, pos)?.map(measured).transpose())
 }
 
@@ -117,7 +126,7 @@ fn edit(
                 (Change::Rewrite(rewrite), None, Ok(old)) => rewrite(old.payload())?,
                 (Change::Rewrite(_), None, Err(why)) => return Err(StageError::new(why)),
             };
-            output.check(shared.pipeline(), place.0).map(|len| (output, len))
+            output.measure(shared.pipeline(), place.0).map(|len| (output, len))
         });
         match output {
             Ok(output) => {

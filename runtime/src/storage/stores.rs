@@ -99,6 +99,14 @@ impl Stores {
         self.worlds.values_mut()
     }
 
+    /// Starts a job for a world that has not closed.
+    pub fn submit(&mut self, epoch: EpochId, band: Band, work: impl FnOnce(&Arc<Epoch>) -> Work) {
+        let world =
+            self.worlds.get_mut(&epoch).expect("a closed world has no tasks that are wanted");
+        let work = work(&world.epoch);
+        world.submit(&mut self.threads, work, band == Band::Immediate);
+    }
+
     /// The number of a world's latest edit.
     pub fn latest_edit(&self, epoch: EpochId) -> u64 {
         self.worlds.get(&epoch).map_or(0, |world| world.edits.latest)
@@ -331,7 +339,7 @@ impl Stores {
         for (epoch, outcome) in self.threads.take_outcomes() {
             let world = self.worlds.get_mut(&epoch).expect("a world closes after its last job");
             world.jobs -= 1;
-            if !matches!(outcome, Outcome::Loaded(..)) || !world.is_active() {
+            if !matches!(outcome, Outcome::Loaded(..) | Outcome::Hosted(..)) || !world.is_active() {
                 self.stirred.insert(epoch);
             }
             match outcome {
@@ -351,6 +359,10 @@ impl Stores {
                         chunks.iter().for_each(|&(pos, _)| self.misses.remove(epoch, (stage, pos)));
                     }
                     world.saved(&chunks, result, now);
+                }
+                Outcome::Hosted(slot, id, result) => {
+                    let unwanted = table.end_hosted(slot, id, result);
+                    self.shared.guard("a value's destructor", || drop(unwanted));
                 }
                 Outcome::LetGo => world.has_let_go(),
             }

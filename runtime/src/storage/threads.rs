@@ -99,6 +99,14 @@ impl JobQueues {
     }
 }
 
+fn kind_of(job: &Job) -> Kind {
+    match job.work {
+        Work::Edit(..) | Work::Host(..) => Kind::Edit,
+        Work::Load(..) => Kind::Load,
+        Work::Save(..) | Work::LetGo(_) => Kind::Save,
+    }
+}
+
 pub struct Threads {
     pub queues: Arc<JobQueues>,
     /// Without them, somebody else takes the jobs.
@@ -125,12 +133,7 @@ impl Threads {
 
     /// Follow with [`wake`](Self::wake).
     pub fn submit(&mut self, job: Job, is_urgent: bool) {
-        let kind = match job.work {
-            _ if is_urgent => Kind::Urgent,
-            Work::Edit(..) => Kind::Edit,
-            Work::Load(..) => Kind::Load,
-            Work::Save(..) | Work::LetGo(_) => Kind::Save,
-        };
+        let kind = if is_urgent { kind_of(&job).urgent() } else { kind_of(&job) };
         self.outstanding += 1;
         self.editing += usize::from(matches!(job.work, Work::Edit(..)));
         lock(&self.queues.state).turns.push(job.epoch, kind, job);
@@ -139,9 +142,9 @@ impl Threads {
     /// Makes those of a world's waiting jobs urgent for which `is_urgent` holds.
     pub fn hasten(&mut self, epoch: EpochId, is_urgent: impl Fn(&Work) -> bool) {
         let turns = &mut lock(&self.queues.state).turns;
-        for job in turns.take_back(epoch, |kind, job| kind != Kind::Urgent && is_urgent(&job.work))
+        for job in turns.take_back(epoch, |kind, job| kind != kind.urgent() && is_urgent(&job.work))
         {
-            turns.push(epoch, Kind::Urgent, job);
+            turns.push(epoch, kind_of(&job).urgent(), job);
         }
     }
 

@@ -4,7 +4,7 @@ use chunkboard_board::{Lane, SlotId};
 
 use crate::policy::sizing::Room;
 use crate::table::behind::Behind;
-use crate::table::demand::Table;
+use crate::table::demand::{Packing, Table};
 use crate::table::tasks::{Node, TaskState};
 
 macro_rules! ensure {
@@ -22,6 +22,8 @@ pub fn audit(table: &mut Table, chunks_out: usize, trusts_board: bool) -> Result
     let (mut holds, mut lanes, mut holder) =
         (vec![0; count], vec![None::<Lane>; count], vec![0; count]);
     let batches = table.batches.all.values().map(|(lane, batch)| (*lane, &batch.tasks));
+    let packings: Vec<_> = table.packings.iter().map(|it| vec![it.source, it.packed]).collect();
+    let batches = batches.chain(packings.iter().map(|it| (Packing::lane(), it)));
     for (number, (lane, slots)) in
         (1..).zip(batches.chain(table.orphans.iter().map(|it| (Lane::LAST, it))))
     {
@@ -32,7 +34,13 @@ pub fn audit(table: &mut Table, chunks_out: usize, trusts_board: bool) -> Result
         for (slot, node) in
             slots.iter().filter_map(|&it| Some((it, tasks.in_state(it, TaskState::Generating)?)))
         {
-            let mut inputs = tasks.board().inputs(slot, node.key.stage.index()).flatten();
+            let status = tasks.board().status(slot);
+            let chore = status
+                .chore()
+                .filter(|_| !status.is(chunkboard_board::State::Done) && trusts_board);
+            let source = chore.map(|(_, source)| SlotId::new(source));
+            let mut inputs =
+                tasks.board().inputs(slot, node.key.stage.index()).flatten().chain(source);
             let is_held = |input: SlotId| holder[input.index()] == number;
             let is_found =
                 |input: SlotId| !node.is_indexed || tasks.nodes[input.index()].is_indexed;
@@ -89,7 +97,8 @@ pub fn audit(table: &mut Table, chunks_out: usize, trusts_board: bool) -> Result
     ensure!(pinned == tasks.pinned, "{pinned:?} is pinned, and counted as {:?}", tasks.pinned);
     let counted = Room { slots: tasks.space.usage().0, bytes: tasks.space.charged() };
     ensure!(used == counted, "{used:?} is used, and counted as {counted:?}");
-    ensure!(tasks.space.usage().1.within(tasks.sizing.total), "the board is over its budget");
+    let is_within = tasks.space.usage().1.within(tasks.sizing.total);
+    ensure!(is_within || tasks.space.has_overshot, "the board is over its budget");
     ensure!(
         used.slots - pinned.slots == tasks.cache.len(),
         "the cache has {} tasks",

@@ -14,7 +14,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use chunkboard_board::{Band, Cancel, Fault, Lane, SlotId, State};
-use chunkboard_stepper::exec::Access;
+use chunkboard_stepper::exec::{Access, SharedValue};
 use chunkboard_stepper::{ChunkPos, StageId, StageOutput};
 use chunkboard_worker::Supplied;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -51,6 +51,8 @@ pub struct Ask<'a> {
     pub is_transient: bool,
     /// Whether the survey has found that they need a load.
     pub is_behind_load: bool,
+    /// Whether outputs are to be made anew though they have packed copies.
+    pub ignores_packed: bool,
 }
 
 impl<'a> Ask<'a> {
@@ -70,7 +72,22 @@ impl<'a> Ask<'a> {
             spare: Room::default(),
             is_transient: false,
             is_behind_load: false,
+            ignores_packed: false,
         }
+    }
+}
+
+/// An output that is being packed. It holds a pin on both tasks.
+#[derive(Clone, Copy)]
+pub struct Packing {
+    pub source: SlotId,
+    pub packed: SlotId,
+}
+
+impl Packing {
+    /// Before all other background work, which may be waiting for the room.
+    pub fn lane() -> Lane {
+        Lane::new(Band::Soon, 0)
     }
 }
 
@@ -78,7 +95,13 @@ pub struct Table {
     pub tasks: Tasks,
     pub cones: Arc<Cones>,
     pub batches: Batches,
-    survey: Survey,
+    pub(super) survey: Survey,
+    /// Whether any stage's outputs can be packed, and those that are being.
+    pub(super) can_pack: bool,
+    pub(super) packings: Vec<Packing>,
+    /// Hosted tasks whose inputs may be finished, and the id of the job of each that has been started.
+    pub to_host: Vec<SlotId>,
+    pub hosting: FxHashMap<SlotId, u64>,
     /// Tasks that were running when their last batch went, each list with their inputs.
     pub orphans: Vec<Vec<SlotId>>,
     /// Unfinished tasks that have lost the batch which gave them this lane.
@@ -99,7 +122,13 @@ impl Table {
     pub fn new(shared: Arc<Shared>, sizing: Sizing) -> Self {
         let graph = shared.pipeline().graph();
         let cones = Arc::new(Cones::new(graph));
+        let can_pack =
+            graph.stages().iter().any(|stage| shared.site().setup.packed_stride(stage) > 0);
         Self {
+            can_pack,
+            packings: Vec::new(),
+            to_host: Vec::new(),
+            hosting: FxHashMap::default(),
             unannounced: (Lane::LAST, vec![Vec::new(); graph.stages().len()]),
             tasks: Tasks::new(shared, sizing, cones.clone()),
             cones,
@@ -118,6 +147,7 @@ impl Table {
     /// The room that admitting `ask` would pin.
     pub fn survey(&mut self, ask: &Ask, is_supplied: impl FnMut(Place) -> bool) -> Room {
         let cone = self.cones.of(ask.stage);
+        self.survey.ignores_packed = ask.ignores_packed;
         self.survey.run(&mut self.tasks, (ask.epoch, cone), ask.chunks, is_supplied);
         self.survey.room
     }
@@ -167,6 +197,7 @@ impl Table {
                 match state {
                     TaskState::Reserved if self.tasks.is_given(key) => given.push(slot),
                     TaskState::Reserved => self.tasks.load_news.push(slot),
+                    _ if self.tasks.graph()[key.stage].is_hosted => self.to_host.push(slot),
                     _ => to_announce.push(slot),
                 }
             }
@@ -270,6 +301,7 @@ impl Table {
             probe::reached("immediate work displaces background work");
             self.answer(id, Verdict::Again);
         }
+        self.cancel_packings();
     }
 
     /// Brings pins and lanes in line with the targets, and cancels the tasks that none needs.
@@ -327,6 +359,7 @@ impl Table {
             self.unsure.push((slot, lane));
         }
         self.tasks.unpin(slot);
+        self.tasks.drop_if_replaced(slot);
     }
 
     /// Cancels from the top down, so that a task that is too late for it keeps all its inputs.
@@ -334,7 +367,8 @@ impl Table {
     fn cancel_unheld(&mut self, slots: &mut [SlotId], lane: Lane) {
         let graph = self.tasks.graph();
         slots.sort_by_cached_key(|slot| {
-            Reverse(graph.precedence(self.tasks.nodes[slot.index()].key.place()))
+            let key = self.tasks.nodes[slot.index()].key;
+            (Reverse(graph.precedence(key.place())), key.is_packed())
         });
         let (mut kept, mut read) = (Vec::new(), FxHashSet::default());
         for &mut slot in slots {
@@ -350,7 +384,9 @@ impl Table {
                 probe::reached("a running task is orphaned");
                 self.unsure.push((slot, lane));
             }
-            if node.state == TaskState::Generating {
+            if node.state == TaskState::Generating && node.is_unpacked {
+                read.insert(node.key.place());
+            } else if node.state == TaskState::Generating {
                 read.extend(self.tasks.graph().inputs_of(node.key.place()));
             }
         }
@@ -359,15 +395,20 @@ impl Table {
 
     /// Returns false if a worker or a store is at work on it.
     fn cancel(&mut self, slot: SlotId) -> bool {
-        let len = match self.tasks.node(slot).state {
+        let node = *self.tasks.node(slot);
+        let len = match node.state {
             TaskState::Loading => return false,
-            TaskState::Reserved => {
+            state
+                if state == TaskState::Reserved || self.tasks.graph()[node.key.stage].is_hosted =>
+            {
+                self.hosting.remove(&slot);
                 self.tasks.board().evict(slot);
                 0
             }
             _ => match self.tasks.board().cancel(slot) {
                 // A fault may have left anything anywhere in the extent.
                 Cancel::Freed(status) if status.is(State::Faulted) => usize::MAX,
+                Cancel::Freed(_) if node.is_unpacked => 0,
                 Cancel::Freed(status) => status.length(),
                 Cancel::TooLate(_) => {
                     self.tasks.board().set_unwanted(slot, true);
@@ -409,14 +450,21 @@ impl Table {
     /// Looks at a slot whose task may have ended.
     #[inline]
     pub fn examine(&mut self, slot: SlotId) {
-        let Some(stage) = self.tasks.in_state(slot, TaskState::Generating).map(|it| it.key.stage)
+        let Some(&Node { key, is_unpacked, .. }) = self.tasks.in_state(slot, TaskState::Generating)
         else {
             return;
         };
+        if key.is_packed() {
+            return self.examine_packing(slot);
+        }
+        let (stage, tallies) = (&self.tasks.graph()[key.stage], &self.tasks.shared.tallies);
         let status = self.tasks.board().status(slot);
         match status.state() {
-            State::Done if self.tasks.graph()[stage].allows(status.length()) => {
-                self.tasks.shared.tallies.tasks[stage.index()].add(1);
+            // No worker has a say in it.
+            _ if stage.is_hosted => {}
+            State::Done if stage.allows(status.length()) => {
+                if is_unpacked { &tallies.unpacked } else { &tallies.tasks[key.stage.index()] }
+                    .add(1);
                 self.finish(slot, status.length());
             }
             State::Faulted => match self.tasks.board().fault(slot) {
@@ -442,6 +490,45 @@ impl Table {
         if self.batches.targets_of(slot).next().is_some() {
             self.answer_done(slot);
         }
+        let key = self.tasks.node(slot).key;
+        for &[_, stage] in self.cones.hosted.iter().filter(|[input, _]| *input == key.stage) {
+            self.to_host.extend(self.tasks.index.get(Key { stage, ..key }));
+        }
+    }
+
+    /// The input of a hosted task that can be started now.
+    pub fn input_to_host(&mut self, slot: SlotId) -> Option<SlotId> {
+        let node = *self.tasks.in_state(slot, TaskState::Generating)?;
+        let stage = &self.tasks.graph()[node.key.stage];
+        let is_due = stage.is_hosted && node.is_indexed && !self.hosting.contains_key(&slot);
+        let key = Key { stage: stage.inputs.first().filter(|_| is_due)?.stage, ..node.key };
+        self.tasks
+            .index
+            .get(key)
+            .filter(|&input| self.tasks.in_state(input, TaskState::Done).is_some())
+    }
+
+    /// Ends a hosted task with what its job has made. Gives that back if the task has been cancelled.
+    pub fn end_hosted(
+        &mut self,
+        slot: SlotId,
+        id: u64,
+        result: Result<(SharedValue, usize), String>,
+    ) -> Option<SharedValue> {
+        if self.hosting.get(&slot) != Some(&id) {
+            return result.ok().map(|(value, _)| value);
+        }
+        self.hosting.remove(&slot);
+        match result {
+            Ok((value, len)) => {
+                self.tasks.supply(slot, Supplied::Value(value), len, self.now);
+                self.tasks.shared.tallies.tasks[self.tasks.nodes[slot.index()].key.stage.index()]
+                    .add(1);
+                self.finish(slot, len);
+            }
+            Err(why) => self.fail(slot, Cause::Error, why),
+        }
+        None
     }
 
     #[inline(always)]
@@ -489,6 +576,14 @@ impl Table {
     /// Retries or fails a task whose claim ended without a result.
     pub fn strike(&mut self, slot: SlotId, cause: Cause, message: String) {
         let node = *self.tasks.node(slot);
+        if node.key.is_packed() || node.is_unpacked {
+            let stage = &self.tasks.graph()[node.key.stage].name;
+            tracing::warn!(stage, pos = %node.key.pos, "an output could not be packed or unpacked: {message}");
+            return match node.is_unpacked {
+                true => self.abandon_unpacking(slot, cause != Cause::Killed),
+                false => self.abandon_packing(slot, usize::MAX),
+            };
+        }
         self.tasks.space.touch(node.key.stage, node.holding, usize::MAX);
         let kind = usize::from(cause == Cause::Killed);
         let strikes = &mut self.strikes.entry(node.key).or_default()[kind];
@@ -546,7 +641,11 @@ impl Table {
     /// The same for whatever task is at a place.
     pub fn supersede_place(&mut self, epoch: EpochId, (stage, pos): Place) {
         self.tasks.given.entry(epoch).and_modify(|it| it.set((stage, pos), false));
-        for copy in self.cones.copies(stage) {
+        for copy in self
+            .cones
+            .all_copies(stage)
+            .filter(|&copy| copy != Key::PACKED || !probe::planted("packed-copy-outlives-edit"))
+        {
             if let Some(slot) = self.tasks.index.get(Key { epoch, stage, copy, pos }) {
                 self.supersede(slot);
             }
@@ -563,9 +662,9 @@ impl Table {
             }
             for reader in cones.reading_tasks(self.tasks.node(slot).key) {
                 let reader = self.tasks.index.get(reader);
-                if let Some(reader) =
-                    reader.filter(|&it| self.tasks.node(it).state == TaskState::Generating)
-                {
+                if let Some(reader) = reader.filter(|&it| {
+                    self.tasks.in_state(it, TaskState::Generating).is_some_and(|it| !it.is_unpacked)
+                }) {
                     self.hide(reader);
                     open.push(reader);
                 }

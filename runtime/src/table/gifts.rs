@@ -15,13 +15,22 @@ use crate::types::places::few_positions;
 use crate::types::probe;
 
 impl Table {
-    /// Drops the outputs of every stage in an area, as the game asked at `moment`. Returns the gifts
-    /// that the game had until then.
-    pub fn forget(&mut self, epoch: EpochId, area: Area, moment: Moment) -> Vec<Place> {
+    /// Drops the outputs in an area, as the game asked at `moment`. With `keeps_margin`, not those that
+    /// other stages read. Returns the gifts that the game had until then.
+    pub fn forget(
+        &mut self,
+        epoch: EpochId,
+        area: Area,
+        moment: Moment,
+        keeps_margin: bool,
+    ) -> Vec<Place> {
         let mut unloaded = Vec::new();
         for slot in self.tasks_within(epoch, area) {
             let node = *self.tasks.node(slot);
             let is_gift = self.tasks.graph()[node.key.stage].is_gift;
+            if keeps_margin && self.cones.is_read(node.key.stage) {
+                continue;
+            }
             if !is_gift || node.state != TaskState::Done || node.pins == 0 {
                 self.supersede(slot);
             } else if self.tasks.taken_at(slot).is_some_and(|taken| taken < moment) {
@@ -58,7 +67,7 @@ impl Table {
                 return (0..self.tasks.nodes.len()).map(SlotId::new).filter(is_within).collect();
             };
             for pos in positions {
-                let keys = self.cones.copies(stage).map(|copy| Key { epoch, stage, copy, pos });
+                let keys = self.cones.all_copies(stage).map(|copy| Key { epoch, stage, copy, pos });
                 slots.extend(keys.filter_map(|key| self.tasks.index.get(key)));
             }
         }

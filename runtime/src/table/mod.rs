@@ -10,6 +10,7 @@ pub mod behind;
 pub mod demand;
 pub mod gifts;
 pub mod index;
+pub mod packing;
 pub mod slot_set;
 pub mod space;
 pub mod survey;

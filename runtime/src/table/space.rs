@@ -14,6 +14,7 @@ use range_alloc::RangeAllocator;
 
 use crate::policy::sizing::{Room, Sizing, max_charge};
 use crate::table::slot_set::SlotSet;
+use crate::types::ids::Key;
 
 struct Class {
     /// Zero for outputs that lie in their slot or on the heap.
@@ -30,6 +31,18 @@ struct Class {
     cold: Vec<u32>,
     /// A running mean of the charges of finished tasks.
     typical: Option<usize>,
+}
+
+impl Class {
+    /// What an unfinished task counts as. For values that is learnt, if the stage has declared too little.
+    #[inline]
+    fn estimate(&self) -> usize {
+        if self.stride > 0 {
+            self.max_charge
+        } else {
+            self.max_charge.max(self.typical.unwrap_or(0))
+        }
+    }
 }
 
 /// What one task holds besides its slot.
@@ -55,6 +68,7 @@ impl Holding {
 
 pub struct Space {
     total: Room,
+    /// By stage, and then by stage again for packed outputs. Methods take that number as a stage's.
     classes: Vec<Class>,
     addresses: RangeAllocator<usize>,
     /// The end of the highest extent that there has been.
@@ -70,19 +84,23 @@ pub struct Space {
     warm_bytes: usize,
     /// The part of the budget that unsaved edits, and whatever else lies beside the board, have.
     pub lent: usize,
+    /// Whether a value has ever been larger than its stage's estimate.
+    pub has_overshot: bool,
 }
 
 impl Space {
     pub fn new(site: &Site, sizing: &Sizing) -> Self {
         let (end, page) = (site.extents(), page_size());
         let addresses = RangeAllocator::new(end..end + site.setup.extent_bytes);
-        let classes = site.pipeline.graph().stages().iter().map(|stage| {
-            let stride = Setup::extent_stride(stage);
+        let stages = site.pipeline.graph().stages();
+        let plain = stages.iter().map(|stage| (Setup::extent_stride(stage), max_charge(stage)));
+        let packed = stages.iter().map(|stage| site.setup.packed_stride(stage)).map(|it| (it, it));
+        let classes = plain.chain(packed).map(|(stride, max_charge)| {
             let (starts, touched, unused, warm, cold) = Default::default();
             Class {
                 stride,
                 min_charge: (stride / sizing.overbooking).max(page),
-                max_charge: max_charge(stage),
+                max_charge,
                 starts,
                 touched,
                 unused,
@@ -104,7 +122,23 @@ impl Space {
             resident: 0,
             warm_bytes: 0,
             lent: 0,
+            has_overshot: false,
         }
+    }
+
+    pub fn classes(&self) -> usize {
+        self.classes.len()
+    }
+
+    #[inline]
+    pub fn class_of(&self, key: Key) -> StageId {
+        StageId::new(key.stage.index() + if key.is_packed() { self.classes.len() / 2 } else { 0 })
+    }
+
+    /// What an unfinished task of `stage` counts as.
+    #[inline]
+    pub fn estimate(&self, stage: StageId) -> usize {
+        self.classes[stage.index()].estimate()
     }
 
     /// Slots that hold a task, and slots and bytes that occupy memory.
@@ -130,7 +164,7 @@ impl Space {
     pub fn has_bytes(&self, stage: StageId) -> bool {
         let class = &self.classes[stage.index()];
         let reused = class.warm.last().map_or(0, |&extent| class.touched[extent as usize]);
-        self.resident - reused + class.max_charge + self.lent <= self.total.bytes
+        self.resident - reused + class.estimate() + self.lent <= self.total.bytes
     }
 
     /// Whether it takes more than unsaved edits leave.
@@ -139,7 +173,6 @@ impl Space {
     }
 
     /// What the outputs' charges add up to.
-    #[cfg(feature = "simulator")]
     pub fn charged(&self) -> usize {
         self.resident - self.warm_bytes
     }
@@ -223,8 +256,8 @@ impl Space {
     #[inline]
     pub fn hold(&mut self, stage: StageId) -> Holding {
         let class = &mut self.classes[stage.index()];
-        let charge = class.max_charge as u32;
-        self.resident += class.max_charge;
+        let charge = class.estimate() as u32;
+        self.resident += class.estimate();
         if class.stride == 0 {
             return Holding { extent: 0, charge, resident: charge };
         }
@@ -262,13 +295,14 @@ impl Space {
         self.touch(stage, *holding, len);
         let class = &mut self.classes[stage.index()];
         let (resident, least) = match class.stride {
-            0 => (len.min(class.max_charge), 0),
+            0 => (len, 0),
             _ => (class.touched[holding.extent as usize], class.min_charge),
         };
         // The cache ends where its memory or its addresses do.
         let takes = resident.max(least / 2);
         class.typical = Some(class.typical.map_or(takes, |mean| (15 * mean + takes) / 16));
-        self.resident -= holding.resident() - resident;
+        self.has_overshot |= resident > class.max_charge;
+        self.resident = self.resident + resident - holding.resident();
         (holding.resident, holding.charge) = (resident as u32, resident.max(least) as u32);
     }
 

@@ -1,23 +1,31 @@
 //! Working out which tasks some chunks need, and putting the missing ones on the board.
 //!
 //! The cone is followed a stage at a time, from the top, on bit masks. It stops at tasks that have
-//! ended and at those that a store or an edit will supply.
+//! ended, at those that have a packed copy, and at those that a store or an edit will supply.
 
-use chunkboard_board::{Lane, SlotId, TaskRecord};
+use chunkboard_board::{Chore, Lane, SlotId, TaskRecord};
 use chunkboard_stepper::ChunkPos;
 
 use crate::policy::cone::{Cone, Level};
 use crate::policy::frame::{Frame, TILE, ones};
-use crate::policy::sizing::{Room, max_charge};
+use crate::policy::sizing::Room;
 use crate::table::tasks::{TaskState, Tasks};
 use crate::types::ids::{EpochId, Key, Origin, Place};
+
+/// Where a missing output is to come from.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Stage,
+    Supplied,
+    Packed(SlotId),
+}
 
 /// A task that is not on the board.
 #[derive(Clone, Copy)]
 struct Missing {
     cell: usize,
     pos: ChunkPos,
-    is_supplied: bool,
+    source: Source,
 }
 
 /// The latest survey. Its buffers serve the next.
@@ -36,8 +44,11 @@ pub struct Survey {
     pub found: Vec<SlotId>,
     /// What pinning those and creating the others takes.
     pub room: Room,
-    /// By stage, how many are missing.
+    /// By stage, how many are missing, and the bytes that all of those take.
     pub counts: Vec<usize>,
+    pub new_bytes: usize,
+    /// Whether missing outputs are made anew though they have packed copies.
+    pub ignores_packed: bool,
 }
 
 impl Survey {
@@ -59,7 +70,8 @@ impl Survey {
         self.found.clear();
         self.room = Room::default();
         self.counts.clear();
-        self.counts.resize(tasks.graph().stages().len(), 0);
+        self.counts.resize(tasks.space.classes(), 0);
+        self.new_bytes = 0;
         for cell in chunks.iter().map(|&pos| self.frame.cell(pos)) {
             self.masks[cell / 64] |= 1 << (cell % 64);
         }
@@ -77,8 +89,9 @@ impl Survey {
             }
             let slots = self.missing[number].len();
             self.counts[key.stage.index()] += slots;
-            self.room =
-                self.room + Room { slots, bytes: slots * max_charge(&tasks.graph()[key.stage]) };
+            let bytes = slots * tasks.space.estimate(key.stage);
+            self.new_bytes += bytes;
+            self.room = self.room + Room { slots, bytes };
         }
     }
 
@@ -90,7 +103,15 @@ impl Survey {
         key: Key,
         is_supplied: &mut impl FnMut(Place) -> bool,
     ) -> bool {
-        let Self { frame, masks, cells, missing, found, room, .. } = self;
+        let Self { frame, masks, cells, missing, found, room, ignores_packed, .. } = self;
+        let mut find = |tasks: &Tasks, slot: SlotId| {
+            let node = &tasks.nodes[slot.index()];
+            if node.pins == 0 {
+                room.slots += 1;
+                room.bytes += node.holding.charge();
+            }
+            found.push(slot);
+        };
         let (words, bounds, mut grew) = (frame.words(), *tasks.graph().bounds(), false);
         let split = masks.len() - 2 * words;
         let (needed, rest) = masks.split_at_mut(split);
@@ -110,22 +131,29 @@ impl Survey {
                 cells[cell..][..TILE].iter_mut().zip(row).for_each(|(cell, slot)| *cell = slot);
                 for bit in ones(fresh >> west & 0xff) {
                     let needs_inputs = if let Some(slot) = row[bit % TILE] {
+                        find(tasks, slot);
                         let node = &tasks.nodes[slot.index()];
-                        if node.pins == 0 {
-                            room.slots += 1;
-                            room.bytes += node.holding.charge();
+                        let (is_open, is_unpacked) =
+                            (node.state == TaskState::Generating, node.is_unpacked);
+                        if is_open && is_unpacked {
+                            let packed = tasks.twin(node.key).expect("its input is in the index");
+                            find(tasks, packed);
                         }
-                        found.push(slot);
-                        node.state == TaskState::Generating
+                        is_open && !is_unpacked
                     } else {
-                        let is_supplied = tasks.is_given(Key { pos: at(bit), ..key })
-                            || is_supplied((key.stage, at(bit)));
-                        missing[number].push(Missing {
-                            cell: cell + bit,
-                            pos: at(bit),
-                            is_supplied,
+                        let key = Key { pos: at(bit), ..key };
+                        let packed = tasks.twin(key).filter(|&slot| {
+                            !*ignores_packed && tasks.in_state(slot, TaskState::Done).is_some()
                         });
-                        !is_supplied
+                        let source = match packed.inspect(|&slot| find(tasks, slot)) {
+                            Some(slot) => Source::Packed(slot),
+                            None if tasks.is_given(key) || is_supplied(key.place()) => {
+                                Source::Supplied
+                            }
+                            None => Source::Stage,
+                        };
+                        missing[number].push(Missing { cell: cell + bit, pos: key.pos, source });
+                        source == Source::Stage
                     };
                     opened |= u64::from(needs_inputs) << (west + bit);
                 }
@@ -186,16 +214,21 @@ impl Survey {
         let (bounds, reads_all) = (*tasks.graph().bounds(), !frame.is_clipped && is_regular);
 
         tasks.take_slots(missing.len(), slots);
-        for (&Missing { cell, pos, is_supplied }, &slot) in missing.iter().zip(&slots[first..]) {
+        let is_hosted = tasks.graph()[stage].is_hosted;
+        for (&Missing { cell, pos, source }, &slot) in missing.iter().zip(&slots[first..]) {
+            let is_supplied = source == Source::Supplied;
             let state = if is_supplied { TaskState::Reserved } else { TaskState::Generating };
             let extent =
                 tasks.create(slot, Key { epoch, stage, copy: level.copy, pos }, lane, state);
             cells[cell] = Some(slot);
+            tasks.node(slot).is_unpacked = matches!(source, Source::Packed(_));
             let (board, status) = (tasks.board(), (stage.index(), lane));
             let task = TaskRecord { seed, context, position: [pos.x, pos.y, pos.z], extent };
             let input = |step: &isize| cells[cell.wrapping_add_signed(*step)];
-            if is_supplied {
+            if is_supplied || is_hosted {
                 board.reserve(slot, stage.index(), lane, &task);
+            } else if let Source::Packed(packed) = source {
+                board.admit_chore(slot, status, &task, (Chore::Unpack, packed), now);
             } else if reads_all {
                 board.admit(slot, status, &task, steps.iter().map(input), now);
             } else {

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::channel::shared::Shared;
 use crate::policy::cone::Cones;
 use crate::policy::departed::Departed;
-use crate::policy::eviction::EvictionOrder;
+use crate::policy::eviction::{EvictionOrder, List};
 use crate::policy::sizing::{Room, Sizing};
 use crate::table::behind::Behind;
 use crate::table::index::Index;
@@ -62,6 +62,8 @@ pub struct Node {
     pub is_behind_load: bool,
     /// Whether another task has taken its place, and has its strikes.
     pub is_rescued: bool,
+    /// Whether it is made from its packed copy, which is then its only input.
+    pub is_unpacked: bool,
 }
 
 impl Node {
@@ -84,8 +86,12 @@ pub struct Tasks {
     pub index: Index,
     pub space: Space,
     pub cache: EvictionOrder,
-    cones: Arc<Cones>,
-    departed: Departed,
+    pub(super) cones: Arc<Cones>,
+    pub(super) departed: Departed,
+    /// By stage, how many outputs are not tried after one that packing did not pay for.
+    pub(super) pack_rests: Vec<u8>,
+    /// Whether any output has ever been packed.
+    pub has_packed: bool,
     /// By stage, whether it has been in any request's cone. The others' tasks count as no readers.
     pub is_asked_for: Vec<bool>,
     pub unfinished: SlotSet,
@@ -109,6 +115,8 @@ impl Tasks {
             cache: EvictionOrder::default(),
             cones,
             departed: Departed::new(sizing.total.slots),
+            pack_rests: vec![0; site.pipeline.graph().stages().len()],
+            has_packed: false,
             is_asked_for: vec![false; site.pipeline.graph().stages().len()],
             unfinished: SlotSet::default(),
             by_lane: [0; _],
@@ -160,6 +168,15 @@ impl Tasks {
         (self.pinned + more + lent).within(self.sizing.ceilings[band as usize])
     }
 
+    /// Whether one chunk may pin so much more though it does not fit, since values have turned out so
+    /// much larger than declared that it never will.
+    pub fn must_overdraw(&self, more: Room) -> bool {
+        self.space.has_overshot
+            && self.unfinished.len() == 0
+            && self.pinned.bytes <= self.sizing.total.bytes / 2
+            && self.pinned.slots + more.slots <= self.sizing.total.slots
+    }
+
     /// Finds addresses for so many new tasks of each stage, and spares the tasks that they `read`.
     /// Returns false if the gaps between those and the pinned ones are too narrow.
     pub fn provide(&mut self, counts: &[usize], read: &[SlotId]) -> bool {
@@ -192,7 +209,7 @@ impl Tasks {
     #[cold]
     pub fn clear_out(&mut self) {
         while self.evict_one(true) {}
-        self.give_up_surplus(&vec![0; self.graph().stages().len()]);
+        self.give_up_surplus(&vec![0; self.space.classes()]);
     }
 
     fn give_up_surplus(&mut self, keep: &[usize]) {
@@ -215,11 +232,14 @@ impl Tasks {
     #[inline(always)]
     pub fn create(&mut self, slot: SlotId, key: Key, lane: Lane, state: TaskState) -> usize {
         let mut holding = Holding::default();
-        if self.space.charges(key.stage) {
-            while !self.space.has_bytes(key.stage) {
-                assert!(self.give_way(), "pinned tasks are over the budget");
-            }
-            holding = self.space.hold(key.stage);
+        let class = self.space.class_of(key);
+        if self.space.charges(class) {
+            while !self.space.has_bytes(class) && self.give_way() {}
+            assert!(
+                self.space.has_bytes(class) || self.space.has_overshot,
+                "pinned tasks are over the budget"
+            );
+            holding = self.space.hold(class);
         }
         if self.departed.has_evicted() && self.departed.comes_back(key) {
             self.shared.tallies.remade.add(1);
@@ -236,6 +256,7 @@ impl Tasks {
             is_unwanted: false,
             is_behind_load: false,
             is_rescued: false,
+            is_unpacked: false,
         };
         if self.nodes.len() <= slot.index() {
             let touched = self.space.usage().1.slots;
@@ -250,7 +271,7 @@ impl Tasks {
         self.by_lane[lane.index()] += 1;
         self.pinned.slots += 1;
         self.pinned.bytes += holding.charge();
-        self.space.start(self.site.board.layout(), slot, key.stage, holding)
+        self.space.start(self.site.board.layout(), slot, class, holding)
     }
 
     /// Counts a task that has just been created as behind a load.
@@ -270,7 +291,12 @@ impl Tasks {
     #[inline]
     pub fn extent(&self, slot: SlotId) -> Extent {
         let node = &self.nodes[slot.index()];
-        let start = self.space.start(self.board().layout(), slot, node.key.stage, node.holding);
+        let start = self.space.start(
+            self.board().layout(),
+            slot,
+            self.space.class_of(node.key),
+            node.holding,
+        );
         Extent { start, len: node.len as usize }
     }
 
@@ -298,7 +324,7 @@ impl Tasks {
             let is_cached = node.is_indexed
                 && !node.is_transient
                 && !self.site.pipeline.graph()[node.key.stage].unshared;
-            if is_cached { self.cache.push(slot, false) } else { self.free(slot) }
+            if is_cached { self.cache.push(slot, List::Fresh) } else { self.free(slot) }
         }
     }
 
@@ -377,25 +403,26 @@ impl Tasks {
             );
         }
         node.state = state;
+        let class = self.space.class_of(node.key);
         self.unfinished.remove(slot);
         self.by_lane[node.lane.index()] -= 1;
         if state == TaskState::Done {
             node.len = len as u32;
             self.pinned.bytes -= node.holding.charge();
-            self.space.shrink(node.key.stage, &mut node.holding, len);
+            self.space.shrink(class, &mut node.holding, len);
             self.pinned.bytes += node.holding.charge();
             if node.holding.charge() > 0 && self.site.pipeline.graph()[node.key.stage].unshared {
                 self.departed.add(node.key, true, None);
             }
         } else {
-            self.space.touch(node.key.stage, node.holding, len);
+            self.space.touch(class, node.holding, len);
         }
     }
 
-    /// Writes and publishes the output of a task that is reserved or loading.
+    /// Writes and publishes the output of a task that is reserved, loading or hosted.
     pub fn supply(&mut self, slot: SlotId, output: Supplied<'_>, len: usize, now: u32) {
         let node = self.nodes[slot.index()];
-        assert!(node.is_load());
+        assert!(node.is_load() || self.graph()[node.key.stage].is_hosted);
         let (stage, start) = (node.key.stage.index(), self.extent(slot).start);
         // SAFETY: this is the keeper, who has reserved the slot and not yet supplied it.
         unsafe { self.site.put(slot, stage, start, output) };
@@ -448,40 +475,106 @@ impl Tasks {
     /// Evicts a task, or gives a free extent's pages back. Returns false if it can do neither.
     #[cold]
     fn give_way(&mut self) -> bool {
-        if !self.space.is_hoarding() && self.evict_one(true) {
+        if !self.space.is_hoarding() && self.evict_unspared(true) {
             return true;
         }
-        let Some(pages) = self.space.cool() else { return false };
+        let Some(pages) = self.space.cool() else { return self.evict_one(true) };
         // SAFETY: the extent is free: its last task has ended, and had no pin left.
         unsafe { self.board().memory().discard(pages) };
         true
     }
 
-    fn evict_one(&mut self, needs_bytes: bool) -> bool {
-        let Self { cache, nodes, index, cones, departed, is_asked_for, .. } = self;
-        let deserves_sparing = |slot: SlotId| {
-            let Node { key, holding, .. } = nodes[slot.index()];
-            let is_to_come = |it: Key| index.get(it).is_none() && !departed.is_settled(it);
-            // What lies in its slot frees no bytes, and is too cheap to be worth the look.
-            match holding.charge() {
-                0 => needs_bytes,
-                _ => cones.likely_readers(key, is_asked_for).any(is_to_come),
+    pub(super) fn evict_one(&mut self, needs_bytes: bool) -> bool {
+        self.evict_unspared(needs_bytes) || {
+            let spared = self.cache.oldest(List::Bulky).or(self.cache.oldest(List::Spared));
+            spared.inspect(|&slot| self.evict(slot, true)).is_some()
+        }
+    }
+
+    /// Judges outputs until it has found one to evict.
+    pub(super) fn evict_unspared(&mut self, needs_bytes: bool) -> bool {
+        while let Some(slot) = self.cache.next_fresh() {
+            if self.judge(slot, needs_bytes) {
+                return true;
             }
-        };
-        let Some((slot, was_spared)) = cache.next(deserves_sparing) else { return false };
-        let Node { key, holding, .. } = nodes[slot.index()];
-        departed.add(key, !was_spared, Some(self.sizing.slot_bytes + holding.resident()));
+        }
+        false
+    }
+
+    /// Spares a fresh output, or evicts it and returns true.
+    pub(super) fn judge(&mut self, slot: SlotId, needs_bytes: bool) -> bool {
+        let Node { key, holding, state, .. } = self.nodes[slot.index()];
+        // What lies in its slot frees no bytes, and is too cheap to be worth the look.
+        let deserves_sparing =
+            if holding.charge() == 0 { needs_bytes } else { self.has_reader_to_come(key) };
+        if !deserves_sparing {
+            self.evict(slot, false);
+            return true;
+        }
+        let is_bulky = state == TaskState::Done
+            && !key.is_packed()
+            && holding.resident() >= self.site.setup.pack_from
+            && self.space.charges(self.space.class_of(key.packed()));
+        let rest = &mut self.pack_rests[key.stage.index()];
+        let list = if is_bulky && *rest == 0 { List::Bulky } else { List::Spared };
+        *rest = rest.saturating_sub(is_bulky.into());
+        self.cache.move_to(slot, list);
+        false
+    }
+
+    pub(super) fn has_reader_to_come(&mut self, key: Key) -> bool {
+        let Self { index, cones, departed, is_asked_for, .. } = self;
+        let is_to_come = |reader: Key| index.get(reader).is_none() && !departed.is_settled(reader);
+        cones.likely_readers(key, is_asked_for).any(is_to_come)
+    }
+
+    /// A finished output's other copy: the packed one, or the one that is not.
+    pub(super) fn twin(&mut self, key: Key) -> Option<SlotId> {
+        let twin = if key.is_packed() { Key { copy: 0, ..key } } else { key.packed() };
+        self.has_packed.then(|| self.index.get(twin)).flatten()
+    }
+
+    /// Drops a cached output. Unless it `was_spared`, its packed copy is no more use either.
+    pub(super) fn evict(&mut self, slot: SlotId, was_spared: bool) {
+        let Node { key, holding, .. } = self.nodes[slot.index()];
         self.hide(slot);
+        match self.twin(key) {
+            Some(_) if was_spared || key.is_packed() => return self.departed.add(key, true, None),
+            Some(packed) => self.hide(packed),
+            None => {}
+        }
+        self.departed.add(key, !was_spared, Some(self.sizing.slot_bytes + holding.resident()));
         self.shared.tallies.evictions.add(1);
-        true
+    }
+
+    /// Drops the base of a patched stage as soon as all that reads it has been made, so that the chunk
+    /// is not kept twice.
+    #[inline]
+    pub fn drop_if_replaced(&mut self, slot: SlotId) {
+        let Node { key, pins, is_indexed, state, .. } = self.nodes[slot.index()];
+        if self.cones.is_replaced[key.stage.index()]
+            && pins == 0
+            && is_indexed
+            && state == TaskState::Done
+            && !key.is_packed()
+            && self
+                .cones
+                .reading_tasks(key)
+                .all(|reader| self.index.get(reader).is_some() || self.departed.is_settled(reader))
+        {
+            probe::reached("a base is dropped for its patched chunk");
+            self.hide(slot);
+            self.twin(key).inspect(|&packed| self.hide(packed));
+            self.departed.add(key, true, None);
+        }
     }
 
     /// Warns if most of the latest tasks were only run because their outputs had been evicted.
     pub fn judge_budget(&mut self, finished: u64) {
         let Some(shortfall) = self.departed.judge(finished).filter(|&it| it > 0) else { return };
         let (budget, advised) = (self.shared.budget as u64, &self.shared.tallies.advised_bytes);
-        // What would have kept the average output, and as much again for the others.
-        let enough = (budget + 2 * shortfall).next_power_of_two();
+        // What would have kept the average output, and some more for the others.
+        let enough = (budget + shortfall + shortfall / 4).next_multiple_of(budget.div_ceil(8));
         if enough > advised.get() {
             advised.set(enough);
             let (budget, enough) = (budget.div_ceil(1 << 20), enough.div_ceil(1 << 20));
@@ -498,7 +591,7 @@ impl Tasks {
         if std::mem::take(&mut node.is_indexed) {
             self.index.remove(node.key);
         }
-        self.space.free(slot, node.key.stage, node.holding);
+        self.space.free(slot, self.space.class_of(node.key), node.holding);
         if std::mem::replace(&mut node.state, TaskState::Gone) == TaskState::Failed {
             self.failures.remove(&slot);
         }

@@ -49,12 +49,24 @@ pub struct Key {
     pub epoch: EpochId,
     pub stage: StageId,
     /// 0, but where a request names a stage that another consumes. The two cannot have the same
-    /// value, so that request gets a copy of the chain to itself.
+    /// value, so that request gets a copy of the chain to itself. Or [`Key::PACKED`].
     pub copy: u8,
     pub pos: ChunkPos,
 }
 
 impl Key {
+    /// The copy that holds an output compressed.
+    pub const PACKED: u8 = u8::MAX;
+
+    #[inline]
+    pub fn is_packed(self) -> bool {
+        self.copy == Self::PACKED
+    }
+
+    pub fn packed(self) -> Self {
+        Self { copy: Self::PACKED, ..self }
+    }
+
     pub fn place(self) -> Place {
         (self.stage, self.pos)
     }

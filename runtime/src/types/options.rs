@@ -59,6 +59,7 @@ pub struct PoolBuilder {
     pub(crate) cpu_deadline: Duration,
     pub(crate) wall_deadline: Duration,
     pub(crate) rescue_after: Option<Duration>,
+    pub(crate) interrupt_every: Option<Duration>,
     pub(crate) late_tick: Option<Duration>,
     pub(crate) trace: Option<PathBuf>,
 }
@@ -76,6 +77,7 @@ impl PoolBuilder {
             cpu_deadline: Duration::from_secs(30),
             wall_deadline: Duration::from_secs(600),
             rescue_after: Some(Duration::from_millis(1)),
+            interrupt_every: Some(Duration::from_millis(1)),
             late_tick: Some(Duration::from_millis(5)),
             trace: None,
         }
@@ -127,6 +129,15 @@ impl PoolBuilder {
     /// rerun. Default: 1 ms; `None` waits instead.
     pub fn rescue_after(self, rescue_after: Option<Duration>) -> Self {
         Self { rescue_after, ..self }
+    }
+
+    /// With [`Priority::BesideGame`], on Linux: a timer's signal makes each lowered worker process offer
+    /// its core this often, so that long tasks spare the tick. Default: 1 ms; at least 100 µs. Give `None`
+    /// if a stage makes system calls that fail with `EINTR`, such as `poll` or `usleep`.
+    pub fn interrupt_every(self, period: Option<Duration>) -> Self {
+        let within_bounds =
+            |it: Duration| it.clamp(Duration::from_micros(100), Duration::from_secs(3600));
+        Self { interrupt_every: period.map(within_bounds), ..self }
     }
 
     /// The governor cuts background work when a [reported](crate::Pool::report_tick) tick is later than

@@ -193,7 +193,11 @@ pub struct Stats {
     pub evictions: u64,
     /// Tasks that were started again because their outputs had been evicted not long before.
     pub remade: u64,
-    /// If those have ever been most of the work, a memory budget that would have avoided that.
+    /// Outputs that were compressed instead of being evicted, and the times that one was expanded.
+    pub packed: u64,
+    /// See [`packed`](Self::packed).
+    pub unpacked: u64,
+    /// If remade tasks have ever been most of the work, a memory budget that would have avoided that.
     pub advised_memory_bytes: Option<u64>,
     /// Outputs that came from a store or an edit, and not from their stage.
     pub loads: u64,
@@ -249,6 +253,8 @@ impl Stats {
             failures: tallies.failures.get(),
             evictions: tallies.evictions.get(),
             remade: tallies.remade.get(),
+            packed: tallies.packed.get(),
+            unpacked: tallies.unpacked.get(),
             advised_memory_bytes: Some(tallies.advised_bytes.get()).filter(|&it| it > 0),
             loads: tallies.loads.get(),
             worker_deaths: deaths_by_phase.values().sum(),

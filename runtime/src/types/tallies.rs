@@ -37,6 +37,8 @@ pub struct Tallies {
     pub failures: Tally,
     pub evictions: Tally,
     pub remade: Tally,
+    pub packed: Tally,
+    pub unpacked: Tally,
     pub advised_bytes: Tally,
     pub loads: Tally,
     pub deaths: [Tally; Phase::ALL.len()],

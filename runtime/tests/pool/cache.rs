@@ -46,12 +46,15 @@ fn walkers_keep_their_margins_and_lose_their_interiors() {
 
 #[test]
 fn a_pool_that_thrashes_names_a_budget_in_which_it_does_not() {
-    let toy = Toy::with_words(WORDS);
+    let mut pipeline = Pipeline::builder("values");
+    let terrain = pipeline.stage("terrain").value(8 * WORDS, |_| Ok(()));
+    let last = pipeline.stage("last").reads(terrain, 2).value(8 * WORDS, |_| Ok(()));
+    let builder = Pool::builder(pipeline.build().unwrap()).workers(1).priority(Priority::Normal);
     let laps = |memory| {
-        let pool = toy.pool(1).memory(memory).start().unwrap();
+        let pool = builder.clone().memory(memory).start().unwrap();
         let world = pool.world(1);
         for x in (0..30).cycle().take(300) {
-            world.get(toy.merge, (10 * x, 0)).unwrap();
+            world.get(last, (10 * x, 0)).unwrap();
         }
         pool.stats()
     };
@@ -59,8 +62,8 @@ fn a_pool_that_thrashes_names_a_budget_in_which_it_does_not() {
     assert!(small.remade > small.tasks() / 2);
     let advised = small.advised_memory_bytes.unwrap();
     let enough = laps(advised as usize);
-    assert_eq!((enough.remade, enough.advised_memory_bytes, enough.tasks()), (0, None, 30 * 35));
-    assert!(advised <= 4 * enough.board.peak_bytes);
+    assert_eq!((enough.remade, enough.advised_memory_bytes, enough.tasks()), (0, None, 30 * 26));
+    assert!(2 * advised <= 3 * enough.board.peak_bytes, "{advised} for {:?}", enough.board);
 }
 
 #[test]

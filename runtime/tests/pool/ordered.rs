@@ -14,6 +14,7 @@ fn visits(radius: Radius, bounds: Option<Area>) -> (Pipeline, Stage<Vec<u64>>, S
     let mut pipeline = Pipeline::builder("visits");
     bounds.map(|it| pipeline.bounds(it.min(), it.max()));
     let list = pipeline.stage("list").value(64, |task| Ok(vec![own(task)]));
+    #[expect(deprecated, reason = "released programs use it")]
     let list = pipeline.stage("values").ordered_values(
         list,
         radius,

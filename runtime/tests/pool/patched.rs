@@ -132,7 +132,7 @@ fn a_run_that_panics_between_steps_starts_again_and_gives_the_same() {
 }
 
 #[test]
-fn a_chunk_that_is_kept_and_patches_that_are_too_large_are_named() {
+fn a_chunk_that_is_kept_or_put_back_unasked_is_named() {
     let message = |most, run: Box<Run>| {
         let (pipeline, last) = pipeline_of(Patching::new(Sight::One, most).in_one_step(), run);
         Pool::new(pipeline).unwrap().world(1).get(last, (0, 0)).unwrap_err().to_string()
@@ -141,8 +141,6 @@ fn a_chunk_that_is_kept_and_patches_that_are_too_large_are_named() {
     assert!(kept.contains("features/patches") && kept.contains("has not put it back"), "{kept}");
     let stray = message(99, Box::new(|task, _, around| around.put((0, 0), Slab::new(task.pos()))));
     assert!(stray.contains("that it had not taken"), "{stray}");
-    let large = message(15, Box::new(|_, _, around| around.get_mut((0, 0)).map(|it| it.set(0, 0))));
-    assert!(large.contains("16 bytes, over the 15"), "{large}");
 }
 
 #[test]

@@ -24,6 +24,8 @@ fn claiming_running_and_finishing_allocate_nothing() {
         cuts: Some(0b10),
         lowered: false,
         yield_every: None,
+        interrupt_every: None,
+        pack_from: usize::MAX,
         trace: true,
     };
     let deadlines = Deadlines { cpu: Default::default(), wall: Default::default() };

@@ -1,5 +1,5 @@
 //! `gifts`: an engine as the guide describes it, on real threads. Its store has every other chunk and
-//! sometimes fails, its last stage is handed over once, and it unloads and forgets what leaves.
+//! sometimes fails, its last stage is handed over once, and it unloads what leaves.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -66,7 +66,7 @@ impl Game<'_> {
             }
             Event::Left { pos, .. } => {
                 self.loaded.remove(&pos);
-                self.world.forget(pos);
+                self.world.unload(pos);
             }
             Event::Failed { failure, .. } if failure.is_load() => {}
             other => unexpected = Some(other),

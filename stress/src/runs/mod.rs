@@ -3,6 +3,7 @@
 pub mod edits;
 pub mod gifts;
 pub mod ordered;
+pub mod packed;
 pub mod simulate;
 pub mod viewers;
 

@@ -81,7 +81,7 @@ impl WorldState {
     fn unload(&self, place: Place) {
         if let Some(world) = &self.world {
             self.ledger().lock().gifts.unload(place);
-            world.forget(place.1);
+            if place.1.x % 2 == 0 { world.unload(place.1) } else { world.forget(place.1) }
         }
     }
 
@@ -191,7 +191,7 @@ impl Game {
 
     fn read(&mut self, chunk: AnyChunk, keeps: bool) -> anyhow::Result<u64> {
         let handle = self.handles[chunk.stage().index()];
-        if let Handle::Gift(_) = handle {
+        if let Handle::Gift(_) | Handle::DecodedGift(_) = handle {
             let (place, ledger) =
                 ((chunk.stage().index(), chunk.pos()), self.worlds[&chunk.world()].ledger());
             return ledger

@@ -289,7 +289,7 @@ impl Program {
             _ => Vec::new(),
         };
         more.mingle(&mut ops, scene);
-        let can_cross_processes = !shape.has(|it| matches!(it, Kind::Value(_)));
+        let can_cross_processes = !shape.has(|it| matches!(it, Kind::Value(_) | Kind::Gift));
         Self {
             seed,
             workers: dice.pick(&[1, 2, 2, 3]),

@@ -57,6 +57,8 @@ impl Reader {
             Handle::Words(stage) => Box::new(world.stream(stage, area, band)?),
             Handle::Writes(stage) => Box::new(world.stream(stage, area, band)?),
             Handle::Gift(stage) => Box::new(world.stream(stage, area, band)?),
+            Handle::Encoded(stage) => Box::new(world.stream(stage, area, band)?),
+            Handle::DecodedGift(stage) => Box::new(world.stream(stage, area, band)?),
             Handle::Inner => return Err(Error::Invalid("it has no handle".into())),
         };
         Ok(Self { stream, woken: Arc::new(Woken(true.into())) })

@@ -6,8 +6,8 @@
 use std::panic::resume_unwind;
 
 use chunkboard::{
-    AnyChunk, Area, ChunkPos, Gift, Neighbourhood, Patch, Patching, Pipeline, Radius, Stage,
-    StageError, StageId, StageOutput, StageRef, Step, Task, Unsaved, Write,
+    AnyChunk, Area, ChunkPos, Encoded, Gift, Neighbourhood, Patch, Patching, Pipeline, Radius,
+    Stage, StageError, StageId, StageOutput, StageRef, Step, Task, Unsaved, Write,
 };
 use fastrand::Rng;
 
@@ -31,6 +31,8 @@ pub enum Kind {
     Ordered(bool),
     /// The outer half of a patched stage, with its sight. The inner is `Writes` too.
     Patched(u8),
+    /// A word as bytes, for a gift to be decoded from.
+    Encoded,
     /// It hands the stage before it over once.
     Gift,
     /// A hash, then its inputs' words as they are: what a store saves to supply those.
@@ -54,6 +56,9 @@ pub struct Shape {
     pub layers: i32,
     /// The first so many stages are flat.
     pub flat: usize,
+    /// Whether values can be packed, and whether they are larger than their stages declare.
+    pub packs_values: bool,
+    pub understates: bool,
 }
 
 /// A built stage, by the type that its outputs read as.
@@ -63,6 +68,8 @@ pub enum Handle {
     Words(Stage<[u64]>),
     Writes(Stage<[Write]>),
     Gift(Stage<Gift<u64>>),
+    Encoded(Stage<Encoded<Box<[u64]>>>),
+    DecodedGift(Stage<Gift<Box<[u64]>>>),
     /// The inner half of an ordered stage.
     Inner,
 }
@@ -102,6 +109,8 @@ impl Handle {
             Handle::Words(stage) => chunk.get(stage)?.first().copied(),
             Handle::Writes(stage) => chunk.get(stage).map(of_writes),
             Handle::Gift(stage) => chunk.get(stage)?.take(),
+            Handle::DecodedGift(stage) => chunk.get(stage)?.take()?.first().copied(),
+            Handle::Encoded(stage) => chunk.get(stage)?.decode().ok()?.first().copied(),
             Handle::Inner => None,
         }
     }
@@ -110,7 +119,7 @@ impl Handle {
         match self {
             Handle::Word(stage) => chunk.get(stage).into_iter().copied().collect(),
             Handle::Words(stage) => chunk.get(stage).unwrap_or_default().to_vec(),
-            Handle::Writes(_) | Handle::Gift(_) | Handle::Inner => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -118,7 +127,7 @@ impl Handle {
         match self {
             Handle::Word(stage) => Some(StageOutput::new(stage, Box::new(word))),
             Handle::Words(stage) => Some(StageOutput::new(stage, Box::new([word]))),
-            Handle::Writes(_) | Handle::Gift(_) | Handle::Inner => None,
+            _ => None,
         }
     }
 
@@ -127,7 +136,7 @@ impl Handle {
             Handle::Word(stage) => task.try_input(stage, offset)?.copied(),
             Handle::Words(stage) => task.try_input(stage, offset)?.map(|it| it[0]),
             Handle::Writes(stage) => task.try_input(stage, offset)?.map(of_writes),
-            Handle::Gift(_) | Handle::Inner => None,
+            _ => None,
         })
     }
 }
@@ -157,6 +166,19 @@ impl Body {
             None => Ok(hash),
         }
     }
+}
+
+/// One word in so many cannot be encoded, and as many not decoded, which must cost only time.
+const UNPACKABLE: u64 = 23;
+
+fn encode(word: &u64, out: &mut Vec<u8>) -> Result<(), StageError> {
+    out.extend(word.to_le_bytes());
+    if word.is_multiple_of(UNPACKABLE) { Err(StageError::new("no bytes")) } else { Ok(()) }
+}
+
+fn decode(bytes: &[u8], _: &Task<'_>) -> Result<u64, StageError> {
+    let word = u64::from_le_bytes(bytes.try_into()?);
+    if word % UNPACKABLE == 1 { resume_unwind(Box::new("no value")) } else { Ok(word) }
 }
 
 /// A patch that adds to a word.
@@ -199,8 +221,17 @@ impl Shape {
                 (rng.i32(1..9), layers - 1, rng.i32(0..3)),
             )
         });
-        let (mut shape, count) =
-            (Self { stages: Vec::new(), bounds, layers, flat: 0 }, rng.usize(1..5));
+        let (mut shape, count) = (
+            Self {
+                stages: Vec::new(),
+                bounds,
+                layers,
+                flat: 0,
+                packs_values: false,
+                understates: false,
+            },
+            rng.usize(1..5),
+        );
         while shape.stages.len() < count {
             shape.add_stage(rng, count);
         }
@@ -240,7 +271,14 @@ impl Shape {
                 is_unshared: false,
                 fails: None,
             });
+        } else if !self.stages[last].is_unshared && self.flat <= last && rng.u8(..10) == 0 {
+            for (kind, input) in [(Kind::Encoded, last), (Kind::Gift, last + 1)] {
+                let reads = vec![(input, Radius::default())];
+                self.stages.push(StageShape { kind, reads, is_unshared: false, fails: None });
+            }
         }
+        self.packs_values = rng.u8(..4) > 0;
+        self.understates = rng.u8(..8) == 0;
     }
 
     /// Where the task is that a position stands for.
@@ -309,7 +347,7 @@ impl Shape {
     pub fn is_storable(&self, stage: usize) -> bool {
         !matches!(
             self.stages[stage].kind,
-            Kind::Decoration | Kind::Writes | Kind::Record | Kind::Gift
+            Kind::Decoration | Kind::Writes | Kind::Record | Kind::Encoded | Kind::Gift
         )
     }
 
@@ -379,9 +417,13 @@ impl Shape {
                 }
                 (Kind::Value(most), _) => {
                     let size = move |word: &u64| *word as usize % most;
-                    Handle::Word(
-                        stage.measured_value(most, size, move |task| body.hash(task, None)),
-                    )
+                    let estimate = if self.understates { most / 8 } else { most };
+                    let values =
+                        stage.measured_value(estimate, size, move |task| body.hash(task, None));
+                    if self.packs_values {
+                        pipeline.pack_with(values, encode, decode);
+                    }
+                    Handle::Word(values)
                 }
                 (Kind::Consume, Some(input)) => Handle::Word(stage.consume(
                     input,
@@ -396,6 +438,7 @@ impl Shape {
                         Ok(())
                     };
                     Handle::Word(match of_values {
+                        #[expect(deprecated, reason = "released programs use it")]
                         true => stage.ordered_values(base, radius, 100, |_| 50, run),
                         false => stage.ordered(base, radius, 16 * 9, run),
                     })
@@ -417,6 +460,12 @@ impl Shape {
                     ))
                 }
                 (Kind::Gift, Some(input)) => Handle::Gift(stage.handed_over_once(input, |_| 4)),
+                (Kind::Encoded, _) => Handle::Encoded(
+                    stage.encoded(8, move |task| Ok([body.hash(task, None)?].into())),
+                ),
+                (Kind::Gift, None) if let Some(&Handle::Encoded(input)) = handles.last() => {
+                    Handle::DecodedGift(stage.handed_over_once(input, |_: &Box<[u64]>| 8))
+                }
                 (Kind::Record, _) => Handle::Words(stage.list(3, move |task, out| {
                     out.push(body.hash(task, None)?)?;
                     body.reads.iter().try_for_each(|it| {

@@ -91,20 +91,22 @@ impl Process {
         actions.add_dup2(theirs.as_raw_fd(), 0)?;
         output.iter().try_for_each(|output| actions.add_dup2(output.as_raw_fd(), 1))?;
         actions.add_dup2(their_errors.as_raw_fd(), 2)?;
-        let listing = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
-        let listed: Vec<_> = numbers_in(listing).filter(|&fd| fd > 2).collect();
-        for fd in listed {
-            // macOS refuses to close one that is closed already, as the listing's own is.
-            if cfg!(target_os = "macos") {
-                actions.add_dup2(0, fd)?;
-            }
+        // macOS has a flag for it, and refuses more actions than a process may have descriptors.
+        #[cfg(target_os = "macos")]
+        let closes_all = PosixSpawnFlags::from_bits_retain(libc::POSIX_SPAWN_CLOEXEC_DEFAULT);
+        #[cfg(not(target_os = "macos"))]
+        let closes_all = {
+            let listing = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
             // One above a limit that has been lowered since is refused.
-            let _ = actions.add_close(fd);
-        }
+            numbers_in(listing).filter(|&fd| fd > 2).for_each(|fd| _ = actions.add_close(fd));
+            PosixSpawnFlags::empty()
+        };
         // In a group of its own, a terminal's Ctrl+C does not reach it, and its children can be found.
         let mut attributes = PosixSpawnAttr::init()?;
         attributes.set_flags(
-            PosixSpawnFlags::POSIX_SPAWN_SETPGROUP | PosixSpawnFlags::POSIX_SPAWN_SETSIGDEF,
+            PosixSpawnFlags::POSIX_SPAWN_SETPGROUP
+                | PosixSpawnFlags::POSIX_SPAWN_SETSIGDEF
+                | closes_all,
         )?;
         attributes.set_sigdefault(&SigSet::from(signal::SIGPIPE))?;
 

@@ -40,6 +40,10 @@ impl CpuClock {
 
     /// Whether its owner is known to be runnable or stopped, rather than blocked of its own accord.
     pub fn wants_cpu(self) -> bool {
+        #[cfg(target_os = "macos")]
+        if self.source.is_runnable() {
+            return true;
+        }
         state_of(self.task).is_some_and(|it| matches!(it, 'R' | 'T'))
     }
 }
@@ -97,26 +101,46 @@ impl Source {
         Some(Self::Process(pid))
     }
 
+    fn thread_info(port: libc::mach_port_t) -> Option<libc::thread_basic_info> {
+        let mut count = libc::THREAD_BASIC_INFO_COUNT;
+        // SAFETY: the call fills a structure of integers, of the size that it is told; a stale port is
+        // an error, no more.
+        unsafe {
+            let mut info: libc::thread_basic_info = std::mem::zeroed();
+            let flavor = libc::THREAD_BASIC_INFO as _;
+            (libc::thread_info(port, flavor, (&raw mut info).cast(), &mut count) == 0)
+                .then_some(info)
+        }
+    }
+
+    /// The kernel counts a thread that waits for a core as running.
+    fn is_runnable(self) -> bool {
+        match self {
+            Self::Thread(port) => {
+                Self::thread_info(port).is_some_and(|info| info.run_state == libc::TH_STATE_RUNNING)
+            }
+            // SAFETY: as above, for a pid.
+            Self::Process(pid) => unsafe {
+                let mut info: libc::proc_taskinfo = std::mem::zeroed();
+                let size = size_of_val(&info) as libc::c_int;
+                libc::proc_pidinfo(pid, libc::PROC_PIDTASKINFO, 0, (&raw mut info).cast(), size)
+                    == size
+                    && info.pti_numrunning > 0
+            },
+        }
+    }
+
     fn read(self) -> Option<Duration> {
         // SAFETY: each call fills a structure of integers, of the size that it is told; a stale port
         // or pid is an error, no more.
         unsafe {
             match self {
                 Self::Thread(port) => {
-                    let (mut info, mut count) = (
-                        std::mem::zeroed::<libc::thread_basic_info>(),
-                        libc::THREAD_BASIC_INFO_COUNT,
-                    );
-                    let result = libc::thread_info(
-                        port,
-                        libc::THREAD_BASIC_INFO as _,
-                        (&raw mut info).cast(),
-                        &mut count,
-                    );
                     let time = |it: libc::time_value_t| {
                         Duration::new(it.seconds as u64, 1000 * it.microseconds as u32)
                     };
-                    (result == 0).then(|| time(info.user_time) + time(info.system_time))
+                    Self::thread_info(port)
+                        .map(|info| time(info.user_time) + time(info.system_time))
                 }
                 Self::Process(pid) => {
                     let (mut info, mut tick) =

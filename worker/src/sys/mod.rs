@@ -7,6 +7,7 @@ pub mod clock;
 #[cfg_attr(unix, path = "cpu_unix.rs")]
 #[cfg_attr(windows, path = "cpu_windows.rs")]
 pub mod cpu;
+pub(crate) mod interrupt;
 #[cfg_attr(unix, path = "parent_unix.rs")]
 #[cfg_attr(windows, path = "parent_windows.rs")]
 pub(crate) mod parent;

@@ -20,11 +20,11 @@ fn lower() -> io::Result<()> {
     Ok(())
 }
 
+/// Not the background class, which on Apple silicon runs on the efficiency cores alone.
 #[cfg(target_os = "macos")]
 fn lower() -> io::Result<()> {
     // SAFETY: it takes only numbers.
-    match unsafe { libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_BACKGROUND, 0) }
-    {
+    match unsafe { libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0) } {
         0 => Ok(()),
         error => Err(io::Error::from_raw_os_error(error)),
     }
