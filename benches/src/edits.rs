@@ -16,7 +16,11 @@ const BUDGET: usize = 256 << 20;
 
 /// A field of this process's status, in MiB.
 pub fn resident(field: &str) -> anyhow::Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
+    resident_in("self", field)
+}
+
+pub fn resident_in(process: &str, field: &str) -> anyhow::Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
     let kib = status
         .lines()
         .find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse::<f64>().ok());

@@ -4,25 +4,14 @@ use std::io::Write;
 use std::time::Duration;
 
 use chunkboard::{
-    Area, Band, Encoded, Encoding, Error, Pipeline, Pool, Priority, Stage, StageError, Transport,
+    Area, Band, Encoding, Error, Gift, Pipeline, Pool, Priority, Stage, StageError, Transport,
 };
 use chunkboard_stress::chaos::{Signal, pids, signal};
 
-use crate::engine_chunk::{Chunk, MAX_BYTES, Passes, Writes, patchings};
+use crate::engine_chunk::{CHUNK_BYTES, Chunk, Passes, Writes, patchings};
 
-/// What tells a worker process to build this pipeline.
+/// What tells a worker process to build this pipeline. The rounds of busy work follow it.
 pub const SETTINGS: &[u8] = b"engine";
-
-impl Encoding for Chunk {
-    fn encode(&self, out: &mut impl Write) -> Result<(), StageError> {
-        Ok(self.sections.iter().try_for_each(|it| out.write_all(bytemuck::cast_slice(it)))?)
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, StageError> {
-        let sections = bytes.chunks(8192).map(|it| bytemuck::pod_collect_to_vec(it).into());
-        Ok(Self { sections: sections.collect(), log: Vec::new() })
-    }
-}
 
 impl Encoding for Writes {
     fn encode(&self, out: &mut impl Write) -> Result<(), StageError> {
@@ -36,21 +25,25 @@ impl Encoding for Writes {
     }
 }
 
-pub fn pipeline() -> anyhow::Result<(Pipeline, Stage<Encoded<Chunk>>)> {
-    let (mut pipeline, passes) = (Pipeline::builder("engine"), Passes::new(0));
-    let ((starts, terrain), [first, second]) =
-        (passes.add_starts(pipeline.settings(SETTINGS)), patchings());
-    let terrain = pipeline.stage("terrain").reads(starts, 8).encoded(MAX_BYTES, terrain);
+pub fn pipeline(rounds: u64) -> anyhow::Result<(Pipeline, Stage<Gift<Chunk>>)> {
+    let (mut pipeline, passes) = (Pipeline::builder("engine"), Passes::new(rounds));
+    let ((starts, terrain), [first, second]) = (
+        passes.add_starts(pipeline.settings([SETTINGS, &rounds.to_le_bytes()].concat())),
+        patchings(),
+    );
+    let terrain = pipeline.stage("terrain").reads(starts, 8).encoded(CHUNK_BYTES, terrain);
     let features = pipeline.stage("features").patched(terrain, first, passes.by_value(true));
     let light = pipeline.stage("light").patched(features, second, passes.by_value(false));
-    Ok((pipeline.build()?, light))
+    let finished = pipeline.stage("finished").handed_over_once(light, |_: &Chunk| CHUNK_BYTES);
+    Ok((pipeline.build()?, finished))
 }
 
 /// The digest of an area, and how many workers died while it was made.
 pub fn under_kills(area: Area) -> anyhow::Result<(u64, u64)> {
-    let (pipeline, last) = pipeline()?;
+    let (pipeline, last) = pipeline(0)?;
     let pool = Pool::builder(pipeline)
         .transport(Transport::Processes)
+        .memory(64 << 20)
         .priority(Priority::Normal)
         .start()?;
     let (mut chunks, mut rng) =
@@ -62,8 +55,7 @@ pub fn under_kills(area: Area) -> anyhow::Result<(u64, u64)> {
                 _ = rng.choice(pids(&pool)).map(|pid| signal(pid, Signal::Kill))
             }
             chunk => {
-                let chunk = chunk?.decode().map_err(|error| anyhow::anyhow!("{error}"))?;
-                digest = digest.wrapping_add(chunk.digest());
+                digest = digest.wrapping_add(chunk?.take().map_or(0, |chunk| chunk.digest()));
             }
         }
     }

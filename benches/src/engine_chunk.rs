@@ -1,20 +1,22 @@
 //! A generator with the shape and chunk size of Pumpkin's, at a tenth of its task times.
 
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use chunkboard::{
-    ChunkPos, Neighbourhood, Patch, Patching, Pipeline, PipelineBuilder, Radius, Sight, Stage,
-    StageError, Step, Task,
+    ChunkPos, Encoding, Gift, Neighbourhood, Patch, Patching, Pipeline, PipelineBuilder, Radius,
+    Sight, Stage, StageError, Step, Task,
 };
 
 use crate::graph::spin;
 
 const SECTIONS: usize = 26;
 pub const CHUNK_BYTES: usize = 210 << 10;
-/// What an unfinished chunk may grow to.
-pub const MAX_BYTES: usize = 336 << 10;
+/// So many blocks of the terrain are unlike their neighbours, which leaves it no more compressible
+/// than Pumpkin's.
+const ODD_BLOCKS: usize = 1800;
 
 #[derive(Clone)]
 pub struct Chunk {
@@ -35,6 +37,17 @@ impl Chunk {
             .iter()
             .zip(1..)
             .fold(0, |sum, (&it, nth)| sum.wrapping_add(u64::from(it) * nth))
+    }
+}
+
+impl Encoding for Chunk {
+    fn encode(&self, out: &mut impl Write) -> Result<(), StageError> {
+        Ok(self.sections.iter().try_for_each(|it| out.write_all(bytemuck::cast_slice(it)))?)
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, StageError> {
+        let sections = bytes.chunks(8192).map(|it| bytemuck::pod_collect_to_vec(it).into());
+        Ok(Self { sections: sections.collect(), log: Vec::new() })
     }
 }
 
@@ -86,7 +99,12 @@ impl Passes {
         self.terrain_runs.fetch_add(1, Relaxed);
         spin(190 * self.unit);
         let section = vec![starts ^ (pos.x ^ pos.z << 8) as u16; 4096].into_boxed_slice();
-        Chunk { sections: vec![section; SECTIONS], log: Vec::new() }
+        let mut sections = vec![section; SECTIONS];
+        let mut rng = fastrand::Rng::with_seed((pos.x as u64) << 32 ^ pos.z as u64);
+        for _ in 0..ODD_BLOCKS {
+            sections[rng.usize(..SECTIONS / 2)][rng.usize(..4096)] = rng.u16(..);
+        }
+        Chunk { sections, log: Vec::new() }
     }
 
     /// One step of features, or without one all of light. It writes to each of the nine chunks.
@@ -134,16 +152,17 @@ impl Passes {
         }
     }
 
-    pub fn pipeline(&self) -> anyhow::Result<(Pipeline, Stage<Chunk>)> {
+    pub fn pipeline(&self) -> anyhow::Result<(Pipeline, Stage<Gift<Chunk>>)> {
         let (mut pipeline, size) = (Pipeline::builder("engine"), |_: &Chunk| CHUNK_BYTES);
         let ((starts, terrain), [first, second]) = (self.add_starts(&mut pipeline), patchings());
-        let terrain =
-            pipeline.stage("terrain").reads(starts, 8).measured_value(MAX_BYTES, size, terrain);
+        let terrain = pipeline.stage("terrain").reads(starts, 8).value(CHUNK_BYTES, terrain);
         let features =
             pipeline.stage("features").patched_values(terrain, first, size, self.by_value(true));
-        let light = pipeline.stage("light").handed_over();
-        let light = light.patched_values(features, second, size, self.by_value(false));
-        Ok((pipeline.build()?, light))
+        let light =
+            pipeline.stage("light").patched_values(features, second, size, self.by_value(false));
+        let finished = pipeline.stage("finished").handed_over_once(light, size);
+        pipeline.pack(terrain).pack(features);
+        Ok((pipeline.build()?, finished))
     }
 }
 

@@ -91,8 +91,11 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    chunkboard::worker_main(|settings| match settings {
-        engine_bytes::SETTINGS => Ok(engine_bytes::pipeline()?.0),
+    chunkboard::worker_main(|settings| match settings.split_last_chunk() {
+        Some((engine_bytes::SETTINGS, &rounds)) => {
+            Ok(engine_bytes::pipeline(u64::from_le_bytes(rounds))?.0)
+        }
+        Some((tick::LONG_TASKS, &rounds)) => tick::long_tasks(u64::from_le_bytes(rounds)),
         _ => chunkboard_stress::recipe::Recipe::from_settings(settings),
     });
     let options = Options::parse();

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
-use chunkboard::{Area, DrainBudget, Evaluator, Pool, Transport};
+use chunkboard::{Area, Band, DrainBudget, Evaluator, Pipeline, Pool, PoolBuilder, Transport};
 use chunkboard_voxel::Light;
 
 use crate::cgroup::Quota;
@@ -15,6 +15,11 @@ use crate::report::{Report, Subject, quantile};
 use crate::{game, world};
 
 const WORK: Duration = Duration::from_millis(5);
+const LONG_TASK: Duration = Duration::from_millis(12);
+/// What tells a worker process to build the pipeline of long tasks. Their rounds of work follow it.
+pub const LONG_TASKS: &[u8] = b"long tasks";
+/// Subjects take turns after so many ticks.
+const BLOCK: usize = 25;
 
 /// Each tick's milliseconds, and the chunks that came meanwhile.
 type Block = (Vec<f64>, usize);
@@ -63,6 +68,9 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     if report.wants("preload") {
         preload(report)?;
     }
+    if report.wants("long-tasks") {
+        beside_long_tasks(report)?;
+    }
     if report.wants("cgroup")
         && let Err(error) = under_quota(report)
     {
@@ -83,7 +91,7 @@ fn preload(report: &mut Report) -> anyhow::Result<()> {
     let lowered = rayon::ThreadPoolBuilder::new().num_threads(report.cores);
     let lowered =
         lowered.start_handler(|_| chunkboard_worker::sys::priority::lower_this_thread()).build()?;
-    let (ticks, blocks, repeats) = report.size((25, 4, 1), (25, 12, 3));
+    let ticks = BLOCK;
     let subjects: Vec<Subject<'_, Block>> = vec![
         ("paused", Box::new(|| Ok(play(&idle, ticks)))),
         ("chunkboard", Box::new(|| preloading(&threads, ticks))),
@@ -92,34 +100,61 @@ fn preload(report: &mut Report) -> anyhow::Result<()> {
         ("rayon", Box::new(|| on_rayon(&rayon, &idle, ticks))),
         ("rayon-lowest-priority", Box::new(|| on_rayon(&lowered, &idle, ticks))),
     ];
-    let samples = report.alternate(blocks * repeats, subjects)?;
-    let at = |taken: &[Block], q| -> Vec<f64> {
-        taken
-            .chunks(blocks)
-            .map(|it| quantile(&it.iter().flat_map(|block| block.0.clone()).collect::<Vec<_>>(), q))
-            .collect()
+    compare(report, "preload", report.size(3, 40), subjects)
+}
+
+/// One stage, whose tasks call no checkpoint.
+pub fn long_tasks(rounds: u64) -> anyhow::Result<Pipeline> {
+    let mut pipeline = Pipeline::builder("long tasks");
+    pipeline.settings([LONG_TASKS, &rounds.to_le_bytes()].concat());
+    pipeline.stage("long").plain(move |_, _: &mut u8| {
+        spin(rounds);
+        Ok(())
+    });
+    Ok(pipeline.build()?)
+}
+
+fn beside_long_tasks(report: &mut Report) -> anyhow::Result<()> {
+    let builder = Pool::builder(long_tasks(rounds_for(LONG_TASK))?).transport(Transport::Processes);
+    let start = |builder: PoolBuilder| {
+        let pool = builder.start()?;
+        pool.pause();
+        let ticket = pool.world(1).request("long", Area::square((0, 0), 1000), Band::Idle)?;
+        anyhow::Ok((pool, ticket))
+    };
+    let timed = start(builder.clone())?;
+    let untimed = start(builder.interrupt_every(None))?;
+    let subjects: Vec<Subject<'_, Block>> = vec![
+        ("paused", Box::new(|| Ok(play(&timed.0, BLOCK)))),
+        ("chunkboard-processes", Box::new(|| preloading(&timed.0, BLOCK))),
+        ("without-the-timer", Box::new(|| preloading(&untimed.0, BLOCK))),
+    ];
+    compare(report, "long-tasks", report.size(1, 40), subjects)
+}
+
+/// Gives each subject so many blocks of ticks, and reports what it adds to those of `paused`.
+fn compare(
+    report: &mut Report,
+    case: &str,
+    blocks: usize,
+    subjects: Vec<Subject<'_, Block>>,
+) -> anyhow::Result<()> {
+    let samples = report.alternate(blocks, subjects)?;
+    let at = |taken: &[Block], q| {
+        quantile(&Vec::from_iter(taken.iter().flat_map(|block| block.0.clone())), q)
     };
     let Some((_, paused)) = samples.iter().find(|it| it.0 == "paused") else { return Ok(()) };
-    report.add("preload", "paused", "tick_p99_ms", at(paused, 0.99));
+    report.add(case, "paused", "tick_p99_ms", [at(paused, 0.99)]);
     for (subject, taken) in samples.iter().filter(|it| it.0 != "paused") {
         for (metric, q) in [("tick_cost_ms", 0.99), ("median_tick_cost_ms", 0.5)] {
-            report.add(
-                "preload",
-                subject,
-                metric,
-                at(taken, q).iter().zip(at(paused, q)).map(|(it, paused)| it - paused),
-            );
+            report.add(case, subject, metric, [at(taken, q) - at(paused, q)]);
         }
-        report.add(
-            "preload",
-            subject,
-            "chunks_per_second",
-            taken.iter().map(|it| 20.0 * it.1 as f64 / ticks as f64),
-        );
+        let rates = taken.iter().map(|block| 20.0 * block.1 as f64 / BLOCK as f64);
+        report.add(case, subject, "chunks_per_second", rates);
     }
     report.note(format!(
-        "Each p99 is of {} ticks, taken in blocks of {ticks} in turn.",
-        ticks * blocks
+        "Each p99 of {case} is of {} ticks, taken in blocks of {BLOCK} in turn.",
+        BLOCK * blocks
     ));
     Ok(())
 }
