@@ -128,7 +128,7 @@ if (only !== 'deepslate') await compareOnBusyWork();
 if (only !== 'busy') {
   const example = { pack: fileURLToPath(new URL('../../../game/density/example-pack', import.meta.url)), noiseSettings: 'isles:isles' };
   const settings = pack ? { pack, noiseSettings: 'minecraft:overworld' } : example;
-  await compareOnTerrain(add, { settings, side: Number(terrainSide ?? (isQuick ? 2 : 6)), rounds: isQuick ? 1 : 3 });
+  await compareOnTerrain(add, { settings, side: Number(terrainSide ?? (isQuick ? 2 : 4)), rounds: isQuick ? 1 : 3 });
 }
 
 if (json) console.log(JSON.stringify(report));
