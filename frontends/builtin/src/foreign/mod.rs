@@ -11,8 +11,3 @@ pub use blueprint::{Blueprint, Code, Declaration, Makes};
 pub use call::Call;
 pub use sizes::{SizedStage, Sizes};
 pub use store::{ByteStore, WorldOptions};
-
-/// A message of the runtime's, with Rust's names for things replaced by another language's.
-pub fn reworded(message: &str, words: &[(&str, &str)]) -> String {
-    words.iter().fold(message.into(), |message, (rust, own)| message.replace(rust, own))
-}

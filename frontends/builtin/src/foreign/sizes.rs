@@ -47,10 +47,6 @@ impl Sizes {
         Self(Arc::new(BUILTIN_ARRAYS.map(|name| (name.into(), exact)).into()))
     }
 
-    pub(super) fn none() -> Self {
-        Self(Arc::default())
-    }
-
     pub(super) fn rule(&self, name: &str) -> Rule {
         self.0.get(name).copied().unwrap_or_default()
     }

@@ -53,11 +53,6 @@ pub struct WorldOptions {
 }
 
 impl WorldOptions {
-    /// With no check of a load's length but against the largest.
-    pub fn open(self, pool: &Pool, builtin: Option<&Builtin>) -> Result<World, Error> {
-        self.open_sized(pool, builtin, &Sizes::none())
-    }
-
     pub fn open_sized(
         self,
         pool: &Pool,
