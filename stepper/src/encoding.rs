@@ -26,7 +26,7 @@ pub trait Encoding: Sized + 'static {
     fn decode(bytes: &[u8]) -> Result<Self, StageError> {
         let (name, len) = (std::any::type_name::<Self>(), bytes.len());
         Err(StageError::new(format_args!(
-            "{name} has no decode() for these {len} bytes; call decode_in()"
+            "{name} has no decode() for these {len} bytes: implement it, or call a decode_in() that you have implemented"
         )))
     }
 

@@ -337,6 +337,9 @@ fn misread(stages: &[StageInfo], reader: usize, input: &Input) -> Option<String>
         (None, Some(_)) if input.access == Access::Consumed => {
             "is flat, and so cannot be consumed on each layer"
         }
+        (None, Some(_)) if stages[reader].is_hosted => {
+            "is flat, and so cannot be handed over on each layer"
+        }
         _ => return None,
     };
     Some(format!("reads \"{}\", which {why}", read.name))

@@ -71,7 +71,7 @@ pub struct Patching<P> {
 
 impl<P: Patch> Patching<P> {
     /// Runs of 11 steps that change the 3×3 around them, and whose patches together take up to
-    /// `max_bytes`.
+    /// `max_bytes`. For values that is only an estimate.
     pub fn new(sight: Sight, max_bytes: usize) -> Self {
         let (radius, steps) = (1.into(), Step::ALL.len() as u8);
         Self { sight, radius, max_patches: max_bytes, max_chunk: None, steps, patch: PhantomData }

@@ -106,6 +106,20 @@ fn faulty(pipeline: &mut PipelineBuilder, gate: PathBuf) -> Stage<u64> {
                 std::fs::write(&gate, child.to_string())?;
                 std::process::exit(3);
             }
+            // A signal cuts both reads short. One then starts its timeout anew, and one fails.
+            #[cfg(unix)]
+            (x @ (8 | 9), 0) => {
+                use std::io::{ErrorKind, Read};
+                let (mut silent, _peer) = std::os::unix::net::UnixStream::pair()?;
+                silent.set_read_timeout(Some(Duration::from_millis(50)))?;
+                let read = match x {
+                    8 => silent.read_exact(&mut [0]),
+                    _ => silent.read(&mut [0]).map(drop),
+                };
+                read.or_else(
+                    |it| if it.kind() == ErrorKind::WouldBlock { Ok(()) } else { Err(it) },
+                )?;
+            }
             (6, 0) => {
                 std::fs::write(&gate, std::process::id().to_string())?;
                 while gate.exists() {

@@ -91,6 +91,17 @@ fn a_task_that_faults_three_times_fails_with_its_cause_while_the_rest_goes_on() 
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn the_workers_timer_neither_fails_nor_hangs_a_stage_that_waits_with_a_timeout() {
+    let (pool, after) = faulty(Path::new(""));
+    let pool = pool.priority(Priority::BesideGame).rescue_after(None).start().unwrap();
+    for x in [8, 9] {
+        assert_eq!(*pool.world(0).fetch(after, (x, 0), Band::Soon).unwrap().wait().unwrap(), 0);
+    }
+    assert_eq!((pool.stats().failures, pool.stats().worker_deaths), (0, 0));
+}
+
 #[test]
 fn kills_from_outside_do_not_count_against_a_task() {
     let folder = tempfile::tempdir().unwrap();

@@ -66,6 +66,7 @@ impl Guest {
         let mut claimer = site.claimer(*id);
         runner.resume();
         if !run_next(site, runner, &mut claimer) {
+            runner.stop_interrupts();
             let waiter = &mut claimer;
             let claim = std::thread::scope(|scope| {
                 let waiting = scope.spawn(move || {
@@ -83,6 +84,7 @@ impl Guest {
         }
         let end = runner.now() + SPELL;
         while is_fit() && runner.now() < end && run_next(site, runner, &mut claimer) {}
+        runner.stop_interrupts();
         claimer.vacate();
         true
     }

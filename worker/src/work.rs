@@ -150,7 +150,7 @@ impl Runner {
             idled = true;
             backoff.snooze();
             if backoff.is_completed() {
-                self.interrupts.as_mut().map(Interrupts::stop);
+                self.stop_interrupts();
             }
             !backoff.is_completed()
         };
@@ -158,10 +158,14 @@ impl Runner {
         if idled {
             self.resume();
         }
-        self.interrupts.as_mut().map(Interrupts::start);
         self.run(site, claim);
         self.offer_core(claimer);
         true
+    }
+
+    /// For before it waits. The next task starts them again.
+    pub(crate) fn stop_interrupts(&mut self) {
+        self.interrupts.as_mut().map(Interrupts::stop);
     }
 
     /// Lowered priority alone lets the kernel give a worker a whole slice ahead of the game thread
@@ -187,6 +191,7 @@ impl Runner {
         let status = claim.status();
         let (stage, band) = (StageId::new(status.stage()), status.lane().band());
 
+        self.interrupts.as_mut().map(Interrupts::start);
         let running = Running { runner: self, site, claim: &claim, is_cancelled: Cell::new(false) };
         IN_STAGE.set(true);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -205,8 +210,14 @@ impl Runner {
                 Ok::<_, StageError>((Progress::Finished, output.len))
             })
         }));
-        let is_cancelled = running.is_cancelled.get();
+        let mut is_cancelled = running.is_cancelled.get();
         IN_STAGE.set(false);
+        if self.interrupts.as_mut().is_some_and(Interrupts::has_cut_a_call)
+            && !matches!(outcome, Ok(Ok(_)))
+        {
+            // The timer may be to blame, so the task is run again and this worker does without.
+            (self.interrupts, is_cancelled) = (None, true);
+        }
 
         let start = std::mem::replace(&mut self.now, self.stopwatch.now());
         let wait = claim.queued_at().map_or(0, |queued| clock::since(queued, start));

@@ -154,7 +154,7 @@ pub unsafe extern "C" fn chunkboard_world_open_with(
         let saves =
             options.folder.is_some() || options.store.as_ref().is_some_and(|it| it.1.saves());
         Ok(World {
-            world: options.open_sized(pool, builtin.as_ref(), sizes)?,
+            world: options.open(pool, builtin.as_ref(), sizes)?,
             builtin: builtin.clone(),
             pipeline: pool.pipeline().clone(),
             sizes: sizes.clone(),

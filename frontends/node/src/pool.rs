@@ -119,7 +119,7 @@ impl NativePool {
         };
         job(env, move || {
             let Built { builtin, sizes, .. } = &commons.built;
-            let world = with(&pool, |pool| options.open_sized(pool, builtin.as_ref(), sizes))?;
+            let world = with(&pool, |pool| options.open(pool, builtin.as_ref(), sizes))?;
             Ok(NativeWorld::new(world, index, commons))
         })
     }

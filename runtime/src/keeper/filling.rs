@@ -19,6 +19,7 @@ impl Keeper {
     /// Admits what it can. Returns whether another turn has work at once.
     pub(super) fn admit(&mut self) -> bool {
         self.unpark();
+        self.take_back_overdraft();
         let before = self.admission.admitted;
         let mut answers = 0;
         let mut is_full = false;
@@ -59,6 +60,22 @@ impl Keeper {
         }
     }
 
+    /// Has background work admitted again, at the new estimates, if values have turned out so large
+    /// that what is pinned is over the budget.
+    fn take_back_overdraft(&mut self) {
+        let tasks = &self.admission.table.tasks;
+        if tasks.pinned.bytes > tasks.sizing.total.bytes
+            && tasks.unfinished.len() > tasks.unfinished_in(Band::Immediate)
+            && self.full_board.takes_back(self.delivery.to_callers)
+        {
+            self.admission.announce();
+            let Admission { table, stores, .. } = &mut self.admission;
+            stores.load(table);
+            table.displace_background();
+            self.deliver();
+        }
+    }
+
     /// Whether something that holds room will give it back by itself.
     fn is_moving(&self) -> bool {
         let Admission { table, stores, .. } = &self.admission;
@@ -77,15 +94,21 @@ impl Keeper {
         self.deliver()
     }
 
-    /// Starts the hosted tasks whose inputs are finished. Each job holds its input as a caller would.
+    /// Starts the hosted tasks whose inputs are finished, and hastens those that have been raised.
+    /// Each job holds its input as a caller would.
     fn start_hosted(&mut self) {
         let Admission { table, stores, .. } = &mut self.admission;
         for slot in std::mem::take(&mut table.to_host) {
+            let Node { key, lane, .. } = *table.tasks.node(slot);
+            if let Some(&job) = table.hosting.get(&slot).filter(|_| lane.band() == Band::Immediate)
+            {
+                let is_its = |work: &Work| matches!(*work, Work::Host(_, id, ..) if id == job);
+                stores.threads.hasten(key.epoch, is_its);
+            }
             let Some(input) = table.input_to_host(slot) else { continue };
             probe::reached("a hosted task is started");
             let id = self.shared.new_id();
             table.hosting.insert(slot, id);
-            let Node { key, lane, .. } = *table.tasks.node(slot);
             let place = table.tasks.pin(input).key.place();
             self.delivery.chunks_out += 1;
             stores.submit(key.epoch, lane.band(), |epoch| {

@@ -187,6 +187,10 @@ impl Keeper {
         let finished = table.finished - std::mem::replace(&mut self.finished, table.finished);
         self.moved_at = if finished > 0 { now } else { self.moved_at };
         table.tasks.judge_budget(table.finished);
+        if table.tasks.space.has_overshot {
+            // The peak is now, before anything is evicted.
+            table.tasks.publish_gauges();
+        }
         self.admission.window.adapt(elapsed, finished as usize);
         self.deliver();
         self.step_storage();

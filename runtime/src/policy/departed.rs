@@ -23,7 +23,9 @@ pub struct Departed {
     tiles: [FxHashMap<(EpochId, Place), Tile>; 2],
     most: usize,
     evicted_bytes: u64,
-    has_evicted: bool,
+    /// How many outputs have been evicted, and how many of those have been made again.
+    evictions: u64,
+    returns: u64,
     /// Since the last verdict: the tasks made again, and the bytes evicted while each was gone.
     remade: u64,
     shortfall: u64,
@@ -42,7 +44,8 @@ impl Departed {
             tiles,
             most: (slots / 32).max(256),
             evicted_bytes,
-            has_evicted: false,
+            evictions: 0,
+            returns: 0,
             remade,
             shortfall,
             judged_at,
@@ -51,7 +54,7 @@ impl Departed {
 
     #[inline]
     pub fn has_evicted(&self) -> bool {
-        self.has_evicted
+        self.evictions > 0
     }
 
     /// Notes that an output has gone to its taker, or with the bytes that it frees, been evicted.
@@ -69,7 +72,7 @@ impl Departed {
             }
             tile.evicted |= bit;
             self.evicted_bytes += bytes as u64;
-            self.has_evicted = true;
+            self.evictions += 1;
         }
     }
 
@@ -89,8 +92,11 @@ impl Departed {
         };
         tile.evicted &= !bit;
         let since = tile.evicted_after;
-        self.shortfall = self.shortfall.saturating_add(self.evicted_bytes - since);
+        // A pool that thrashes evicts the same outputs again and again, and needs room for each once.
+        let all_gone = self.evicted_bytes / self.evictions * (self.evictions - self.returns);
+        self.shortfall = self.shortfall.saturating_add(all_gone.min(self.evicted_bytes - since));
         self.remade += 1;
+        self.returns += 1;
         true
     }
 

@@ -51,6 +51,8 @@ enum State {
 pub struct FullBoard {
     state: State,
     has_displaced: bool,
+    /// How many results callers had been sent when an overdraft was last taken back.
+    taken_back_at: Option<u64>,
     /// With since when nothing has changed for it.
     refused: Option<(Refused, Duration)>,
 }
@@ -83,6 +85,12 @@ impl FullBoard {
         band == Band::Immediate
             && unfinished_in_band == 0
             && !std::mem::replace(&mut self.has_displaced, true)
+    }
+
+    /// Whether background work should be taken back for being over the budget. That is done once for
+    /// each of the callers' `results`, since one chunk alone may be over it.
+    pub fn takes_back(&mut self, results: u64) -> bool {
+        self.taken_back_at.replace(results) != Some(results)
     }
 
     /// Ends a turn. Returns whether blocked requests should be let past now.

@@ -249,6 +249,7 @@ impl Table {
             if is_raised {
                 self.tasks.note_lane(slot, lane);
                 self.tasks.board().set_lane(slot, lane.ranked(), self.now);
+                self.to_host.extend(self.hosting.contains_key(&slot).then_some(slot));
             }
         }
         let batch = self.batches.open(lane);

@@ -300,7 +300,9 @@ impl Space {
         };
         // The cache ends where its memory or its addresses do.
         let takes = resident.max(least / 2);
-        class.typical = Some(class.typical.map_or(takes, |mean| (15 * mean + takes) / 16));
+        // One huge first value must not pass for the mean, and so keep all other work out.
+        let mean = class.typical.unwrap_or(takes.min(class.max_charge));
+        class.typical = Some((15 * mean + takes) / 16);
         self.has_overshot |= resident > class.max_charge;
         self.resident = self.resident + resident - holding.resident();
         (holding.resident, holding.charge) = (resident as u32, resident.max(least) as u32);

@@ -132,8 +132,11 @@ impl PoolBuilder {
     }
 
     /// With [`Priority::BesideGame`], on Linux: a timer's signal makes each lowered worker process offer
-    /// its core this often, so that long tasks spare the tick. Default: 1 ms; at least 100 µs. Give `None`
-    /// if a stage makes system calls that fail with `EINTR`, such as `poll` or `usleep`.
+    /// its core this often, so that long tasks spare the tick. Default: 1 ms; at least 100 µs. `None`
+    /// turns it off.
+    ///
+    /// The signal may cut one system call of a task short, such as `poll` or `usleep`. If the task
+    /// then fails, that does not count: it is run again, and its worker goes on without the timer.
     pub fn interrupt_every(self, period: Option<Duration>) -> Self {
         let within_bounds =
             |it: Duration| it.clamp(Duration::from_micros(100), Duration::from_secs(3600));

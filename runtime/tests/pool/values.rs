@@ -29,6 +29,84 @@ fn a_value_is_charged_what_it_measures_whatever_its_stage_declares() {
 }
 
 #[test]
+fn work_that_was_admitted_at_too_low_an_estimate_is_taken_back() {
+    let alive = Arc::new(());
+    let most = Arc::new(AtomicUsize::new(0));
+    let mut pipeline = Pipeline::builder("sizes");
+    let seen = most.clone();
+    let terrain = pipeline.stage("terrain").value(1, move |_| {
+        std::thread::sleep(Duration::from_millis(2));
+        seen.fetch_max(Arc::strong_count(&alive), SeqCst);
+        Ok(alive.clone())
+    });
+    pipeline.measure(terrain, |_| 1 << 20);
+    let last = pipeline.stage("last").reads(terrain, 1).plain(|_, _: &mut u8| Ok(()));
+    let pool = Pool::builder(pipeline.build().unwrap()).transport(Transport::Caller);
+    let pool = pool.memory(24 << 20).start().unwrap();
+    let world = pool.world(1);
+    // No two of these share an input.
+    let fetch = |x| world.fetch(last, (3 * x, 0), Band::Soon).unwrap();
+    let pending: Vec<_> = (0..16).map(fetch).collect();
+    pending.into_iter().for_each(|it| drop(it.wait().unwrap()));
+    assert!((24..=40).contains(&most.load(SeqCst)), "{most:?} values of 1 MiB");
+    assert!(pool.stats().board.peak_bytes >= 24 << 20);
+}
+
+#[test]
+fn one_huge_value_does_not_keep_small_ones_out() {
+    let mut pipeline = Pipeline::builder("sizes");
+    let size = |task: &Task<'_>| Ok(if task.pos().x == 0 { 40usize << 20 } else { 1024 });
+    let terrain = pipeline.stage("terrain").value(1024, size);
+    pipeline.measure(terrain, |size| *size);
+    let pool = Pool::builder(pipeline.build().unwrap()).memory(64 << 20).start().unwrap();
+    let _held = pool.world(1).get(terrain, (0, 0)).unwrap();
+    assert_eq!(*pool.world(2).get(terrain, (5, 0)).unwrap(), 1024);
+}
+
+/// Its decoding takes some time, and is counted.
+struct Slow;
+
+static DECODED: AtomicUsize = AtomicUsize::new(0);
+
+impl Encoding for Slow {
+    fn encode(&self, _: &mut impl std::io::Write) -> Result<(), StageError> {
+        Ok(())
+    }
+
+    fn decode(_: &[u8]) -> Result<Self, StageError> {
+        std::thread::sleep(Duration::from_millis(100));
+        DECODED.fetch_add(1, SeqCst);
+        Ok(Self)
+    }
+}
+
+#[test]
+fn a_gift_that_waits_to_be_decoded_is_raised_with_its_request() {
+    let mut pipeline = Pipeline::builder("gifts");
+    let encoded = pipeline.stage("encoded").encoded(8, |_| Ok(Slow));
+    let gift = pipeline.stage("gift").handed_over_once(encoded, |_: &Slow| 1);
+    let pool = Pool::builder(pipeline.build().unwrap()).workers(1).start().unwrap();
+    let world = pool.world(1);
+    let _all: Vec<_> = (0..50).map(|x| world.fetch(gift, (x, 0), Band::Idle).unwrap()).collect();
+    while pool.stats().stages[0].tasks < 25 {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    let before = DECODED.load(SeqCst);
+    world.get(gift, (24, 0)).unwrap();
+    assert!(DECODED.load(SeqCst) - before < 15);
+}
+
+#[test]
+fn a_flat_stage_cannot_be_handed_over_on_each_layer() {
+    let mut pipeline = Pipeline::builder("gifts");
+    pipeline.layers(0..=3);
+    let encoded = pipeline.stage("encoded").flat().encoded(8, |_| Ok(Slow));
+    pipeline.stage("gift").handed_over_once(encoded, |_: &Slow| 1);
+    let error = pipeline.build().unwrap_err().to_string();
+    assert!(error.contains("is flat, and so cannot be handed over"), "{error}");
+}
+
+#[test]
 fn an_option_for_values_is_refused_for_plain_data() {
     let mut pipeline = Pipeline::builder("plain");
     let stage = pipeline.stage("height").plain(|_, _: &mut u8| Ok(()));

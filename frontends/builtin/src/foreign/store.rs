@@ -53,7 +53,7 @@ pub struct WorldOptions {
 }
 
 impl WorldOptions {
-    pub fn open_sized(
+    pub fn open(
         self,
         pool: &Pool,
         builtin: Option<&Builtin>,
