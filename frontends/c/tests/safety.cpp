@@ -394,7 +394,7 @@ static void errors_are_data_and_leave_the_users_words_alone() {
     auto mute = options("arrays", CHUNKBOARD_PROCESSES);
     mute.worker_program = "/usr/bin/false";
     error = error_of([&] { Pool pool(mute); });
-    CHECK(error.status == CHUNKBOARD_REFUSED && strstr(error.what(), "chunkboard_worker_main"));
+    CHECK(error.status == CHUNKBOARD_REFUSED && strstr(error.what(), "chunkboard_worker_main") && !strstr(error.what(), "::"));
 }
 
 int main(int count, char **) {
