@@ -52,6 +52,8 @@ import { World, checkTimeout } from './world.js';
 const DRAIN = 0;
 /** And that with which it says that it has errands. */
 const ERRANDS = -1;
+/** How long closing waits for workers once it has given up on stores, and how long it takes at most in a pool without workers. */
+const [GRACE_MS, WORKERLESS_MS] = [10_000, 30_000];
 /** The options that the addon reads for itself. */
 const ADDON_OPTIONS = ['config', 'packs', 'dimension', 'preset', 'biomeParameters', 'gameVersion', 'folder', 'clients', 'workers', 'memory', 'grouping', 'priority', 'deadlineMs'];
 
@@ -91,9 +93,12 @@ export class Pool {
   #threads;
   /** @type {Promise<void> | undefined} */
   #closing;
+  #isStopping = false;
   #isBroken = false;
   /** @type {Error | undefined} */
   #failure;
+  /** The first edit that failed when its world was closing, or closed. @type {Error | undefined} */
+  #unheard;
 
   /**
    * @template [M=unknown]
@@ -206,23 +211,44 @@ export class Pool {
 
   /**
    * Closes its worlds, saves and stops the workers. A process that exits does so too. After `timeoutMs` it gives up on
-   * stores and edits' functions that have not answered, and rejects if anything is then unsaved.
+   * stores, edits' functions and stages that have not answered. It rejects if anything is then unsaved, or if an edit
+   * has failed with no `error` listener to tell.
    * @param {{ timeoutMs?: number }} [options]
    */
   async close(options = {}) {
     checkTimeout(options);
-    const { timeoutMs } = options;
-    const giveUp = () => this.#commons.errands.abandon(new Error(`it had not answered when the ${timeoutMs} ms for closing were over`));
-    const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
-    await (this.#closing ??= this.#close()).finally(() => clearTimeout(timer));
+    const { timeoutMs = this.#failure && WORKERLESS_MS } = options;
+    /** @type {NodeJS.Timeout | undefined} */
+    let timer;
+    const overdue = new Promise((_, reject) => {
+      const leave = () => {
+        // Exiting would wait for it again.
+        running.delete(this.#pool);
+        reject(new ChunkboardError('Unsaved', `the pool had not closed after ${timeoutMs} ms: an edit or a save still waits for a chunk`));
+      };
+      const giveUp = () => {
+        this.#commons.errands.abandon(new Error(`it had not answered when the ${timeoutMs} ms for closing were over`));
+        timer = setTimeout(leave, GRACE_MS);
+      };
+      if (timeoutMs !== undefined) timer = setTimeout(giveUp, timeoutMs);
+    });
+    await Promise.race([(this.#closing ??= this.#close()), overdue]).finally(() => clearTimeout(timer));
   }
 
   async #close() {
     const worlds = [...this.#commons.worlds.values()];
+    const settled = worlds.flatMap(({ settle }) => settle() ?? []);
+    if (settled.length > 0) {
+      // Threads are only held to their deadlines by the drain.
+      setImmediate(() => this.#drainInTurns());
+      await Promise.all(settled);
+      while (this.#emitOne());
+    }
     const generated = worlds.flatMap(({ windDown }) => windDown() ?? []);
     if (generated.length > 0) await Promise.allSettled(generated);
     for (const { release } of this.#commons.worlds.values()) release();
     this.#commons.pump.stop();
+    this.#isStopping = true;
     try {
       await this.#pool.close().catch(rethrow);
     } finally {
@@ -230,6 +256,7 @@ export class Pool {
       this.#threads?.stop();
     }
     await Promise.all(generated);
+    if (this.#unheard) throw this.#unheard;
   }
 
   #drainInTurns() {
@@ -246,11 +273,14 @@ export class Pool {
 
   /** @returns {boolean} whether there was an event */
   #emitOne() {
-    const event = this.#closing ? null : native(() => this.#pool.take());
+    const event = this.#isStopping ? null : native(() => this.#pool.take());
     if (!event) return false;
     const { kind, x, z, payload, error } = event;
     const world = this.#commons.worlds.get(event.world)?.world;
-    if (kind === 'chunk') world?.emit('chunk', this.#commons.payloads.chunk(event, payload));
+    const isOfEdit = kind === 'error' && !payload && fromNative(error).code === 'Failed';
+    if (isOfEdit && (!world || (this.#closing && world.listenerCount('error') === 0))) this.#unheard ??= fromNative(error);
+    else if (this.#closing && !isOfEdit && kind !== 'overdue') return true;
+    else if (kind === 'chunk') world?.emit('chunk', this.#commons.payloads.chunk(event, payload));
     else if (kind === 'left') world?.emit('left', { x, z, payload });
     else if (kind === 'entered' || kind === 'exited') this.#commons.viewers.get(event.viewer)?.emit(kind, { x, z, payload });
     else if (kind === 'overdue' && this.#threads?.interrupt(x, z)) return true;

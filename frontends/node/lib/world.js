@@ -26,6 +26,7 @@ import { ChunkStream, closed } from './request.js';
  * What a pool can do to a world.
  * @typedef {object} Member
  * @property {World<any, any>} world
+ * @property {() => Promise<void> | undefined} settle waits for edits by function, if there may be any
  * @property {() => Promise<void> | undefined} windDown ends its requests and viewers, and saves generated chunks if any wait
  * @property {(error?: Error) => void} release lets go of it
  * @property {() => Promise<void>} flush saves, if that needs the event loop
@@ -116,6 +117,8 @@ export class World extends EventEmitter {
   #closing;
   /** Whether an edit since the last save needs the event loop to be saved. */
   #needsLoop = false;
+  /** Whether an edit's function may have yet to end. */
+  #hasRewrites = false;
   /** @type {Promise<void> | undefined} */
   #catchingUp;
 
@@ -140,7 +143,7 @@ export class World extends EventEmitter {
     this.#commons = commons;
     this.#forget = () => worlds.delete(id);
     const flush = async () => (this.#saves && this.#needsLoop ? this.save() : undefined);
-    worlds.set(id, { world: this, windDown: () => this.#windDown(), release: (error) => this.#release(error), flush });
+    worlds.set(id, { world: this, settle: () => this.#settle(), windDown: () => this.#windDown(), release: (error) => this.#release(error), flush });
     if (!store) return;
     store.world = {
       fetch: ({ x, z }, band) => new ChunkStream({ ...this.#home, open: this.#fetching }, [x, z, x, z], { payload: store.options.payload, band }),
@@ -206,7 +209,7 @@ export class World extends EventEmitter {
   /**
    * Edits one chunk of a module's stage: puts a copy of an array in its place, or has a function change the
    * current one in place. Later requests see it, and what is made from it is redone and sent to viewers again.
-   * One that fails is an `error` event. Await the result, which holds back while the store is behind.
+   * What the function returns is ignored. One that fails is an `error` event. Await the result, which holds back while the store is behind.
    * @template {Payload | undefined} [P=undefined]
    * @param {number} x @param {number} z
    * @param {ArrayBufferView | ((array: unknown extends ArrayOf<M, P> ? TypedArray : ArrayOf<M, P>) => unknown)} change
@@ -225,6 +228,7 @@ export class World extends EventEmitter {
         return old.data;
       });
       isBehind = native(() => world.rewrite(...place, target));
+      this.#hasRewrites = true;
     } else {
       isBehind = native(() => world.replace(...place, bytesOf(change)));
     }
@@ -270,6 +274,8 @@ export class World extends EventEmitter {
   }
 
   async #close() {
+    const settled = this.#settle();
+    if (settled) await settled;
     const generated = this.#windDown();
     if (generated) await generated.catch(() => {});
     const saved = this.#forget() && this.#saves ? native(() => this.#home.world.save()).catch(rethrow) : undefined;
@@ -288,6 +294,13 @@ export class World extends EventEmitter {
     const advice = stage === undefined ? 'use world.edit, or a folder' : `give the store the payload "${stage}", or edit "${payload}"`;
     const what = stage === undefined ? 'what setBlock changes' : `an edit of "${stage}"`;
     throw new ChunkboardError('Invalid', `the store keeps "${payload}", and could not give back ${what}: ${advice}`, { stage, x, z });
+  }
+
+  /** An edit's function may ask for chunks, so it must end before requests do. Closing then tries a failed save again. */
+  #settle() {
+    if (!this.#saves || !this.#hasRewrites) return undefined;
+    this.#hasRewrites = false;
+    return (async () => this.#home.world.save())().catch(() => {});
   }
 
   #windDown() {

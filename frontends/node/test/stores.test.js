@@ -80,6 +80,20 @@ test('closing gives up on a store that hangs, and says what is unsaved', async (
   await Promise.all([other.close({ timeoutMs: 20 }), lost]);
 });
 
+test("closing waits for an edit's function that asks for a chunk, and tells of one that fails", async (t) => {
+  const { start } = project(t, FILES);
+  for (const closesWorld of [false, true]) {
+    const [pool, store] = [await start(), mapStore()];
+    const world = await pool.world({ store });
+    await world.edit(0, 0, async (array) => void (array[0] = (await world.chunk(7, 0)).array[0]), { payload });
+    await (closesWorld ? world : pool).close();
+    assert.deepEqual([...store.kept.get('0,0')], [7, 0]);
+  }
+  const pool = await start();
+  await (await pool.world({ store: mapStore() })).edit(3, 4, () => assert.fail('no such block'), { payload });
+  await assert.rejects(pool.close(), { code: 'Failed', x: 3, z: 4, message: /no such block/ });
+});
+
 test('an edit that the store could not give back is refused', async (t) => {
   const { start } = project(t, { ...FILES, 'builtin.mjs': 'export default (pipeline) => pipeline.builtin();' });
   const pool = await start();
