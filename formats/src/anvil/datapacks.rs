@@ -81,6 +81,13 @@ pub(super) fn install(world: &Path, pack: &Path) -> Result<String, Error> {
     unreachable!("some name is free")
 }
 
+/// `copy` lies in a world's folder of packs.
+pub(super) fn is_copy(pack: &Path, copy: &Path) -> io::Result<bool> {
+    let world = copy.ancestors().nth(2).unwrap_or(copy).canonicalize()?;
+    let source = pack.canonicalize()?;
+    is_same(&source, &files_of(&source, &world)?, copy, &world)
+}
+
 /// Within the pack, without hidden files and without the world, should that lie in it. An archive is
 /// one file, whose path is empty.
 fn files_of(pack: &Path, world: &Path) -> io::Result<Vec<PathBuf>> {
@@ -95,6 +102,13 @@ fn files_of(pack: &Path, world: &Path) -> io::Result<Vec<PathBuf>> {
         .into_iter()
         .filter_entry(is_wanted)
     {
+        let leads_nowhere = |error: &walkdir::Error| {
+            error.depth() > 0
+                && error.io_error().is_some_and(|it| it.kind() == io::ErrorKind::NotFound)
+        };
+        if entry.as_ref().is_err_and(leads_nowhere) {
+            continue;
+        }
         let entry = entry?;
         if entry.file_type().is_file() {
             files.extend(entry.path().strip_prefix(pack).map(PathBuf::from));

@@ -84,8 +84,12 @@ impl DimensionName {
             Some(Dimension::TheEnd) => "the_end".into(),
             None => self.0.replace([':', '/'], "_"),
         };
-        let mut name =
-            std::path::absolute(world).ok()?.components().collect::<PathBuf>().into_os_string();
+        // A path that ends in `..` has no name to add to.
+        let named = match world.file_name() {
+            Some(_) => std::path::absolute(world),
+            None => world.canonicalize(),
+        };
+        let mut name = named.ok()?.components().collect::<PathBuf>().into_os_string();
         name.push(format!("_{ending}"));
         let sibling = PathBuf::from(name);
         let is_own_world = || !recorded(&sibling).is_empty() || sibling.join("region").is_dir();

@@ -208,7 +208,9 @@ impl<S: Serialize> WorldSpec<S> {
             (Some(Some(_)), None) => return Err(needs_packs(folder)),
             (Some(None), Some(_)) => "the built-in generator, not from data packs".into(),
             (Some(Some(was)), Some(is)) if was != *is => {
-                format!("other data packs or biome parameters, whose hash is {was}, not {is}")
+                format!(
+                    "other data packs, biome parameters or preset, whose hash is {was}, not {is}"
+                )
             }
             (Some(_), _) => return Ok([true; 2]),
             (None, _) if (any.seed, any.game_version) == (self.seed, self.game_version) => {

@@ -52,6 +52,10 @@ pub struct Remembered {
     /// The packs in its `datapacks` folder that it is made from, the lowest first. For a dimension that
     /// is not made yet, those that the game would load.
     pub packs: Vec<PathBuf>,
+    /// Those that the game would load, for every dimension. One may have come with another dimension.
+    pub enabled: Vec<PathBuf>,
+    /// Whether the dimension is not made yet, and another is.
+    pub adds_dimension: bool,
     /// Whether the game's own pack lies beneath those.
     pub needs_game_pack: bool,
     /// The world preset, if one was chosen.
@@ -71,11 +75,13 @@ impl Remembered {
         };
         let own = Notes::read(folder, dimension)?;
         let mut found = Self::default();
-        let names = match &own {
-            Some(notes) => notes.datapacks.clone().unwrap_or_default(),
-            None => loaded_by_the_game(folder)?,
+        let path = |name: &String| folder.join(datapacks::FOLDER).join(name);
+        found.enabled = loaded_by_the_game(folder)?.iter().map(path).collect();
+        found.packs = match &own {
+            Some(notes) => notes.datapacks.iter().flatten().map(path).collect(),
+            None => found.enabled.clone(),
         };
-        found.packs = names.iter().map(|it| folder.join(datapacks::FOLDER).join(it)).collect();
+        found.adds_dimension = own.is_none() && !recorded(folder).is_empty();
         found.edge = own.as_ref().and_then(|it| it.edge);
         for source in if own.is_some() { vec![dimension.clone()] } else { recorded(folder) } {
             if has_packs(&source)? {
@@ -87,6 +93,11 @@ impl Remembered {
             }
         }
         Ok(found)
+    }
+
+    /// Whether one of the packs that the game would load has just the files of this one.
+    pub fn holds(&self, pack: &Path) -> bool {
+        self.enabled.iter().any(|copy| datapacks::is_copy(pack, copy).unwrap_or(false))
     }
 }
 

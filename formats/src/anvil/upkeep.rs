@@ -13,7 +13,9 @@ use super::generators::{Generators, name_inline, usual};
 use super::level::{LEVEL_FILE, Level};
 use super::manifest::recorded;
 use super::notes::Notes;
-use super::{AnvilWorld, Dimension, DimensionName, Edge, Error, PackSetup, WorldSpec, datapacks};
+use super::{
+    Access, AnvilWorld, Dimension, DimensionName, Edge, Error, PackSetup, WorldSpec, datapacks,
+};
 
 /// The sea level of a world that states none.
 const SEA_LEVEL: i32 = 63;
@@ -29,6 +31,23 @@ pub(super) fn is_due<S>(folder: &Path, spec: &WorldSpec<S>) -> Result<bool, Erro
     }
     let Some(notes) = Notes::read(folder, &spec.dimension)? else { return Ok(true) };
     Ok(new_edge(spec, &notes).is_some() || needs_describing(folder, spec, &notes))
+}
+
+/// Refuses a [`run`] that would spoil what others have written, or are writing.
+pub(super) fn refuse_harm<S>(
+    folder: &Path,
+    spec: &WorldSpec<S>,
+    access: Access,
+) -> Result<(), Error> {
+    let notes = Notes::read(folder, &spec.dimension)?;
+    let why = if access == Access::Shared && notes.is_some_and(|it| new_edge(spec, &it).is_some()) {
+        "changing the edge rewrites chunks that other shards may be writing; change it in a run without shards"
+    } else if !folder.join(LEVEL_FILE).exists() && folder.join("level.dat_old").exists() {
+        "level.dat is missing; copy level.dat_old, the game's backup, to that name"
+    } else {
+        return Ok(());
+    };
+    Err(Error::refused(folder, why))
 }
 
 fn new_edge<S>(spec: &WorldSpec<S>, notes: &Notes) -> Option<Edge> {

@@ -205,6 +205,7 @@ impl AnvilWorld {
         if !Self::check(&folder, spec)? || upkeep::is_due(&folder, spec)? {
             one_at_a_time(&folder, || {
                 Self::check(&folder, spec)?;
+                upkeep::refuse_harm(&folder, spec, access)?;
                 upkeep::run(&folder, spec, spawn)
             })?;
         }

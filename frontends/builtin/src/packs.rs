@@ -149,14 +149,18 @@ impl PackTerrain {
     }
 }
 
+/// What a pack and the world's copy of it have in common. A folder's name may have dots.
+fn name_of(pack: &Path) -> Option<&std::ffi::OsStr> {
+    if pack.is_dir() { pack.file_name() } else { pack.file_stem() }
+}
+
 /// If some of the world's packs were left out and no other was given: the game's pack, then all of the
 /// world's in its order. One that was given stands in for the world's copy of it.
 fn with_the_worlds<'a>(given: &'a Packs, worlds: &'a [PathBuf]) -> Option<Vec<&'a PathBuf>> {
     let paths =
         |is_game| given.sources().iter().filter(move |it| it.is_game == is_game).map(|it| &it.path);
-    let given_as = |copy: &PathBuf| paths(false).find(|it| it.file_stem() == copy.file_stem());
-    let has_other =
-        paths(false).any(|path| worlds.iter().all(|it| it.file_stem() != path.file_stem()));
+    let given_as = |copy: &PathBuf| paths(false).find(|it| name_of(it) == name_of(copy));
+    let has_other = paths(false).any(|path| worlds.iter().all(|it| name_of(it) != name_of(path)));
     let is_short = worlds.iter().any(|it| given_as(it).is_none());
     let all = paths(true).chain(worlds.iter().map(|it| given_as(it).unwrap_or(it)));
     (is_short && !has_other).then(|| all.collect())
@@ -192,10 +196,18 @@ fn warn_of_other_packs_in_the_game(packs: &Packs, world: &Remembered) {
             source.path.display()
         );
     }
-    for pack in &world.packs {
-        if packs.sources().iter().all(|it| it.path.file_stem() != pack.file_stem()) {
+    for source in packs.sources().iter().filter(|it| !it.is_game && world.adds_dimension) {
+        if !world.holds(&source.path) {
             tracing::warn!(
-                "the game will load {}, which is not among these packs; name none but the game's to use the world's own",
+                "{} is new to this world, and the game will load it for every dimension; if it changes one that is saved, disable it before you play",
+                source.path.display()
+            );
+        }
+    }
+    for pack in &world.enabled {
+        if packs.sources().iter().all(|it| name_of(&it.path) != name_of(pack)) {
+            tracing::warn!(
+                "the game will load {}, which is not among these packs, and may go on with other terrain past the edge",
                 pack.display()
             );
         }

@@ -112,7 +112,7 @@ pub struct World {
 
 #[derive(clap::Args)]
 pub struct Part {
-    /// In chunks of 16 blocks, not in blocks [default: 16; for a saved world, all of it]
+    /// In chunks of 16 blocks, not in blocks [default: 16; for `map` and `digest`, the whole world]
     #[arg(long, value_name = "CHUNKS", allow_negative_numbers = true)]
     radius: Option<u32>,
     /// The same in blocks, rounded up to whole chunks

@@ -161,6 +161,9 @@ pub fn inspect(options: &args::Saved, map: Option<&Path>, json: bool) -> anyhow:
             options.world.display()
         );
     }
+    if let Some(part) = part.filter(|_| totals.chunks == 0) {
+        say!("No finished chunk lies in {part}; without an area, the whole world is read.");
+    }
     totals.write_map()?;
     if !damage.is_empty() {
         let shown: Vec<_> = damage.iter().take(MAX_SHOWN).cloned().collect();

@@ -54,6 +54,22 @@ fn a_world_is_resumed_in_each_dimension_and_with_no_other_packs() {
 }
 
 #[test]
+fn a_pack_that_comes_with_a_later_dimension_gets_a_warning() {
+    let shell = with_pack();
+    let warns = |dimension: &str| {
+        let args = format!("generate --pack isles --dimension {dimension} --radius 0 --out w");
+        let output = command(shell.0.path(), &args).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).contains("is new to this world")
+    };
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("nowhere", shell.path("isles/dangling")).unwrap();
+    assert!(!warns("overworld") && !warns("the_nether"));
+    std::fs::write(shell.path("isles/notes.txt"), "another version").unwrap();
+    assert!(warns("the_end"));
+}
+
+#[test]
 fn meshes_and_previews_show_the_packs_terrain() {
     let shell = with_pack();
     assert_ne!(

@@ -74,6 +74,10 @@ fn the_edge_is_void_or_blended_and_can_be_changed() {
     assert_eq!([0, 1].map(blending_of), [blending.clone(), blending]);
     shell.run("generate --area 0,0,1,0 --out w --edge void");
     assert_eq!(generator(&world)["type"], "minecraft:flat");
+
+    shell.fails("generate --radius 0 --out w --edge blended --shard 0/2", 2, "without shards");
+    std::fs::rename(world.join("level.dat"), world.join("level.dat_old")).unwrap();
+    shell.fails("generate --radius 0 --out w", 2, "copy level.dat_old");
 }
 
 #[test]
