@@ -76,6 +76,31 @@ fn an_area_gets_every_result_that_an_edit_took_back_beside_another_such_area() {
 }
 
 #[test]
+fn a_small_board_remembers_enough_misses_to_get_anywhere() {
+    assert_eq!(passes("simulate --replay 17584171804616015961")("programs"), 1);
+}
+
+#[test]
+fn a_viewed_gift_that_a_request_took_is_given_again_after_an_unload() {
+    assert_eq!(passes("simulate --replay 16305873948762173938")("programs"), 1);
+}
+
+#[test]
+fn a_save_ends_while_edits_keep_outdating_immediate_chunks() {
+    assert_eq!(passes("simulate --replay 14300871177081473312")("programs"), 1);
+}
+
+#[test]
+fn a_failure_that_is_taken_back_waits_for_its_edits_again() {
+    assert_eq!(passes("simulate --replay 16125812726162765348")("programs"), 1);
+}
+
+#[test]
+fn admission_does_not_wait_for_ever_for_outputs_that_resist_packing() {
+    assert_eq!(passes("simulate --replay 15760247693352105168")("programs"), 1);
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

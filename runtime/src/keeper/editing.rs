@@ -86,7 +86,12 @@ impl Keeper {
             let is_storage = mailbox.as_ref().is_some_and(|mailbox| mailbox.is_storage);
             match (item.result(), mailbox) {
                 (Some((to, place)), mailbox) if is_storage || !self.is_stopping => {
-                    self.requests.ask_again(to, place, mailbox, is_storage);
+                    // A failure may have been that of an edit which it waited for, and must wait for again.
+                    let after_edits = match matches!(item, Item::Failed(..)) && !is_storage {
+                        true => self.admission.stores.latest_edit(to.epoch.id),
+                        false => 0,
+                    };
+                    self.requests.ask_again(to, place, mailbox, (is_storage, after_edits));
                 }
                 (_, mailbox) => {
                     mailbox.iter().for_each(|it| self.delivery.close(it, Closed::Stopped))

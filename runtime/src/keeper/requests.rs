@@ -22,7 +22,7 @@ use crate::storage::stores::Opening;
 use crate::table::batch::{Answer, Owner, TargetId, Verdict};
 use crate::table::demand::{Ask, Table};
 use crate::types::error::Failure;
-use crate::types::ids::{EpochId, Place, TicketId};
+use crate::types::ids::{EpochId, Place, TicketId, WorldId};
 use crate::types::probe;
 
 /// Requests up to this size go before larger ones, which may take hours.
@@ -185,18 +185,22 @@ impl Requests {
         recipient: &Arc<Recipient>,
         (stage, pos): Place,
         mailbox: Option<Arc<Outbox>>,
-        is_storage: bool,
+        (is_storage, after_edits): (bool, u64),
     ) {
         let Some(id) = recipient.ticket.filter(|_| recipient.is_live()) else { return };
         probe::reached("an edit overtakes a result");
         match self.open.get_mut(&id) {
-            Some(open) => open.singles.push(pos),
+            Some(open) => {
+                open.after_edits = open.after_edits.max(after_edits);
+                open.singles.push(pos);
+            }
             None => {
                 let recipient = recipient.clone();
                 let request = Request { id, recipient, stage, area: pos.into(), mailbox };
                 self.of_storage += usize::from(is_storage);
                 // It may have been for an area, of which more results are yet to be taken back.
-                self.open.insert(id, Open { is_lone: false, ..Open::new(request, is_storage, 0) });
+                let open = Open::new(request, is_storage, after_edits);
+                self.open.insert(id, Open { is_lone: false, ..open });
             }
         }
         self.resume(id);
@@ -223,6 +227,10 @@ impl Requests {
             ids.into_iter().for_each(|id| self.resume(id));
         }
         has_more
+    }
+
+    pub fn world_of(&self, id: TicketId) -> Option<WorldId> {
+        Some(self.open.get(&id)?.request.recipient.epoch.world)
     }
 
     pub fn is_parked(&self, id: TicketId) -> bool {

@@ -278,6 +278,13 @@ impl Keeper {
             self.shared.lender.expect(self.delivery.chunks_out + answers);
         }
         while let Some(answer) = table.answers.pop_front() {
+            if let Verdict::Ready(slot) = answer.verdict
+                && table.tasks.is_untaken_gift(slot)
+                && let Owner::Request(id) = answer.owner
+                && let Some(world) = self.requests.world_of(id)
+            {
+                self.views.change(world, |views| views.share(answer.place));
+            }
             let unwanted = match answer.owner {
                 Owner::Request(id) => self.requests.answer(table, &mut self.delivery, id, answer),
                 Owner::View(world) if self.views.get(world).is_none() => Some(answer.verdict),

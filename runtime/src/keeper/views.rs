@@ -327,6 +327,15 @@ impl Views {
         }
     }
 
+    /// Notes that a request has been sent a gift too, so that the game may take it from there.
+    pub fn share(&mut self, place: Place) {
+        if let Some(Viewed { progress: Progress::Sent(_, is_sole), .. }) =
+            self.viewed.get_mut(&place)
+        {
+            *is_sole = false;
+        }
+    }
+
     pub fn next_retry(&self) -> Option<Duration> {
         self.setbacks.next_retry()
     }

@@ -31,6 +31,7 @@ pub struct Asked {
     pub purpose: Purpose,
     /// How often edits have changed the place since.
     overtaken: u8,
+    pub since: Duration,
 }
 
 impl Asked {
@@ -82,7 +83,9 @@ impl Asks {
     ) {
         let (id, mailbox) = (TicketId(shared.new_id()), Some(self.mailbox.clone()));
         let recipient = Recipient::new(self.epoch.clone(), Some(id), 1, band);
-        self.open.insert(id, Asked { recipient: recipient.clone(), place, purpose, overtaken: 0 });
+        let asked =
+            Asked { recipient: recipient.clone(), place, purpose, overtaken: 0, since: now };
+        self.open.insert(id, asked);
         let (stage, area) = (place.0, place.1.into());
         self.commands.push(Command::Request(Request { id, recipient, stage, area, mailbox }));
         self.waiting_since.get_or_insert(now);

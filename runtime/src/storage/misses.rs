@@ -30,7 +30,7 @@ pub struct Misses {
 impl Misses {
     pub fn new(sizing: &Sizing, budget: usize, stages: usize) -> Self {
         let least = (budget / SHARE / NOTE_BYTES).max(4 * sizing.largest_cone.slots);
-        let bounds = least..=least.max(4 * sizing.total.slots);
+        let bounds = least..=least.max(4 * stages * sizing.total.slots);
         Self { notes: FxHashMap::default(), count: 0, bounds, stages, needed: 0 }
     }
 

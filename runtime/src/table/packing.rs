@@ -160,6 +160,7 @@ impl Table {
     /// Ends a packing on which nobody is at work, and which may have written so many bytes.
     pub(super) fn abandon_packing(&mut self, slot: SlotId, written: usize) {
         let source = self.take_packing(slot);
+        self.tasks.node(source).resists_packing = true;
         self.tasks.board().evict(slot);
         self.tasks.hide(slot);
         self.tasks.end(slot, TaskState::Gone, written);

@@ -64,6 +64,8 @@ pub struct Node {
     pub is_rescued: bool,
     /// Whether it is made from its packed copy, which is then its only input.
     pub is_unpacked: bool,
+    /// Whether packing it has failed. It is not tried again, since admission would wait for ever.
+    pub resists_packing: bool,
 }
 
 impl Node {
@@ -257,6 +259,7 @@ impl Tasks {
             is_behind_load: false,
             is_rescued: false,
             is_unpacked: false,
+            resists_packing: false,
         };
         if self.nodes.len() <= slot.index() {
             let touched = self.space.usage().1.slots;
@@ -353,8 +356,12 @@ impl Tasks {
     /// Whether a task that is being delivered is a gift which nobody else holds or has taken.
     #[inline]
     pub fn is_unseen_gift(&self, slot: SlotId) -> bool {
-        let node = &self.nodes[slot.index()];
-        self.graph()[node.key.stage].is_gift && node.pins == 1 && self.taken_at(slot).is_none()
+        self.is_untaken_gift(slot) && self.nodes[slot.index()].pins == 1
+    }
+
+    #[inline]
+    pub fn is_untaken_gift(&self, slot: SlotId) -> bool {
+        self.graph()[self.nodes[slot.index()].key.stage].is_gift && self.taken_at(slot).is_none()
     }
 
     #[inline]
@@ -503,7 +510,7 @@ impl Tasks {
 
     /// Spares a fresh output, or evicts it and returns true.
     pub(super) fn judge(&mut self, slot: SlotId, needs_bytes: bool) -> bool {
-        let Node { key, holding, state, .. } = self.nodes[slot.index()];
+        let Node { key, holding, state, resists_packing, .. } = self.nodes[slot.index()];
         // What lies in its slot frees no bytes, and is too cheap to be worth the look.
         let deserves_sparing =
             if holding.charge() == 0 { needs_bytes } else { self.has_reader_to_come(key) };
@@ -513,6 +520,7 @@ impl Tasks {
         }
         let is_bulky = state == TaskState::Done
             && !key.is_packed()
+            && !resists_packing
             && holding.resident() >= self.site.setup.pack_from
             && self.space.charges(self.space.class_of(key.packed()));
         let rest = &mut self.pack_rests[key.stage.index()];
