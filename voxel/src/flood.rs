@@ -5,15 +5,13 @@
 //! set by one step with shifts and ors, for the next lower level, in the layers beside those that
 //! changed in the round before.
 
-use crate::{Column, Light, LightBuf, LightKind, LightSection, Mask, RimmedLight, SectionView};
+use crate::odd_blocks::{Around, Corrections, Layer, OddBlocks, ShapedSections};
+use crate::{
+    Column, Direction, Light, LightBuf, LightKind, LightSection, Mask, RimmedLight, SectionView,
+};
 
-/// One y of the neighbourhood: a word per z, with an empty one at each end; bit x.
-type Layer = [u64; 50];
 /// The rows of the middle chunk.
 const MIDDLE: usize = 17;
-
-/// The chunks around one, `z` slowest.
-type Around<'a> = [Option<&'a Column>; 9];
 
 /// Computes light. Reusing one allocates nothing.
 #[derive(Default)]
@@ -29,6 +27,8 @@ pub struct Lighter {
     touched: Vec<bool>,
     /// By level, the layer, row and bit of each block that gives off that much.
     sources: [Vec<(u16, u8, u8)>; 15],
+    /// Empty unless shapes count.
+    odd: OddBlocks,
     out: LightBuf,
     rimmed: RimmedLight,
 }
@@ -70,6 +70,19 @@ fn gather(masks: &[&[[u16; 16]; 16]; 9], y: usize) -> Layer {
     layer
 }
 
+/// A layer's bits, with those of its odd blocks taken from their corrections.
+#[inline(always)]
+fn corrected(
+    bits: Layer,
+    corrections: Option<&Corrections>,
+    truth: impl Fn(&Corrections) -> &Layer,
+) -> Layer {
+    match corrections {
+        None => bits,
+        Some(it) => from_fn(|z| bits[z] & !it.odd[z] | truth(it)[z]),
+    }
+}
+
 #[inline(always)]
 fn any(rows: &[u64]) -> bool {
     rows.iter().fold(0, |all, row| all | row) != 0
@@ -108,13 +121,29 @@ impl Lighter {
     /// If the middle chunk is missing, or the chunks differ in height.
     #[inline(always)]
     pub fn light(&mut self, around: &[Option<&Column>; 9], sky: bool) -> &Light {
+        self.odd.clear();
         self.flood::<16>(around, sky);
         self.out.as_light()
     }
 
-    /// Likewise, but with the blocks just around the chunk, as its mesh needs.
+    /// The same by all of the game's rules: light does not pass the closed side of a slab, a stair or
+    /// the like. `shaped` has the sections of each chunk in `around`.
+    #[inline(always)]
+    pub fn light_with_shapes(
+        &mut self,
+        around: &[Option<&Column>; 9],
+        shaped: &[ShapedSections; 9],
+        sky: bool,
+    ) -> &Light {
+        self.odd.find(around, shaped);
+        self.flood::<16>(around, sky);
+        self.out.as_light()
+    }
+
+    /// Like [`light`](Self::light), but with the blocks just around the chunk, as its mesh needs.
     #[inline(always)]
     pub fn light_with_rim(&mut self, around: &[Option<&Column>; 9], sky: bool) -> &RimmedLight {
+        self.odd.clear();
         self.flood::<18>(around, sky);
         &self.rimmed
     }
@@ -182,7 +211,11 @@ impl Lighter {
         for section in (0..sections).rev() {
             let shade = masks(around, section, Mask::Shade);
             for y in (0..16).rev() {
-                let shade = gather(&shade, y);
+                let corrections = self.odd.in_layer(16 * section + y + 1);
+                let mut shade = corrected(gather(&shade, y), corrections, |it| &it.shade);
+                if let Some(it) = corrections {
+                    shade = from_fn(|z| shade[z] | it.closed[Direction::Up as usize][z]);
+                }
                 sun = from_fn(|z| sun[z] & !shade[z]);
                 if !any(&sun) {
                     return;
@@ -194,11 +227,15 @@ impl Lighter {
 
     #[inline(always)]
     fn seed_blocks<const SIDE: usize>(&mut self, around: &Around<'_>, sections: usize) {
+        for &[level, layer, z, x] in &self.odd.dim {
+            self.sources[level].push((layer as u16, z as u8, x as u8));
+        }
         for section in 0..sections {
             let bright = masks(around, section, Mask::Bright);
-            if !bright.into_iter().all(is_clear) {
+            if !self.odd.is_empty() || !bright.into_iter().all(is_clear) {
                 for y in 0..16 {
-                    let sources = gather(&bright, y);
+                    let corrections = self.odd.in_layer(16 * section + y + 1);
+                    let sources = corrected(gather(&bright, y), corrections, |it| &it.bright);
                     if any(&sources) {
                         self.add::<SIDE>(16 * section + y + 1, &sources, 15);
                     }
@@ -218,7 +255,9 @@ impl Lighter {
                                 (16 - rim(SIDE)).saturating_sub(axis)
                                     + axis.saturating_sub(31 + rim(SIDE))
                             };
-                            if away(x) + away(z) < level {
+                            let corrections = self.odd.in_layer(layer + 1);
+                            let is_odd = corrections.is_some_and(|it| it.odd[z + 1] >> x & 1 == 1);
+                            if away(x) + away(z) < level && !is_odd {
                                 self.sources[level].push((layer as u16 + 1, z as u8 + 1, x as u8));
                             }
                         }
@@ -265,7 +304,8 @@ impl Lighter {
                     let first = (layer - 1) & !15;
                     let opaque = masks(around, first / 16, Mask::Opaque);
                     for y in 0..16 {
-                        let opaque = gather(&opaque, y);
+                        let corrections = self.odd.in_layer(first + y + 1);
+                        let opaque = corrected(gather(&opaque, y), corrections, |it| &it.opaque);
                         self.open[first + y + 1] = from_fn(|z| !opaque[z]);
                         self.known[first + y + 1] = true;
                     }
@@ -278,6 +318,20 @@ impl Lighter {
                         lit[z] << 1 | lit[z] >> 1 | lit[z - 1] | lit[z + 1] | below[z] | above[z];
                     new[z] = beside & open[z] & window[z] & !lit[z];
                     all |= new[z];
+                }
+                if let Some(Corrections { closed: [down, up, north, south, west, east], .. }) =
+                    self.odd.in_layer(layer)
+                {
+                    all = 0;
+                    for z in 1..49 {
+                        new[z] &= below[z] & !down[z]
+                            | above[z] & !up[z]
+                            | lit[z - 1] & !north[z]
+                            | lit[z + 1] & !south[z]
+                            | lit[z] << 1 & !west[z]
+                            | lit[z] >> 1 & !east[z];
+                        all |= new[z];
+                    }
                 }
                 grew = all != 0;
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use chunkboard_voxel::nbt::Value;
-use chunkboard_voxel::{LightKind, Lighter};
+use chunkboard_voxel::{LightKind, Lighter, ShapedSections};
 
 use super::compression::unpack;
 use super::{AnvilWorld, Dimension, Encoder, GameVersion, Target};
@@ -22,6 +22,8 @@ struct Counts {
     planted: usize,
     lit_blocks: usize,
     wrong_light: usize,
+    /// Blocks whose light is another if shapes do not count.
+    wrong_without_shapes: usize,
     /// Dark blocks in a section for which the game stored no sky light, so that it reads as the layer above.
     unstored_sky: usize,
 }
@@ -73,10 +75,16 @@ fn compare(world: &AnvilWorld, has_sky: bool, counts: &mut Counts) {
         if lit < LIT_CHUNKS && chunk.is_lit() && around.iter().all(Option::is_some) {
             lit += 1;
             let stored = sections_with_sky_light(record);
-            let (light, height) = (lighter.light(&around, has_sky), column.height());
+            let plain = lighter.light(&around, has_sky).to_boxed();
+            let shaped = around.map(|it| it.map(ShapedSections::of).unwrap_or_default());
+            let (light, height) =
+                (lighter.light_with_shapes(&around, &shaped, has_sky), column.height());
             for at in 0..4096 * height.sections() as i32 {
                 let at = [at & 15, height.min_y() + (at >> 8), at >> 4 & 15];
                 let differs = |kind| light.level(kind, at) != chunk.light().level(kind, at);
+                let needs_shapes = |kind| plain.level(kind, at) != light.level(kind, at);
+                counts.wrong_without_shapes +=
+                    usize::from(LightKind::ALL.into_iter().any(needs_shapes));
                 counts.lit_blocks += 1;
                 let is_unstored = !stored.contains(&(at[1] >> 4).into())
                     && light.level(LightKind::Sky, at) == Some(0);
@@ -107,7 +115,8 @@ fn the_games_blocks_get_the_games_heightmaps_and_light() {
         assert!(counts.chunks > 0 && counts.lit_blocks > 0, "{dimension} has nothing to compare");
         assert_eq!(counts.wrong_heightmaps, 0);
         assert!(dimension == Dimension::Overworld || counts.planted > counts.chunks / 10);
-        // Our light knows no shapes, so it differs beside a few blocks of structures.
-        assert!(100_000 * counts.wrong_light <= counts.lit_blocks);
+        assert_eq!(counts.wrong_light, 0);
+        // Without shapes it differs beside a few blocks of structures.
+        assert!(100_000 * counts.wrong_without_shapes <= counts.lit_blocks);
     }
 }

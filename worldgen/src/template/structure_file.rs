@@ -1,10 +1,10 @@
 //! The `.nbt` files that the game's structure blocks save.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::Path;
 
 use chunkboard_voxel::nbt::Value;
+use chunkboard_voxel::structure_file::{self, Placed, StructureFile};
 use chunkboard_voxel::{Block, Release};
 
 use super::Template;
@@ -22,8 +22,7 @@ impl Template {
     /// # Errors
     /// If it cannot be read, passes a limit, or has a block that no release of Java Edition has.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, SettingsError> {
-        let read =
-            read_limited(path.as_ref(), MAX_FILE).and_then(unpack).and_then(|bytes| parse(&bytes));
+        let read = read_limited(path.as_ref(), MAX_FILE).and_then(|bytes| parse(&bytes));
         read.inspect(|it| warn(it, path.as_ref())).map_err(|why| SettingsError {
             file: Some(path.as_ref().into()),
             ..SettingsError::new(why)
@@ -47,42 +46,22 @@ fn warn(template: &Template, path: &Path) {
     left.iter().take(8).for_each(|what| tracing::warn!("{}: {what}", path.display()));
 }
 
-fn unpack(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
-        return Ok(bytes);
-    }
-    let mut unpacked = Vec::new();
-    match flate2::read::GzDecoder::new(&bytes[..]).take(MAX_UNPACKED + 1).read_to_end(&mut unpacked)
-    {
-        Ok(len) if len as u64 <= MAX_UNPACKED => Ok(unpacked),
-        Ok(_) => Err(format!("unpacks to over the limit of {} MiB", MAX_UNPACKED >> 20)),
-        Err(error) => Err(format!("is damaged: {error}")),
-    }
-}
-
-fn parse(bytes: &[u8]) -> Result<Template, String> {
-    let root = Value::root(bytes).map_err(|error| format!("is not a structure file: {error}"))?;
-    let [palette, palettes, blocks, version] =
-        root.get_all(["palette", "palettes", "blocks", "DataVersion"]);
+fn parse(file: &[u8]) -> Result<Template, String> {
+    let nbt = structure_file::unpack(file, MAX_UNPACKED).map_err(|error| error.to_string())?;
+    let file = StructureFile::read(&nbt).map_err(|error| error.to_string())?;
     let usual = Release::default().data_version();
-    let version = version.and_then(|it| it.int()?.try_into().ok()).unwrap_or(usual);
-    let lacks = |what| format!("is not a structure file: it lacks {what}");
-    let palette = palette.or_else(|| palettes?.items().next()).ok_or_else(|| lacks("a palette"))?;
+    let version = file.data_version().unwrap_or(usual);
+    let lacks = |what| structure_file::Error::lacking(what).to_string();
+    let palette = file.palettes().first().ok_or_else(|| lacks("a palette"))?;
     let state = |entry: Value<'_>| {
         let found = Block::from_palette(entry, version).ok_or_else(|| lacks("a block's name"))?;
         found.or_else(|state| state.parse().map_err(|error| format!("has an {error}")))
     };
-    let palette: Vec<Block> = palette.items().map(state).collect::<Result<_, _>>()?;
+    let palette: Vec<Block> = palette.iter().copied().map(state).collect::<Result<_, _>>()?;
     let (mut template, void) = (Template::new().for_game(), Block::named("structure_void"));
-    for entry in blocks.ok_or_else(|| lacks("blocks"))?.items() {
-        let [pos, state, data] = entry.get_all(["pos", "state", "nbt"]);
-        let at: Vec<i32> = pos
-            .into_iter()
-            .flat_map(Value::items)
-            .filter_map(|it| it.int()?.try_into().ok())
-            .collect();
-        let at = at.try_into().map_err(|_| lacks("a block's position"))?;
-        let block = state.and_then(|it| palette.get(usize::try_from(it.int()?).ok()?));
+    for Placed { at, state, data, .. } in file.blocks().ok_or_else(|| lacks("blocks"))? {
+        let at = at.ok_or_else(|| lacks("a block's position"))?;
+        let block = state.and_then(|it| palette.get(it));
         let block = *block.ok_or_else(|| lacks("a block's state"))?;
         template = match data.and_then(|data| Some((data.get("id")?.text()?, data))) {
             _ if Some(block) == void => template,
