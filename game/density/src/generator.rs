@@ -11,6 +11,7 @@ use chunkboard_voxel::{Biome, Height, NameError, Release};
 
 use crate::compile::Programs;
 use crate::compile::machine::Machine;
+use crate::interpreter::Context;
 use crate::model::Model;
 use crate::model::biomes::Source;
 use crate::model::rule::Rule;
@@ -92,6 +93,12 @@ impl Generator {
             programs: Programs::new(self.model(), tuning)?.into(),
             tuning,
         })
+    }
+
+    /// The same, but its climate ignores the caches that only a chunk has.
+    pub(crate) fn for_single_places(&self) -> Result<Self, PackError> {
+        let programs = Programs::with_climate_in(self.model(), self.tuning, Context::Far)?;
+        Ok(Self { programs: programs.into(), ..self.clone() })
     }
 
     /// Only the files that it is made from. With those, a worker process makes the same generator.
@@ -215,6 +222,7 @@ impl Generator {
             tuning: self.tuning,
             seeded,
             origin: [16 * pos.x, 16 * pos.z],
+            snapped: [[0, 20]; 2],
         }
     }
 }

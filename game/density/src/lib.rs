@@ -1,6 +1,6 @@
 //! Minecraft's own terrain, from the data packs of Java Edition 26.2, as stages of a pipeline: biomes,
-//! noise with aquifers and ore veins, surface rules and carvers. The packs' features and structures
-//! are not made. This crate has none of the game's data; bring its jar and its biome parameters.
+//! noise with aquifers and ore veins, surface rules and carvers. The packs' features are not made;
+//! `chunkboard-structures` adds the ground that their structures bend. This crate has none of the game's data; bring its jar and its biome parameters.
 //!
 //! ```no_run
 //! use chunkboard::{Pipeline, Pool};
@@ -23,6 +23,8 @@ mod checks;
 mod compile;
 mod error;
 mod generator;
+#[doc(hidden)]
+pub mod ground;
 mod interpreter;
 mod math;
 mod model;

@@ -44,6 +44,25 @@ impl Packs {
         Ok(Self(Stack::open(paths, &FOLDERS)?))
     }
 
+    /// The same, with the files of some more folders.
+    #[doc(hidden)]
+    pub fn open_with(
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        folders: &[&str],
+    ) -> Result<Self, PackError> {
+        Ok(Self(Stack::open(paths, &[&FOLDERS, folders].concat())?))
+    }
+
+    #[doc(hidden)]
+    pub fn of_stack(stack: Stack) -> Self {
+        Self(stack)
+    }
+
+    #[doc(hidden)]
+    pub fn stack(&self) -> &Stack {
+        &self.0
+    }
+
     /// Adds the tables that say which climate has which biome. They are not in the game's jar: `path`
     /// is the folder that its `--reports` wrote, one file from there, or a JSON object of such lists
     /// by preset name.

@@ -3,11 +3,12 @@
 use std::cell::LazyCell;
 
 use chunkboard_stepper::{ListWriter, PipelineBuilder, Pod, Stage, StageError, Task};
-use chunkboard_voxel::{Column, ColumnBuf, Light, Lighter};
+use chunkboard_voxel::{Column, ColumnBuf, Light, Lighter, ShapedSections};
 
 use crate::Generator;
 use crate::compile::machine::Machine;
 use crate::terrain::aquifer::{self, Aquifers};
+use crate::terrain::bend::Bend;
 use crate::terrain::carve::{self, Topsoil};
 use crate::terrain::site::{Levels, Site};
 use crate::terrain::zoom::Zoom;
@@ -91,6 +92,16 @@ impl Generator {
     /// Declares the stages, and limits the pipeline to [`LIMIT`](Self::LIMIT). Add stages of your own
     /// that read them, and then [light](Self::add_light).
     pub fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stages {
+        self.add_bent_stages(pipeline, None)
+    }
+
+    /// The same, with a stage that says what bends each chunk's ground.
+    #[doc(hidden)]
+    pub fn add_bent_stages(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        bending: Option<Stage<[Bend]>>,
+    ) -> Stages {
         let (model, generator) = (self.model(), self.clone());
         let (height, words) = (model.height, Column::max_block_words(model.height));
         pipeline.limit(Self::LIMIT);
@@ -109,6 +120,7 @@ impl Generator {
             true => out.extend_from_slice(&aquifer::sources(
                 site,
                 &mut task.scratch(Machine::default),
+                site.model.span.bottom,
                 |it| inputs.levels(task, site, it),
             )),
             false => Ok(()),
@@ -123,11 +135,13 @@ impl Generator {
                 &mut *task.scratch(|| ColumnBuf::new(height)),
             );
             chunk.reset(height);
-            fill::fill(site, &mut task.scratch(fill::Memory::default), &aquifers, chunk);
+            let bends = bending.map_or(Ok(&[][..]), |it| task.input(it, (0, 0)))?;
+            fill::fill(site, &mut task.scratch(fill::Memory::default), &aquifers, bends, chunk);
             chunk.pack(|words| out.extend_from_slice(words))
         });
-        let noise =
-            pipeline.stage("noise").reads(aquifers, 0).wrapped_list::<Column, _>(words, run);
+        let noise = pipeline.stage("noise").reads(aquifers, 0);
+        let noise = bending.into_iter().fold(noise, |noise, it| noise.reads(it, 0));
+        let noise = noise.wrapped_list::<Column, _>(words, run);
 
         let run = self.at_site(move |task, site, out| {
             let chunk = &mut *task.scratch(|| ColumnBuf::new(height));
@@ -192,5 +206,31 @@ impl Generator {
                 vectorised!(arch, out.extend_from_slice(lighter.light(&around, has_sky).as_words()))
             },
         )
+    }
+
+    /// The same by all of the game's rules, in which light does not pass the closed side of a slab or a
+    /// stair. One more stage, `shapes`, finds where there are any.
+    pub fn add_light_with_shapes(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        blocks: Stage<Column>,
+    ) -> Stage<Light> {
+        let (arch, has_sky) = (self.tuning.arch(), self.has_sky());
+        let shapes = pipeline.stage("shapes").reads(blocks, 0).plain(move |task, out| {
+            *out = ShapedSections::of(task.input(blocks, (0, 0))?);
+            Ok(())
+        });
+        let light = pipeline.stage("light").reads(blocks, 1).reads(shapes, 1);
+        light.wrapped_list(Light::max_words(self.height()), move |task, out| {
+            let shaped = task.inputs_around(shapes)?.map(|it| it.copied().unwrap_or_default());
+            let (around, lighter) =
+                (task.inputs_around(blocks)?, &mut *task.scratch(Lighter::default));
+            vectorised!(
+                arch,
+                out.extend_from_slice(
+                    lighter.light_with_shapes(&around, &shaped, has_sky).as_words()
+                )
+            )
+        })
     }
 }

@@ -2,8 +2,10 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::{Error, Result};
 use crate::name::full_name;
@@ -33,6 +35,27 @@ impl File {
         let bytes = limited(file, &origin, MAX_FILE)?;
         Ok(Self::new(origin, bytes))
     }
+}
+
+/// A file that is not JSON. Cheap to clone.
+#[derive(Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Blob {
+    /// Its path, as errors give it.
+    pub origin: String,
+    /// All of it.
+    #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
+    pub bytes: Arc<[u8]>,
+}
+
+/// As a list of numbers, the game's templates would be 14 MB of JSON for every worker to read.
+fn to_base64<S: Serializer>(bytes: &[u8], to: S) -> std::result::Result<S::Ok, S::Error> {
+    to.serialize_str(&BASE64_STANDARD.encode(bytes))
+}
+
+fn from_base64<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<Arc<[u8]>, D::Error> {
+    let bytes = BASE64_STANDARD.decode(String::deserialize(from)?);
+    Ok(bytes.map_err(serde::de::Error::custom)?.into())
 }
 
 /// As in the game, bytes that are not UTF-8 become a stand-in.

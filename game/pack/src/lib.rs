@@ -38,6 +38,7 @@ pub use blocks::BlockSet;
 pub use dimension::Dimension;
 pub use document::{At, Document};
 pub use error::{Error, ErrorKind, Result};
+pub use file::Blob;
 pub use library::{Library, Used};
 pub use metadata::FORMAT;
 pub use name::full_name;

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::document::{At, Document};
 use crate::error::{Error, ErrorKind, Result};
-use crate::file::{File, decode, is_tag, key};
+use crate::file::{Blob, File, decode, is_tag, key};
 use crate::json::{MAX_VALUES, hash_bytes};
 use crate::mods;
 use crate::name::{full_name, hint, in_the_game};
@@ -68,6 +68,11 @@ impl<'a> Library<'a> {
         }
     }
 
+    /// What it reads from.
+    pub fn stack(&self) -> &'a Stack {
+        self.stack
+    }
+
     /// The topmost pack's file; of a tag, every pack's, the lowest first.
     pub(crate) fn layers(&mut self, folder: &str, name: &str) -> Result<&[Layer]> {
         let key = key(folder, name);
@@ -124,12 +129,22 @@ impl<'a> Library<'a> {
         exists
     }
 
+    /// The same, for a file that the value `from` needs.
+    pub fn require(&mut self, folder: &str, name: &str, from: At<'_>) -> Result<()> {
+        if self.has(folder, name) { Ok(()) } else { Err(self.missing(folder, name, from)) }
+    }
+
     /// A file that is not JSON, such as `bytes("structure", "igloo/top", "nbt")`.
     pub fn bytes(&mut self, folder: &str, name: &str, extension: &str) -> Option<&'a [u8]> {
+        self.blob(folder, name, extension).map(|it| &*it.bytes)
+    }
+
+    /// The same with its path.
+    pub fn blob(&mut self, folder: &str, name: &str, extension: &str) -> Option<&'a Blob> {
         let key = format!("{}.{extension}", key(folder, name));
-        let bytes = self.stack.blobs.get(&key)?;
-        self.kept.blobs.entry(key).or_insert_with(|| bytes.clone());
-        Some(bytes)
+        let blob = self.stack.blobs.get(&key)?;
+        self.kept.blobs.entry(key).or_insert_with(|| blob.clone());
+        Some(blob)
     }
 
     /// The same as text, without a byte order mark.
@@ -182,6 +197,11 @@ impl<'a> Library<'a> {
         self.warnings.add(|| format!("{}: {words}", at.place()));
     }
 
+    /// The same for what is not in a JSON file. The words must name the place.
+    pub fn warn_of(&mut self, words: impl Display) {
+        self.warnings.add(|| words.to_string());
+    }
+
     /// Tells the user of a fault that stops the game, but changes no block.
     pub fn pass_over(&mut self, error: &Error) {
         self.warnings
@@ -227,7 +247,7 @@ impl<'a> Library<'a> {
             }
             stack.files.insert(key, files);
         }
-        for (key, bytes) in &stack.blobs {
+        for (key, Blob { bytes, .. }) in &stack.blobs {
             hash_bytes(&mut hash, key.as_bytes());
             hash_bytes(&mut hash, bytes);
         }

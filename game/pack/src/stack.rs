@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::{Archive, METADATA};
 use crate::error::{Error, Result};
-use crate::file::{File, is_tag, key, within};
+use crate::file::{Blob, File, is_tag, key, within};
 use crate::filter::Filter;
 use crate::metadata::{JAR_VERSION, Metadata};
 use crate::mods;
@@ -46,7 +46,7 @@ pub struct Stack {
     pub(crate) files: BTreeMap<String, Vec<File>>,
     /// All other files, by key, with their extension.
     #[serde(default)]
-    pub(crate) blobs: BTreeMap<String, Vec<u8>>,
+    pub(crate) blobs: BTreeMap<String, Blob>,
     /// In a stack of used files: those of which it only mattered that they exist.
     #[serde(default)]
     pub(crate) present: BTreeSet<String>,
@@ -123,8 +123,9 @@ impl Stack {
         let Some((top, below)) = names.split_last() else { return Ok(()) };
         let Some(key) = path.strip_suffix(".json") else {
             let bytes = archive.read(top)?;
-            spent.keep(&archive.origin_of(top), bytes.len())?;
-            self.blobs.insert(path, bytes);
+            let origin = archive.origin_of(top);
+            spent.keep(&origin, bytes.len())?;
+            self.blobs.insert(path, Blob { origin, bytes: bytes.into() });
             return Ok(());
         };
         let layers = self.files.entry(key.into()).or_default();

@@ -59,9 +59,18 @@ impl Registry {
         if !at.as_text().is_some_and(|it| it.starts_with('#')) {
             return at.one_or_more().map(member).collect();
         }
-        let name = full_name(&at.short_text()?[1..]);
-        let tag = self.tag(library, &name, at, 0)?;
-        let tag = tag.ok_or_else(|| library.missing(&self.tag_folder(), &name, at))?;
+        self.tagged(library, &full_name(&at.short_text()?[1..]), at)
+    }
+
+    /// The elements of the tag with this full name, which the value `at` needs.
+    pub fn tagged<'a>(
+        &mut self,
+        library: &mut Library<'_>,
+        name: &str,
+        at: At<'a>,
+    ) -> Result<Vec<Member<'a>>> {
+        let tag = self.tag(library, name, at, 0)?;
+        let tag = tag.ok_or_else(|| library.missing(&self.tag_folder(), name, at))?;
         if let Some(error) = &tag.broken {
             return Err(Error::clone(error));
         }

@@ -65,7 +65,12 @@ fn add_extras(files: &mut BTreeMap<String, Value>) {
 impl Mutator {
     pub fn new() -> Self {
         let mut files = BTreeMap::new();
-        for entry in walkdir::WalkDir::new(EXAMPLE).into_iter().flatten() {
+        let is_terrain = |it: &walkdir::DirEntry| {
+            !["structure", "structure_set", "template_pool"]
+                .iter()
+                .any(|name| it.file_name() == *name)
+        };
+        for entry in walkdir::WalkDir::new(EXAMPLE).into_iter().filter_entry(is_terrain).flatten() {
             if entry.file_type().is_file() {
                 let name = entry.path().strip_prefix(EXAMPLE).unwrap().to_str().unwrap();
                 let value = serde_json::from_slice(&std::fs::read(entry.path()).unwrap()).unwrap();

@@ -71,6 +71,11 @@ impl Route {
 
 impl Programs {
     pub fn new(model: &Model, tuning: Tuning) -> Result<Self> {
+        Self::with_climate_in(model, tuning, Context::Near)
+    }
+
+    /// The climate's roots are still found under [`Context::Near`].
+    pub fn with_climate_in(model: &Model, tuning: Tuning, context: Context) -> Result<Self> {
         let program = |mut lowering: Lowering<'_>, wanted: Vec<(Route, Context)>| {
             let roots = wanted.into_iter().map(|(route, context)| {
                 Ok((route, context, lowering.root(model.route(route), context)?))
@@ -92,8 +97,11 @@ impl Programs {
                 format!("at its height it is over the limit of {most} interpolated functions");
             return Err(Error::unsupported(&model.origin, cause));
         }
+        let wanted = CLIMATE.map(|it| (it, context)).into();
+        let (mut climate, _) = program(Lowering::new(model, tuning, true), wanted)?;
+        climate.roots.iter_mut().for_each(|(_, context, _)| *context = Context::Near);
         Ok(Self {
-            climate: columns(&CLIMATE)?,
+            climate,
             levels: columns(&[Route::SurfaceLevel])?,
             survey: columns(&[Route::Density])?,
             points: anywhere(both.collect())?.0,

@@ -111,6 +111,7 @@ impl Part {
 
 #[derive(Default)]
 pub(super) struct Functions {
+    pub names_bending: bool,
     named: FxHashMap<String, (Part, Extent)>,
 }
 
@@ -121,14 +122,21 @@ impl Functions {
         noises: &mut Noises,
         at: At<'_>,
     ) -> Result<Shared> {
-        let mut reader =
-            Reader { named: &mut self.named, library, noises, depth: 0, below: Extent::default() };
+        let mut reader = Reader {
+            named: &mut self.named,
+            names_bending: &mut self.names_bending,
+            library,
+            noises,
+            depth: 0,
+            below: Extent::default(),
+        };
         Ok(reader.function(at)?.function)
     }
 }
 
 struct Reader<'a, 'b> {
     named: &'a mut FxHashMap<String, (Part, Extent)>,
+    names_bending: &'a mut bool,
     library: &'a mut Library<'b>,
     noises: &'a mut Noises,
     depth: usize,
@@ -200,7 +208,11 @@ impl Reader<'_, '_> {
                 self.part(at, "argument").map(|it| Part { declared: declared::EVERYTHING, ..it })
             }
             "blend_alpha" => Ok(Part::constant(1.0)),
-            "beardifier" | "blend_offset" => Ok(Part::constant(0.0)),
+            "beardifier" => {
+                *self.names_bending = true;
+                Ok(Part::constant(0.0))
+            }
+            "blend_offset" => Ok(Part::constant(0.0)),
             "constant" => at.get("argument").and_then(At::number).map(Part::constant),
             "y_clamped_gradient" => gradient(at),
             "end_islands" => Ok(Part::new(Function::EndIslands, declared::END_ISLANDS)),

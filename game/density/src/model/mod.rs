@@ -59,6 +59,8 @@ pub(crate) struct Model {
     pub span: Span,
     /// What anchors and carvers go by. It is higher than `span` if the two overlap only in part.
     pub anchors: Span,
+    /// The lowest y of the generator's settings, which may lie below the dimension.
+    pub floor: i32,
     /// The game fills whole cells only, which may end below the top of `span`.
     pub highest_filled: i32,
     /// The width and height of the cells whose corners are interpolated between.
@@ -72,6 +74,8 @@ pub(crate) struct Model {
     pub has_veins: bool,
     pub is_legacy: bool,
     routes: Vec<Shared>,
+    /// Whether one of those asks how structures bend the ground.
+    pub names_bending: bool,
     pub noises: Vec<NoiseSpec>,
     pub source: Source,
     pub biomes: Vec<BiomeInfo>,
@@ -141,6 +145,8 @@ impl Model {
             has_ceiling: kind.has_ceiling,
             span: kind.span(),
             anchors: kind.span(),
+            floor: 0,
+            names_bending: false,
             highest_filled: kind.height.max_y(),
             cell: [16; 2],
             layers: Some(flat::layers(at, kind.height)?),
@@ -187,6 +193,8 @@ impl Model {
             has_ceiling: kind.has_ceiling,
             span: if is_empty { world } else { overlap },
             anchors,
+            floor: own.bottom,
+            names_bending: functions.names_bending,
             highest_filled: highest_filled(library, noise, overlap, cell[1]),
             cell,
             layers: is_empty.then(Vec::new),

@@ -89,10 +89,16 @@ impl Model {
     }
 }
 
-/// `levels` gives those of the chunk at an offset.
+/// The offsets of the chunks whose levels [`sources`] asks for.
+pub fn looked_at() -> impl Iterator<Item = [i32; 2]> {
+    (-2..=2).flat_map(|z| (-4..=2).map(move |x| [x, z]))
+}
+
+/// Those that the blocks from `lowest` up need. `levels` gives those of the chunk at an offset.
 pub fn sources(
     site: &Site<'_>,
     machine: &mut Machine,
+    lowest: i32,
     levels: impl Fn([i32; 2]) -> Levels,
 ) -> Vec<Source> {
     let around: [[Levels; 7]; 5] =
@@ -105,7 +111,7 @@ pub fn sources(
     let (span, ceiling) =
         (site.model.span, ((highest + 20).div_euclid(CELL_HEIGHT) + 1) * CELL_HEIGHT + 10);
     let (mut sources, mut inland) = (Vec::with_capacity(site.model.most_sources()), Vec::new());
-    for y in cell_of(span.bottom) - 1..=cell_of(ceiling.min(span.top())) + 1 {
+    for y in cell_of(lowest) - 1..=cell_of(ceiling.min(span.top())) + 1 {
         for (x, z) in (0..9).map(|at| (at % 3 - 1, at / 3 - 1)) {
             let mut random =
                 site.seeded.aquifers.at([site.origin[0] / 16 + x, y, site.origin[1] / 16 + z]);
@@ -228,6 +234,8 @@ pub(crate) struct Aquifers<'a> {
     ceiling: i32,
     /// By layer, then by whether z and x are 5 or more.
     regions: Vec<[Region; 4]>,
+    /// The layer of cells that the first of those is for.
+    first_cell: i32,
     /// The most that the barrier noise can be; NaN if that is not known.
     strongest: f64,
     takes_shortcuts: bool,
@@ -256,6 +264,7 @@ impl<'a> Aquifers<'a> {
             model: site.model,
             ceiling,
             regions: regions.collect(),
+            first_cell: sources.first().map_or(0, |it| it.at[1].div_euclid(CELL_HEIGHT) + 1),
             strongest,
             takes_shortcuts,
             wet,
@@ -264,7 +273,7 @@ impl<'a> Aquifers<'a> {
 
     #[inline(always)]
     fn region(&self, y: i32, quarter: usize) -> &Region {
-        &self.regions[(cell_of(y) - cell_of(self.model.span.bottom)) as usize][quarter]
+        &self.regions[(cell_of(y) - self.first_cell) as usize][quarter]
     }
 
     /// What every open block at `y` is, if aquifers have no say there.
@@ -279,6 +288,11 @@ impl<'a> Aquifers<'a> {
         let region = self.region(y, quarter);
         let is_calm = self.takes_shortcuts && !(region.calm[0]..region.calm[1]).contains(&y);
         is_calm.then(|| region.fluids[0].at(y))
+    }
+
+    /// Whether what an open block becomes may depend on its density.
+    pub fn is_stirred(&self, [x, y, z]: [i32; 3]) -> bool {
+        self.sea_at(y).or_else(|| self.calm_at(y, quarter_of(x, z))).is_none()
     }
 
     /// For a block whose density is not positive. Given the `barrier` noise there, it is never undecided.

@@ -91,8 +91,14 @@ pub(crate) struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     pub fn new(site: Site<'a>, memory: &'a mut Memory) -> Self {
+        Self::of_width(site, 16, memory)
+    }
+
+    /// For the square of so many blocks from the site's origin, which must be whole cells.
+    pub fn of_width(site: Site<'a>, blocks: i32, memory: &'a mut Memory) -> Self {
         let ([width, height], span, programs) = (site.model.cell, site.model.span, site.programs);
-        let (side, bottom) = (16 / width as usize + 1, span.bottom.div_euclid(height) * height);
+        let (side, bottom) =
+            ((blocks / width) as usize + 1, span.bottom.div_euclid(height) * height);
         let (layer, layers) = (side * side, ((span.top() - bottom) / height + 2) as usize);
         let mut corners = site.run(&programs.corners, &mut memory.corners);
         corners.start_columns(&site.grid(side as i32, width), LANES / layer);
@@ -163,6 +169,13 @@ impl<'a> Cells<'a> {
             }));
         }
         tiles
+    }
+
+    /// The one that begins at this block.
+    pub fn tile(&self, at @ [x, y, z]: [i32; 3]) -> Tile {
+        let [width, height] = self.site.model.cell;
+        let [x, y, z] = [x / width, (y - self.bottom) / height, z / width].map(|it| it as usize);
+        Tile { at, corner: y * self.layer + z * self.side + x }
     }
 
     /// Drops the heights of whole layers of tiles for whose range `settles` says so.

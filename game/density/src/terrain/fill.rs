@@ -3,6 +3,7 @@
 use chunkboard_voxel::{Block, ColumnBuf};
 
 use super::aquifer::{Aquifers, Verdict};
+use super::bend::{Bend, Bending};
 use super::cells::{self, Cells, Tile, block_of};
 use super::marks::mark_aquifers;
 use super::plane::{Plane, QUARTERS, column_of, place};
@@ -78,6 +79,7 @@ impl Layers {
 pub(crate) struct Memory {
     cells: cells::Memory,
     points: Machine,
+    bending: Bending,
 }
 
 #[inline(always)]
@@ -86,7 +88,14 @@ fn block_at(tile: &Tile, lane: usize) -> [i32; 3] {
     [tile.at[0] + x, tile.at[1] + y, tile.at[2] + z]
 }
 
-pub fn fill(site: &Site<'_>, memory: &mut Memory, aquifers: &Aquifers<'_>, chunk: &mut ColumnBuf) {
+pub fn fill(
+    site: &Site<'_>,
+    memory: &mut Memory,
+    aquifers: &Aquifers<'_>,
+    bends: &[Bend],
+    chunk: &mut ColumnBuf,
+) {
+    vectorised!(site.tuning.arch(), memory.bending.sum(site, bends));
     match &site.model.layers {
         Some(layers) => {
             for (y, &block) in (site.model.height.min_y()..).zip(layers) {
@@ -96,7 +105,7 @@ pub fn fill(site: &Site<'_>, memory: &mut Memory, aquifers: &Aquifers<'_>, chunk
         None if site.tuning.has(Optimisation::Compiling) => {
             fill_cells(site, memory, aquifers, chunk)
         }
-        None => fill_plainly(site, &mut memory.points, aquifers, chunk),
+        None => fill_plainly(site, &mut memory.points, aquifers, &memory.bending, chunk),
     }
     vectorised!(site.tuning.arch(), mark_aquifers(site, aquifers, chunk));
 }
@@ -110,7 +119,10 @@ fn fill_cells(
     let mut cells = Cells::new(*site, &mut memory.cells);
     let mut layers = calm_layers(site, aquifers, cells.tile_height as usize);
     let arch = site.tuning.arch();
-    vectorised!(arch, shape(site, &mut cells, &mut memory.points, aquifers, &mut layers));
+    vectorised!(
+        arch,
+        shape(site, &mut cells, &mut memory.points, aquifers, &memory.bending, &mut layers)
+    );
     layers.all[(site.model.highest_filled + 1 - layers.bottom) as usize..].fill(Layer::default());
     vectorised!(arch, paint(site, &layers, chunk));
     if site.model.has_veins {
@@ -142,12 +154,13 @@ fn shape(
     cells: &mut Cells<'_>,
     points: &mut Machine,
     aquifers: &Aquifers<'_>,
+    bending: &Bending,
     layers: &mut Layers,
 ) {
     let (span, root, all) = (site.model.span, cells.root(Route::Density), cells.all_lanes());
     let mut ys = (span.bottom..span.top()).step_by(layers.tile_height).collect();
     cells.sift_layers(&root, &mut ys, |y, [_, high]| {
-        high <= 0.0 && layers.of(y).iter().all(|it| it.stirred == Plane::NONE)
+        high + bending.most_at(y) <= 0.0 && layers.of(y).iter().all(|it| it.stirred == Plane::NONE)
     });
     let mut tiles = cells.tiles(ys.into_iter());
     cells.narrow(
@@ -155,6 +168,8 @@ fn shape(
         &mut tiles,
         #[inline(always)]
         |tile, [low, high]| {
+            let [least, most] = bending.range(tile);
+            let (low, high) = (low + least, high + most);
             if low > 0.0 {
                 layers.make_solid(tile, all);
             }
@@ -163,7 +178,12 @@ fn shape(
     );
     let mut undecided = Vec::new();
     for tile in &tiles {
-        let density = cells.values(&root, tile, all);
+        let (mut density, mut bent) = (cells.values(&root, tile, all), None);
+        if bending.range(tile) != [0.0; 2] {
+            let bent = bent.insert(*density);
+            bending.add_to(tile, bent);
+            density = bent;
+        }
         let solid = those(all, |lane| density[lane] > 0.0);
         layers.make_solid(tile, solid);
         for lane in each(layers.get(tile, |it| &it.stirred) & !solid) {
@@ -243,6 +263,7 @@ fn fill_plainly(
     site: &Site<'_>,
     points: &mut Machine,
     aquifers: &Aquifers<'_>,
+    bending: &Bending,
     chunk: &mut ColumnBuf,
 ) {
     let (model, mut interpreter, veins) =
@@ -253,7 +274,7 @@ fn fill_plainly(
         let mut value = |route: Route| {
             interpreter.value(model.route(route), site.world(at), route.block_context())
         };
-        let density = value(Route::Density);
+        let density = value(Route::Density) + bending.at(at);
         let verdict =
             if density > 0.0 { Verdict::Wall } else { decide(site, points, aquifers, at, density) };
         let block = match verdict {

@@ -1,6 +1,7 @@
 //! What each stage computes.
 
 pub(crate) mod aquifer;
+pub(crate) mod bend;
 pub(crate) mod biomes;
 pub(crate) mod carve;
 pub(crate) mod cells;

@@ -27,6 +27,8 @@ pub(crate) struct Site<'a> {
     pub seeded: &'a Seeded,
     /// The x and z of its first block.
     pub origin: [i32; 2],
+    /// For x and for z, from `origin`: the first block at which `flat_cache` snaps, and the first past those.
+    pub snapped: [[i32; 2]; 2],
 }
 
 impl<'a> Site<'a> {
@@ -89,7 +91,8 @@ impl<'a> Site<'a> {
     /// A route's values anywhere, as the game has them while it makes this chunk.
     pub fn at_points(&self, machine: &mut Machine, route: Route, points: &[[i32; 3]]) -> Vec<f64> {
         let is_near = |[x, _, z]: [i32; 3]| {
-            [x - self.origin[0], z - self.origin[1]].iter().all(|it| (0..20).contains(it))
+            let within = [x - self.origin[0], z - self.origin[1]];
+            within.iter().zip(self.snapped).all(|(it, [from, to])| (from..to).contains(it))
         };
         if !self.tuning.has(Optimisation::Compiling) {
             let (mut interpreter, function) = (self.interpreter(), self.model.route(route));
@@ -123,10 +126,16 @@ impl<'a> Site<'a> {
 
     /// Roughly how high the ground is in each 4×4 columns of the chunk, by z and x.
     pub fn levels(&self, machine: &mut Machine) -> Levels {
+        let levels = self.levels_at(machine, &self.grid(4, 4));
+        std::array::from_fn(|at| levels[at])
+    }
+
+    /// The same in up to 128 columns whose x and z are multiples of 4.
+    pub fn levels_at(&self, machine: &mut Machine, columns: &[[i32; 2]]) -> Vec<i32> {
         let wanted = (&self.programs.levels, [Route::SurfaceLevel]);
-        let [levels] = self.in_columns(machine, wanted, &self.grid(4, 4), &[0]);
+        let [levels] = self.in_columns(machine, wanted, columns, &[0]);
         // Far outside any world, and small enough to add to.
-        std::array::from_fn(|at| (levels[at].floor() as i32).clamp(-1 << 24, 1 << 24))
+        levels.iter().map(|it| (it.floor() as i32).clamp(-1 << 24, 1 << 24)).collect()
     }
 }
 

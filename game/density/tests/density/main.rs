@@ -5,4 +5,5 @@ mod game;
 mod loading;
 mod mutations;
 mod packs;
+mod probe;
 mod stages;
