@@ -1,0 +1,103 @@
+//! Structures as stages of a pipeline.
+//!
+//! In the game a chunk reads the starts of all chunks within 8. As an input, that would make each chunk
+//! wait for 289 others, and for every village among them. So these stages read nothing: each asks a
+//! [`Planner`] for just the starts that can reach its chunk.
+
+use chunkboard_density::ground::Bend;
+use chunkboard_stepper::{ChunkPos, ListWriter, PipelineBuilder, Pod, Stage, StageError, Task};
+use chunkboard_voxel::nbt::Writer;
+
+use crate::structure::Structure;
+use crate::{Extent, Planner, Reference, Structures, bending};
+
+/// Of the starts of one chunk, as NBT.
+const MAX_START_BYTES: usize = 2 << 20;
+/// Of one chunk.
+const MAX_REFERENCES: usize = 4096;
+const MAX_BENDS: usize = 4096;
+
+/// The stages of a dimension with structures. One more, `bending`, gives `noise` the pieces and
+/// junctions near its chunk.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Stages {
+    /// The payload of the NBT compound that the game saves as a chunk's `structures.starts`. It lacks the
+    /// buildings that are left to the game.
+    pub starts: Stage<[u8]>,
+    /// What [`Planner::reaching`] gives, those buildings included.
+    pub references: Stage<[Reference]>,
+    /// The terrain, bent around the structures.
+    pub terrain: chunkboard_density::Stages,
+}
+
+impl Structures {
+    /// Declares the stages, in place of [the terrain's own](chunkboard_density::Generator::add_stages).
+    pub fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stages {
+        let starts = self.add_stage(pipeline, "starts", MAX_START_BYTES, starts);
+        let references = self.add_stage(pipeline, "references", MAX_REFERENCES, references);
+        let bends = self.shared.catalogue.structures.iter().any(|it| it.bends());
+        let bending = bends.then(|| self.add_stage(pipeline, "bending", MAX_BENDS, bending));
+        Stages { starts, references, terrain: self.terrain.add_bent_stages(pipeline, bending) }
+    }
+
+    fn add_stage<T: Pod>(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        name: &'static str,
+        most: usize,
+        run: Run<T>,
+    ) -> Stage<[T]> {
+        let structures = self.clone();
+        pipeline.stage(name).list(most, move |task: &Task<'_>, out: &mut ListWriter<'_, T>| {
+            let planner = &mut *task.scratch(|| structures.planner(task.seed()));
+            planner.turn_to(&structures.shared, &structures.ground, task.seed());
+            let items = run(planner, task.pos(), &|| task.checkpoint().is_ok());
+            let items = items.map_err(|error| StageError::new(error.to_string()))?;
+            if items.len() > most {
+                let unit = if size_of::<T>() == 1 { "bytes" } else { "entries" };
+                let cause =
+                    format!("the packs' structures there are over its limit of {most} {unit}");
+                return Err(StageError::new(cause));
+            }
+            out.extend_from_slice(&items)
+        })
+    }
+}
+
+/// A stage's work for a chunk. The last argument says whether its output is still wanted.
+type Run<T> = fn(&mut Planner, ChunkPos, &dyn Fn() -> bool) -> chunkboard_pack::Result<Vec<T>>;
+
+fn starts(
+    planner: &mut Planner,
+    chunk: ChunkPos,
+    goes_on: &dyn Fn() -> bool,
+) -> chunkboard_pack::Result<Vec<u8>> {
+    let mut out = Writer::default();
+    for site in planner.sites(chunkboard_stepper::Area::square(chunk, 0), |_| true) {
+        let start = planner.lay_out(&site, goes_on)?;
+        if start.extent == Extent::Pieces {
+            start.write(&mut out);
+        }
+    }
+    out.end();
+    Ok(out.0)
+}
+
+fn references(
+    planner: &mut Planner,
+    chunk: ChunkPos,
+    goes_on: &dyn Fn() -> bool,
+) -> chunkboard_pack::Result<Vec<Reference>> {
+    let starts = planner.referred_to(chunk, |_| true, goes_on)?;
+    Ok(starts.iter().map(|start| Reference::to(start)).collect())
+}
+
+fn bending(
+    planner: &mut Planner,
+    chunk: ChunkPos,
+    goes_on: &dyn Fn() -> bool,
+) -> chunkboard_pack::Result<Vec<Bend>> {
+    let starts = planner.referred_to(chunk, Structure::bends, goes_on)?;
+    Ok(bending::bends(starts.iter().map(|start| &**start), [chunk.x, chunk.z]))
+}

@@ -1,0 +1,71 @@
+//! A structure that has been laid out.
+
+use std::sync::Arc;
+
+use chunkboard_stepper::ChunkPos;
+use chunkboard_voxel::nbt::{Tag, Writer};
+
+use crate::structure::Structure;
+use crate::{Bounds, Extent, Piece};
+
+/// One structure in a world, with its pieces.
+pub struct Start {
+    pub(crate) structure: Arc<Structure>,
+    pub(crate) chunk: [i32; 2],
+    pub(crate) bounds: Bounds,
+    pub(crate) extent: Extent,
+    pub(crate) pieces: Vec<Piece>,
+}
+
+impl Start {
+    pub(crate) fn of_pieces(
+        structure: Arc<Structure>,
+        chunk: [i32; 2],
+        pieces: Vec<Piece>,
+    ) -> Self {
+        let bounds = pieces.iter().map(Piece::bounds).reduce(Bounds::union);
+        let bounds = bounds.expect("a start has a piece");
+        Self { structure, chunk, bounds, extent: Extent::Pieces, pieces }
+    }
+
+    /// Its structure's name, such as `minecraft:village_plains`.
+    pub fn name(&self) -> &str {
+        &self.structure.name
+    }
+
+    /// The chunk that it belongs to.
+    pub fn chunk(&self) -> ChunkPos {
+        ChunkPos::new(self.chunk[0], self.chunk[1])
+    }
+
+    /// The box around its pieces. For a building that is left to the game, it is as high as the world.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// How much is known of it.
+    pub fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    /// In the game's order. A building that is left to the game has none.
+    pub fn pieces(&self) -> &[Piece] {
+        &self.pieces
+    }
+
+    /// Its entry in a chunk's `starts`.
+    pub(crate) fn write(&self, out: &mut Writer) {
+        let [x, z] = self.chunk;
+        out.compound(self.name()).string("id", self.name());
+        out.int("ChunkX", x).int("ChunkZ", z).int("references", 0);
+        out.list("Children", Tag::Compound, self.pieces.len());
+        self.pieces.iter().for_each(|piece| piece.write(out));
+        out.end();
+    }
+}
+
+impl std::fmt::Debug for Start {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} at {:?}, of {} pieces", self.name(), self.chunk, self.pieces.len())
+    }
+}
