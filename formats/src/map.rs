@@ -1,5 +1,6 @@
 //! Shaded pictures from above. North is up.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use bytemuck::{Pod, Zeroable};
@@ -95,6 +96,8 @@ pub struct Map {
     shift: u32,
     size: [usize; 2],
     spots: Vec<Spot>,
+    /// By row, the columns that marks cover and their colours. Later ones lie on top.
+    marks: BTreeMap<usize, Vec<(usize, [u8; 3])>>,
 }
 
 impl Map {
@@ -108,7 +111,13 @@ impl Map {
             [max.x.abs_diff(min.x), max.z.abs_diff(min.z)].map(|it| 16 * (u64::from(it) + 1));
         let shift = blocks[0].max(blocks[1]).div_ceil(Self::MAX_SIDE).next_power_of_two().ilog2();
         let size = blocks.map(|it| it.div_ceil(1 << shift) as usize);
-        Self { corner: min, shift, size, spots: bytemuck::zeroed_vec(size[0] * size[1]) }
+        Self {
+            corner: min,
+            shift,
+            size,
+            spots: bytemuck::zeroed_vec(size[0] * size[1]),
+            marks: BTreeMap::new(),
+        }
     }
 
     /// Draws a chunk, if it is in the picture.
@@ -128,6 +137,26 @@ impl Map {
             columns.clone().for_each(|(x, column)| {
                 self.spots[row * self.size[0] + column] = tile.0[16 * z + x]
             });
+        }
+    }
+
+    /// Puts a diamond of some colour, 9 pixels across with its black rim, on the block with this x and z.
+    /// A block outside the picture gets it at the nearest edge.
+    pub fn mark(&mut self, [x, z]: [i32; 2], colour: [u8; 3]) {
+        const RADIUS: isize = 4;
+        let pixel = |at: i32, corner: i32, size: usize| {
+            (((i64::from(at) - 16 * i64::from(corner)).max(0) >> self.shift) as usize).min(size - 1)
+        };
+        let [width, height] = self.size;
+        let (column, row) = (pixel(x, self.corner.x, width), pixel(z, self.corner.z, height));
+        for down in -RADIUS..=RADIUS {
+            let Some(row) = row.checked_add_signed(down) else { continue };
+            let half = RADIUS - down.abs();
+            let pixels = (-half..=half).filter_map(|across| {
+                let column = column.checked_add_signed(across).filter(|it| *it < width)?;
+                Some((column, if across.abs() == half { [0; 3] } else { colour }))
+            });
+            self.marks.entry(row).or_default().extend(pixels);
         }
     }
 
@@ -157,6 +186,9 @@ impl Map {
                     250 + (18 * rise / (1 << self.shift.min(16))).clamp(-70, 45),
                 ));
                 line.push(opacity);
+            }
+            for &(x, [r, g, b]) in self.marks.get(&z).into_iter().flatten() {
+                line[4 * x..][..4].copy_from_slice(&[r, g, b, u8::MAX]);
             }
             stream.write_all(&line)?;
         }

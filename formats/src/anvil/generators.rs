@@ -117,18 +117,20 @@ impl Generators {
     }
 
     /// Of a new world. They list no dimension yet.
-    pub fn new(folder: &Path, level: &mut Level, seed: i64) -> Self {
+    pub fn new(folder: &Path, level: &mut Level, seed: i64, has_structures: bool) -> Self {
         let version = level.data_version;
         if version < DIMENSION_FOLDERS {
             level.file.set(IN_LEVEL, |out| {
-                out.long("seed", seed).byte("generate_features", 1).byte("bonus_chest", 0);
+                out.long("seed", seed)
+                    .byte("generate_features", has_structures.into())
+                    .byte("bonus_chest", 0);
             });
             return Self(Vec::new());
         }
         let mut file = LevelFile::new(folder.join(FILE));
         file.set(&[], |out| {
             out.int("DataVersion", version).compound("data").long("seed", seed);
-            out.byte("generate_structures", 1).byte("bonus_chest", 0).end();
+            out.byte("generate_structures", has_structures.into()).byte("bonus_chest", 0).end();
         });
         Self(vec![(file, IN_FILE)])
     }

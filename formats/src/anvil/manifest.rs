@@ -18,6 +18,35 @@ const FORMAT: u64 = 1;
 /// world.
 const CORRECTIONS: &str = "for_game";
 
+/// What a dimension has of its data packs, beside their terrain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Features {
+    /// Nothing.
+    #[default]
+    Off,
+    /// Their features, in a world where the game generates no structures either.
+    WithoutStructures,
+    /// Their features and structures.
+    WithStructures,
+}
+
+impl Features {
+    fn is_off(&self) -> bool {
+        *self == Self::Off
+    }
+
+    /// What follows "it was made".
+    fn in_words(self) -> &'static str {
+        match self {
+            Self::Off => "without features",
+            Self::WithoutStructures => "with features but no structures",
+            Self::WithStructures => "with features and structures",
+        }
+    }
+}
+
 /// What a world is made with. A world is only resumed with the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -44,6 +73,9 @@ pub struct WorldSpec<S> {
     /// A hash of the data packs that it is made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) packs: Option<String>,
+    /// Of those packs.
+    #[serde(default, skip_serializing_if = "Features::is_off")]
+    pub features: Features,
     /// Each has a file of its own.
     #[serde(skip)]
     pub(super) dimension: DimensionName,
@@ -130,6 +162,7 @@ impl<S> WorldSpec<S> {
             edge: None,
             setup: None,
             packs: None,
+            features: Features::Off,
             dimension: DimensionName::default(),
         }
     }
@@ -204,6 +237,14 @@ impl<S: Serialize> WorldSpec<S> {
     pub(super) fn fits(&self, folder: &Path) -> Result<[bool; 2], Error> {
         let Some(any) = WorldSpec::<IgnoredAny>::read_any(folder)? else { return Ok([false; 2]) };
         let own = WorldSpec::<IgnoredAny>::read_dimension(folder, &self.dimension)?;
+        if let Some(own) = own.as_ref().filter(|it| it.packs.is_some() == self.packs.is_some())
+            && own.features != self.features
+        {
+            let [was, is] = [own.features, self.features].map(Features::in_words);
+            let why =
+                format!("this world was made {was}, not {is}; use the same, or another folder");
+            return Err(Error::refused(folder, why));
+        }
         let why = match (own.map(|it| it.packs), &self.packs) {
             (Some(Some(_)), None) => return Err(needs_packs(folder)),
             (Some(None), Some(_)) => "the built-in generator, not from data packs".into(),

@@ -33,7 +33,7 @@ pub use self::decode::{Found, LeftOut, SavedChunk};
 pub use self::encode::{Encoder, Target, add_stage, add_stage_for};
 pub use self::generators::Edge;
 pub use self::layout::{Dimension, DimensionName};
-pub use self::manifest::WorldSpec;
+pub use self::manifest::{Features, WorldSpec};
 pub use self::notes::Remembered;
 pub use self::store::AnvilStore;
 pub use self::version::GameVersion;

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::level::Level;
-use super::manifest::{damaged, read_record, recorded, write_record};
-use super::{DimensionName, Edge, Error, datapacks};
+use super::manifest::{WorldSpec, damaged, read_record, recorded, write_record};
+use super::{DimensionName, Edge, Error, Features, datapacks};
 
 pub(super) const KEY: &str = "notes";
 
@@ -60,6 +61,8 @@ pub struct Remembered {
     pub needs_game_pack: bool,
     /// The world preset, if one was chosen.
     pub preset: Option<String>,
+    /// What it has of the packs beside their terrain.
+    pub features: Features,
     /// Of a built-in world.
     pub edge: Option<Edge>,
 }
@@ -89,6 +92,8 @@ impl Remembered {
                 found.is_from_packs = true;
                 found.needs_game_pack = notes.needs_game_pack || notes.datapacks.is_none();
                 found.preset = notes.preset;
+                let spec = WorldSpec::<IgnoredAny>::read_dimension(folder, &source)?;
+                found.features = spec.map(|it| it.features).unwrap_or_default();
                 break;
             }
         }

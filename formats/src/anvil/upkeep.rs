@@ -14,7 +14,8 @@ use super::level::{LEVEL_FILE, Level};
 use super::manifest::recorded;
 use super::notes::Notes;
 use super::{
-    Access, AnvilWorld, Dimension, DimensionName, Edge, Error, PackSetup, WorldSpec, datapacks,
+    Access, AnvilWorld, Dimension, DimensionName, Edge, Error, Features, PackSetup, WorldSpec,
+    datapacks,
 };
 
 /// The sea level of a world that states none.
@@ -144,7 +145,8 @@ fn describe<S, E: From<Error>>(
         Some(level) => (level, Generators::read(folder)?),
         None => {
             let mut level = Level::new(folder, spec.game_version);
-            let mut generators = Generators::new(folder, &mut level, spec.seed);
+            let has_structures = spec.features != Features::WithoutStructures;
+            let mut generators = Generators::new(folder, &mut level, spec.seed, has_structures);
             Dimension::ALL
                 .into_iter()
                 .for_each(|it| generators.set(&mut level, &it.into(), &usual(it)));

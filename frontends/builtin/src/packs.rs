@@ -6,10 +6,11 @@ use std::sync::{Arc, OnceLock};
 use chunkboard::{ChunkPos, PipelineBuilder, Stage};
 use chunkboard_density::{Generator, Packs};
 use chunkboard_formats::anvil::{
-    Dimension, DimensionName, GameVersion, PackSetup, Remembered, WorldSpec,
+    Dimension, DimensionName, Features, GameVersion, PackSetup, Remembered, WorldSpec,
 };
+use chunkboard_structures::{Structures, open_packs};
 use chunkboard_voxel::mesh::FarCell;
-use chunkboard_voxel::{Biome, Column, Height};
+use chunkboard_voxel::{Biome, Column, Height, Light};
 use chunkboard_worldgen::{Landscape, Simd};
 use serde::{Deserialize, Serialize};
 
@@ -20,8 +21,15 @@ use crate::{Choices, Code, Error};
 pub struct PackTerrain {
     packs: Packs,
     dimension: String,
+    #[serde(default)]
+    features: Features,
+    /// The files of its structures, if it has those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    structure_packs: Option<Packs>,
     #[serde(skip)]
     compiled: OnceLock<Generator>,
+    #[serde(skip)]
+    structures: OnceLock<Structures>,
     /// Only the process that opened the packs knows where they lie.
     #[serde(skip)]
     setup: Option<Arc<PackSetup>>,
@@ -57,21 +65,35 @@ impl PackTerrain {
     /// The world's own packs and preset stand in for those that `choices` leaves out.
     pub(crate) fn choose(choices: &Choices, world: &Remembered) -> Result<Option<Self>, Error> {
         let Choices { dimension, biome_parameters, preset, .. } = choices;
+        let features = match (choices.features, choices.no_structures) {
+            (true, false) => Features::WithStructures,
+            (true, true) => Features::WithoutStructures,
+            (false, false) => world.features,
+            (false, true) => {
+                return Err(Error::invalid("leaving out structures is a choice within features"));
+            }
+        };
         let is_whole = world.is_from_packs && !world.needs_game_pack && choices.config.is_none();
         if choices.packs.is_empty() && !is_whole {
-            return match dimension.is_some() || biome_parameters.is_some() || preset.is_some() {
+            let has_choices = dimension.is_some() || biome_parameters.is_some() || preset.is_some();
+            return match has_choices || choices.features {
                 false => Ok(None),
                 true if world.is_from_packs => Err(Error::invalid(
                     "this world was made from data packs; give the game's jar again",
                 )),
+                true if !has_choices => Err(Error::invalid("features need data packs")),
                 true => Err(Error::invalid(
                     "a dimension, a preset and biome parameters need data packs",
                 )),
             };
         }
-        let mut packs = Packs::open(&choices.packs)?;
+        let has_structures = features == Features::WithStructures;
+        let open = |paths: Vec<&PathBuf>| {
+            if has_structures { open_packs(paths) } else { Packs::open(paths) }
+        };
+        let mut packs = open(choices.packs.iter().collect())?;
         if let Some(paths) = with_the_worlds(&packs, &world.packs) {
-            packs = Packs::open(paths)?;
+            packs = open(paths)?;
         }
         if choices.folder.is_some() {
             warn_of_other_packs_in_the_game(&packs, world);
@@ -82,13 +104,19 @@ impl PackTerrain {
         let dimension = dimension.as_deref().unwrap_or("overworld");
         let dimension = dimension.parse().map_or(dimension, |it: Dimension| it.name());
         let generator = Generator::new(&packs, dimension)?;
-        generator.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        let structures = has_structures.then(|| Structures::new(&packs, &generator)).transpose()?;
+        let warnings =
+            generator.warnings().iter().chain(structures.iter().flat_map(Structures::warnings));
+        warnings.for_each(|warning| tracing::warn!("{warning}"));
         Ok(Some(Self {
             packs: generator.packs().clone(),
             dimension: dimension.into(),
             setup: Some(setup(&packs, &generator, preset).into()),
             game_pack: packs.sources().iter().find(|it| it.is_game).map(|it| it.path.clone()),
             compiled: generator.into(),
+            features,
+            structure_packs: structures.as_ref().map(|it| it.packs().clone()),
+            structures: structures.map_or_else(OnceLock::new, OnceLock::from),
         }))
     }
 
@@ -101,6 +129,26 @@ impl PackTerrain {
         Ok(self.compiled.get_or_init(|| generator))
     }
 
+    pub(crate) fn features(&self) -> Features {
+        self.features
+    }
+
+    pub(crate) fn structures(&self) -> Result<Option<&Structures>, Error> {
+        let Some(packs) = &self.structure_packs else { return Ok(None) };
+        if self.structures.get().is_none() {
+            let structures = Structures::new(packs, self.generator()?)?;
+            self.structures.get_or_init(|| structures);
+        }
+        Ok(self.structures.get())
+    }
+
+    /// Of all the files that it is made from. Features change it, so that a release which knows none does
+    /// not extend such a world without them.
+    fn hash(&self) -> Result<u128, Error> {
+        let structures = self.structures()?.map_or(0, Structures::hash);
+        Ok(self.generator()?.hash() ^ structures ^ u128::from(self.features != Features::Off))
+    }
+
     /// Which of the paths that were given is the game's own pack, which no world holds a copy of.
     pub(crate) fn game_pack(&self) -> Option<&Path> {
         self.game_pack.as_deref()
@@ -110,13 +158,14 @@ impl PackTerrain {
         dimension_name(&self.dimension)
     }
 
-    pub(crate) fn tuned(&self, simd: Simd) -> Result<Generator, Error> {
-        let generator = self.generator()?.clone();
-        Ok(if simd == Simd::Off { generator.without_simd() } else { generator })
-    }
-
-    pub(crate) fn landscape(&self, simd: Simd) -> Result<impl Landscape + use<>, Error> {
-        self.tuned(simd).map(Land)
+    pub(crate) fn landscape(&self, simd: Simd) -> Result<Land, Error> {
+        let (mut terrain, mut structures) =
+            (self.generator()?.clone(), self.structures()?.cloned());
+        if simd == Simd::Off {
+            (terrain, structures) =
+                (terrain.without_simd(), structures.map(Structures::without_simd));
+        }
+        Ok(Land { terrain, structures, has_features: self.features != Features::Off })
     }
 
     /// What a saved world records of it.
@@ -129,12 +178,13 @@ impl PackTerrain {
 
     pub(crate) fn spec_with<S>(&self, seed: i64, settings: S) -> Result<WorldSpec<S>, Error> {
         let (generator, dimension) = (self.generator()?, self.dimension()?);
-        let spec = WorldSpec::new(seed, generator.height(), settings);
+        let mut spec = WorldSpec::new(seed, generator.height(), settings);
+        spec.features = self.features;
         match (&self.setup, dimension.known()) {
             (Some(setup), _) => {
-                Ok(spec.with_pack_setup(dimension, generator.hash(), (**setup).clone()))
+                Ok(spec.with_pack_setup(dimension, self.hash()?, (**setup).clone()))
             }
-            (None, Some(known)) => Ok(spec.with_packs(known, generator.hash())),
+            (None, Some(known)) => Ok(spec.with_packs(known, self.hash()?)),
             (None, None) => Err(Error::invalid(format_args!(
                 "{dimension} can only be saved by the process that opened its packs"
             ))),
@@ -214,30 +264,47 @@ fn warn_of_other_packs_in_the_game(packs: &Packs, world: &Remembered) {
     }
 }
 
-struct Land(Generator);
+/// What declares a dimension's stages.
+pub(crate) struct Land {
+    terrain: Generator,
+    structures: Option<Structures>,
+    has_features: bool,
+}
+
+impl Land {
+    pub fn add_light(&self, pipeline: &mut PipelineBuilder, blocks: Stage<Column>) -> Stage<Light> {
+        match self.has_features {
+            true => self.terrain.add_light_with_shapes(pipeline, blocks),
+            false => self.terrain.add_light(pipeline, blocks),
+        }
+    }
+}
 
 impl Landscape for Land {
     fn height(&self) -> Height {
-        self.0.height()
+        self.terrain.height()
     }
 
     fn sea_level(&self) -> i32 {
-        self.0.sea_level()
+        self.terrain.sea_level()
     }
 
     fn has_sky(&self) -> bool {
-        self.0.has_sky()
+        self.terrain.has_sky()
     }
 
     fn has_ceiling(&self) -> bool {
-        self.0.has_ceiling()
+        self.terrain.has_ceiling()
     }
 
     fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stage<Column> {
-        self.0.add_stages(pipeline).carvers
+        match &self.structures {
+            Some(structures) => structures.add_stages(pipeline).terrain.carvers,
+            None => self.terrain.add_stages(pipeline).carvers,
+        }
     }
 
     fn survey(&self, seed: i64, level: u32, tile: ChunkPos) -> [[(FarCell, Biome); 16]; 16] {
-        self.0.survey(seed, level, tile)
+        self.terrain.survey(seed, level, tile)
     }
 }

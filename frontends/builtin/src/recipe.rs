@@ -27,6 +27,10 @@ pub struct Choices {
     pub preset: Option<String>,
     /// For the packs: the game's report of them.
     pub biome_parameters: Option<PathBuf>,
+    /// Whether to make more of the packs than their terrain. A world that has them keeps them.
+    pub features: bool,
+    /// With `features`: as the game's `generate-structures=false`.
+    pub no_structures: bool,
     /// Of saved worlds.
     pub game_version: Option<String>,
     /// What the game generates past a saved built-in world.

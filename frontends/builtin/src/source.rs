@@ -3,9 +3,12 @@
 use std::path::Path;
 
 use chunkboard::{PipelineBuilder, Stage};
-use chunkboard_formats::anvil::{Access, AnvilWorld, DimensionName, Edge, Target, WorldSpec};
+use chunkboard_formats::anvil::{
+    Access, AnvilWorld, DimensionName, Edge, Features, Target, WorldSpec,
+};
+use chunkboard_structures::Structures;
 use chunkboard_voxel::{Column, Light, Release};
-use chunkboard_worldgen::{Generator, GeneratorBuilder, Settings, Simd};
+use chunkboard_worldgen::{Generator, GeneratorBuilder, Landscape, Settings, Simd};
 
 use crate::{Code, Error, PackTerrain, Recipe};
 
@@ -15,6 +18,7 @@ use crate::{Code, Error, PackTerrain, Recipe};
 pub struct Source {
     generator: Generator,
     packs: Option<PackTerrain>,
+    structures: Option<Structures>,
     simd: Simd,
     dimension: DimensionName,
     has_ceiling: bool,
@@ -38,6 +42,7 @@ impl Source {
         let mut source = Self {
             generator,
             packs: recipe.packs.clone(),
+            structures: None,
             simd: recipe.simd,
             dimension: DimensionName::default(),
             has_ceiling: false,
@@ -48,6 +53,7 @@ impl Source {
             None => source.target.is_blended = recipe.is_blended(),
             Some(packs) => {
                 let terrain = packs.generator()?;
+                source.structures = packs.structures()?.cloned();
                 source.dimension = packs.dimension()?;
                 source.has_ceiling = terrain.has_ceiling();
                 source.target.height = terrain.height();
@@ -75,6 +81,11 @@ impl Source {
         &self.generator
     }
 
+    /// What finds the structures of its data packs, if it has those.
+    pub fn structures(&self) -> Option<&Structures> {
+        self.structures.as_ref()
+    }
+
     /// Which dimension of the game it is.
     pub fn dimension(&self) -> &DimensionName {
         &self.dimension
@@ -98,9 +109,10 @@ impl Source {
 
     /// What it leaves out that a user might expect.
     pub fn caveat(&self) -> Option<&'static str> {
-        self.packs.as_ref().and(Some(
-            "Terrain only: the packs' features and structures, such as trees, ores and villages, are not made.",
-        ))
+        self.packs.as_ref().map(|packs| match packs.features() {
+            Features::WithStructures => "The ground is shaped for the packs' structures, but their blocks are not placed, and features such as trees and ores are not made.",
+            _ => "Terrain only: the packs' features and structures, such as trees, ores and villages, are not made.",
+        })
     }
 
     /// The most tiles on a side that can be [surveyed](Generator::survey) in a few seconds.
@@ -117,9 +129,9 @@ impl Source {
             let stages = self.generator.add_stages(pipeline);
             return Ok(Finished { blocks: stages.merge, light: stages.light });
         };
-        let terrain = packs.tuned(self.simd)?;
-        let blocks = terrain.add_stages(pipeline).carvers;
-        Ok(Finished { blocks, light: terrain.add_light(pipeline, blocks) })
+        let land = packs.landscape(self.simd)?;
+        let blocks = land.add_stages(pipeline);
+        Ok(Finished { blocks, light: land.add_light(pipeline, blocks) })
     }
 
     /// Refuses a release of the game that lacks a block or biome of this world, by its name.

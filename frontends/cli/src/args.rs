@@ -31,6 +31,8 @@ pub enum Command {
     Mesh(Box<Mesh>),
     /// Draw a large area at once, from samples of its ground
     Preview(Box<Preview>),
+    /// List the structures that data packs start in an area, without generating it
+    Locate(Box<Locate>),
     /// Write a commented settings file for --config
     Init {
         /// It must not exist yet
@@ -108,6 +110,12 @@ pub struct World {
     /// For the packs: the folder that the game's --reports wrote, or a file of its biome parameters
     #[arg(long, value_name = "PATH")]
     pub biome_parameters: Option<PathBuf>,
+    /// Lay out the packs' structures, and shape the ground for them; a preview marks them [default: as the saved world was made]
+    #[arg(long)]
+    pub features: bool,
+    /// With --features: as the game's generate-structures=false
+    #[arg(long, requires = "features")]
+    pub no_structures: bool,
 }
 
 #[derive(clap::Args)]
@@ -147,6 +155,18 @@ pub struct Preview {
     /// The picture to write
     #[arg(long, visible_alias = "out", value_name = "FILE.png", default_value = "preview.png")]
     pub map: PathBuf,
+    /// Mark only this structure, or those whose names begin with this word; may be repeated
+    #[arg(long, value_name = "NAME", requires = "features", conflicts_with = "no_structures")]
+    pub structure: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Locate {
+    #[command(flatten)]
+    pub world: World,
+    /// Only this structure, or those whose names begin with this word, such as village; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub structure: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -259,6 +279,7 @@ impl World {
             (self.dimension.is_some(), "--dimension"),
             (self.preset.is_some(), "--preset"),
             (self.biome_parameters.is_some(), "--biome-parameters"),
+            (self.features, "--features"),
         ];
         let has_packs =
             !self.pack.is_empty() || choices.folder.as_ref().is_some_and(|it| it.exists());
@@ -270,6 +291,8 @@ impl World {
         choices.dimension.clone_from(&self.dimension);
         choices.preset.clone_from(&self.preset);
         choices.biome_parameters.clone_from(&self.biome_parameters);
+        choices.features |= self.features;
+        choices.no_structures = self.no_structures;
         let mut recipe = Recipe::choose(&choices)?;
         Ok((self.seed.or(recipe.settings.seed.take()).unwrap_or(0), recipe))
     }

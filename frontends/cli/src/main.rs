@@ -2,6 +2,7 @@
 
 mod args;
 mod generate;
+mod locate;
 mod mesh;
 mod output;
 mod preview;
@@ -72,6 +73,7 @@ fn main() -> ExitCode {
         Command::Mesh(options) => mesh::run(&options, args.json),
         Command::Init { file } => init(&file, args.json),
         Command::Preview(options) => preview::run(&options, args.json),
+        Command::Locate(options) => locate::run(&options, args.json),
         Command::Digest { saved } => saved::inspect(&saved, None, args.json),
         Command::Map { saved, map } => saved::inspect(&saved, Some(&map), args.json),
     };

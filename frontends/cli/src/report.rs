@@ -58,6 +58,10 @@ impl Totals {
         self.map.iter_mut().for_each(|(map, _)| map.add(pos, &summary.tile));
     }
 
+    pub fn mark(&mut self, block: [i32; 2], colour: [u8; 3]) {
+        self.map.iter_mut().for_each(|(map, _)| map.mark(block, colour));
+    }
+
     pub fn write_map(&self) -> anyhow::Result<()> {
         let Some((map, path)) = &self.map else { return Ok(()) };
         replace(path, |out| map.write_png(out))

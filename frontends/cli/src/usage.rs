@@ -14,16 +14,23 @@ pub fn load_average() -> Option<f64> {
 
 /// Of this process and its workers.
 pub fn cpu_seconds(stats: &Stats) -> f64 {
-    let workers = stats.workers.iter().map(|it| it.cpu_seconds).sum();
-    #[cfg(unix)]
-    {
-        let own = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
-        own.tv_sec as f64
-            + own.tv_nsec as f64 / 1e9
-            + if stats.settings.transport == "threads" { 0.0 } else { workers }
+    let workers: f64 = stats.workers.iter().map(|it| it.cpu_seconds).sum();
+    match own_cpu_seconds() {
+        Some(own) if stats.settings.transport == "threads" => own,
+        own => own.unwrap_or(0.0) + workers,
     }
-    #[cfg(not(unix))]
-    workers
+}
+
+/// Of all the threads of this process.
+#[cfg(unix)]
+pub fn own_cpu_seconds() -> Option<f64> {
+    let own = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+    Some(own.tv_sec as f64 + own.tv_nsec as f64 / 1e9)
+}
+
+#[cfg(not(unix))]
+pub fn own_cpu_seconds() -> Option<f64> {
+    None
 }
 
 /// Of the threads that more workers would not relieve: the drain loop, the keeper and the writers.

@@ -10,4 +10,5 @@ mod real_worlds;
 mod saving;
 #[cfg(target_os = "linux")]
 mod signals;
+mod structures;
 mod upgrades;

@@ -35,6 +35,9 @@ fn is_gone(pid: u32) -> bool {
 fn killing_workers_changes_only_the_deaths_and_reruns() {
     killing_workers(&Shell::new(), "generate --radius 14");
     killing_workers(&with_pack(), "generate --radius 10 --pack isles");
+    let (shell, hamlets) = (with_pack(), "--radius 12 --pack isles --seed 7");
+    assert_ne!(shell.run(&format!("locate {hamlets}"))["structures"], serde_json::json!([]));
+    killing_workers(&shell, &format!("generate {hamlets} --features"));
 }
 
 fn killing_workers(shell: &Shell, args: &str) {
