@@ -64,7 +64,8 @@ fn the_hash_is_of_meaning_and_never_changes() {
             String::from_utf8(bytes).unwrap().replace('\n', "\r\n").replace(": 1,", ": 1.0,");
         (name.replace('/', "\\"), format!("\u{feff}{text}").into())
     };
-    assert_eq!(of_zip(example_files().into_iter().map(saved_on_windows).collect()), same);
+    let texts = example_files().into_iter().filter(|(name, _)| !name.ends_with(".nbt"));
+    assert_eq!(of_zip(texts.map(saved_on_windows).collect()), same);
     let litter = [
         one("__MACOSX/data/isles/worldgen/noise/._wide.json", "\0"),
         one("data/isles/worldgen/noise/unused.json", "{"),
