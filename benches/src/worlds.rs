@@ -71,7 +71,7 @@ fn sample(folder: &Path, count: usize, fault: &Fault) -> anyhow::Result<f64> {
     let records =
         anvil::add_stage(&mut pipeline, stages.merge, stages.light, GameVersion::default());
     let pool = Pool::builder(pipeline.build()?).priority(Priority::Normal).start()?;
-    let is_sound = |nth: usize| nth % 10 > 0;
+    let is_sound = |nth: usize| !nth.is_multiple_of(10);
     let open = |nth: usize| -> anyhow::Result<World> {
         let spec = WorldSpec::new(1, generator.height(), ());
         let files =

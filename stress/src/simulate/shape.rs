@@ -464,7 +464,7 @@ impl Shape {
                     stage.encoded(8, move |task| Ok([body.hash(task, None)?].into())),
                 ),
                 (Kind::Gift, None) if let Some(&Handle::Encoded(input)) = handles.last() => {
-                    Handle::DecodedGift(stage.handed_over_once(input, |_: &Box<[u64]>| 8))
+                    Handle::DecodedGift(stage.handed_over_once(input, |_| 8))
                 }
                 (Kind::Record, _) => Handle::Words(stage.list(3, move |task, out| {
                     out.push(body.hash(task, None)?)?;
