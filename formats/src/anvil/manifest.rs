@@ -237,7 +237,11 @@ impl<S: Serialize> WorldSpec<S> {
     pub(super) fn fits(&self, folder: &Path) -> Result<[bool; 2], Error> {
         let Some(any) = WorldSpec::<IgnoredAny>::read_any(folder)? else { return Ok([false; 2]) };
         let own = WorldSpec::<IgnoredAny>::read_dimension(folder, &self.dimension)?;
-        if let Some(own) = own.as_ref().filter(|it| it.packs.is_some() == self.packs.is_some())
+        // Whether the game generates structures is one setting for all dimensions.
+        let is_bare = |features| features == Features::WithoutStructures;
+        let other = Some(&any).filter(|any| is_bare(any.features) != is_bare(self.features));
+        let same_kind = own.as_ref().filter(|it| it.packs.is_some() == self.packs.is_some());
+        if let Some(own) = same_kind.or(other.filter(|_| own.is_none()))
             && own.features != self.features
         {
             let [was, is] = [own.features, self.features].map(Features::in_words);

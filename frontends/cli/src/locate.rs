@@ -137,7 +137,7 @@ fn describe(planner: &mut Planner, site: &Arc<Site>) -> Result<Found, Error> {
 pub fn run(options: &args::Locate, json: bool) -> anyhow::Result<()> {
     let start = Instant::now();
     let nothing = || {
-        BadInput("locate finds the structures of data packs; name them with --pack, and leave out --no-structures".into())
+        BadInput("locate finds the structures of data packs, so it needs --pack and cannot go with --no-structures".into())
     };
     if options.world.pack.is_empty() {
         return Err(nothing().into());
@@ -174,6 +174,9 @@ pub fn run(options: &args::Locate, json: bool) -> anyhow::Result<()> {
             "{id:width$}  at {x} {y} {z}, in chunk {chunk_x},{chunk_z}; {pieces}"
         ))?;
     }
-    say!("Seed {seed}: {} structures start in {area}.", HumanCount(structures.len() as u64));
+    say!(
+        "Structures that start in the chunks {area}, for seed {seed}: {}.",
+        HumanCount(structures.len() as u64)
+    );
     Ok(())
 }

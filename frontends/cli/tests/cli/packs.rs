@@ -56,17 +56,17 @@ fn a_world_is_resumed_in_each_dimension_and_with_no_other_packs() {
 #[test]
 fn a_pack_that_comes_with_a_later_dimension_gets_a_warning() {
     let shell = with_pack();
-    let warns = |dimension: &str| {
-        let args = format!("generate --pack isles --dimension {dimension} --radius 0 --out w");
+    let warns = |dimension: &str, out: &str| {
+        let args = format!("generate --pack isles --dimension {dimension} --radius 0 --out {out}");
         let output = command(shell.0.path(), &args).output().unwrap();
         assert!(output.status.success());
         String::from_utf8_lossy(&output.stderr).contains("is new to this world")
     };
     #[cfg(unix)]
     std::os::unix::fs::symlink("nowhere", shell.path("isles/dangling")).unwrap();
-    assert!(!warns("overworld") && !warns("the_nether"));
+    assert!(!warns("overworld", "v") && !warns("overworld", "w") && !warns("the_end", "v"));
     std::fs::write(shell.path("isles/notes.txt"), "another version").unwrap();
-    assert!(warns("the_end"));
+    assert!(warns("the_end", "w"));
 }
 
 #[test]

@@ -78,6 +78,8 @@ fn a_saved_world_keeps_its_choice_of_features() {
     shell.fails(&format!("generate {area} --features --out plain"), 2, "made without features");
 
     shell.run(&format!("generate {area} --features --no-structures --out bare"));
+    let end = "generate --pack isles --dimension the_end --radius 0";
+    shell.fails(&format!("{end} --features --no-structures --out w"), 2, "and structures, not");
     for (world, has_structures) in [("w", 1), ("plain", 1), ("bare", 0)] {
         let file = std::fs::File::open(
             shell.path(&format!("{world}/data/minecraft/world_gen_settings.dat")),
