@@ -101,6 +101,11 @@ fn admission_does_not_wait_for_ever_for_outputs_that_resist_packing() {
 }
 
 #[test]
+fn an_area_fails_with_the_edit_that_it_waits_for_though_that_displaces_its_other_chunks() {
+    assert_eq!(passes("simulate --replay 341589820854801717")("programs"), 1);
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

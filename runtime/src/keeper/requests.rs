@@ -258,9 +258,12 @@ impl Requests {
             }
             self.send(table, delivery, id, (place, band), Verdict::Failed(failure));
         } else if let Some(scan) = &mut open.scan
-            && let Some(part) = scan.peek(area.count() as usize).filter(|_| open.singles.is_empty())
+            && let Some(part) = scan.peek(area.count() as usize)
+            && (part == area || open.singles.is_empty())
         {
             scan.advance(part);
+            // They are admitted from the end, and after those that were displaced meanwhile.
+            open.singles.reverse();
             open.singles.extend(part.positions());
             open.singles.reverse();
         }
