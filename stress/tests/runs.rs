@@ -88,6 +88,7 @@ fn a_viewed_gift_that_a_request_took_is_given_again_after_an_unload() {
 #[test]
 fn a_save_ends_while_edits_keep_outdating_immediate_chunks() {
     assert_eq!(passes("simulate --replay 14300871177081473312")("programs"), 1);
+    assert_eq!(passes("simulate --replay 17126710689422856305")("programs"), 1);
 }
 
 #[test]

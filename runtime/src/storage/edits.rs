@@ -122,6 +122,11 @@ impl Edits {
         self.lines.get(&stage).and_then(|it| it.get(&order(pos))).map_or(Haste::None, |it| it.haste)
     }
 
+    /// The number of a place's first edit that is not in force.
+    pub fn first_at(&self, (stage, pos): Place) -> Option<u64> {
+        Some(self.lines.get(&stage)?.get(&order(pos))?.first)
+    }
+
     pub fn push(&mut self, edit: AcceptedEdit, haste: Haste, now: Duration) {
         self.latest += 1;
         self.burst = Some((self.burst.map_or(now, |burst| burst.0), now));

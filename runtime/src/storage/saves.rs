@@ -100,6 +100,11 @@ impl Saves {
         self.current.is_some() || self.next.is_some()
     }
 
+    /// The number of the last edit that the barrier which is being served must save.
+    pub fn last_edit(&self) -> Option<u64> {
+        self.current.as_ref().map(|barrier| barrier.after_edits)
+    }
+
     /// Whether a barrier waits for chunks to be saved.
     pub fn is_awaited(&self) -> bool {
         self.current.as_ref().is_some_and(|barrier| barrier.started.is_some())

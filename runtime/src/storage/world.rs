@@ -23,7 +23,7 @@ use crate::channel::recipient::Epoch;
 use crate::channel::shared::Shared;
 use crate::channel::store_cell::StoreCell;
 use crate::policy::cone::Cones;
-use crate::storage::asks::{Asked, Asks, Purpose};
+use crate::storage::asks::{Asks, Purpose};
 use crate::storage::edits::{BURST, Edits, Haste};
 use crate::storage::job::{Job, ToSave, Work};
 use crate::storage::loads::Loads;
@@ -37,7 +37,7 @@ use crate::types::probe;
 /// How often dirty chunks are checked for having left every view. Storage's requests become
 /// immediate when none has been answered for this long.
 const ROUND: Duration = Duration::from_millis(200);
-/// How long an awaited save goes without one of its chunks before every edit waits for that.
+/// How long an awaited save goes without one of its chunks before all later edits wait for that.
 const LONGEST_STARVING: Duration = Duration::from_secs(1);
 /// Unsaved edits are all saved from the first fraction of the budget. From the second, only awaited
 /// ones are started; from the third, callers wait. Each holds only for a world that has more than an
@@ -495,14 +495,16 @@ impl WorldStorage {
     /// The places whose edits would keep a save from ever ending. They wait until its chunks have been
     /// made once, but not for the store.
     fn starving_a_save(&self, now: Duration) -> FxHashSet<Place> {
-        let is_awaited = self.saves.is_awaited() && !probe::planted("edits-starve-save");
-        let is_overdue = |asked: &Asked| {
-            matches!(asked.purpose, Purpose::Save(_)) && now >= asked.since + LONGEST_STARVING
+        let Some(last) = self.saves.last_edit().filter(|_| !probe::planted("edits-starve-save"))
+        else {
+            return FxHashSet::default();
         };
         // Edits anywhere may keep the workers busy, with immediate chunks that they outdate each time.
-        if is_awaited && self.loads.calls == 0 && self.asks.open().any(is_overdue) {
-            return self.results.0.iter().map(|it| it.0).collect();
+        if self.loads.calls == 0 && self.asks.open().any(|it| now >= it.since + LONGEST_STARVING) {
+            let places = self.results.0.iter().map(|it| it.0);
+            return places.filter(|&place| self.edits.first_at(place) > Some(last)).collect();
         }
+        let is_awaited = self.saves.is_awaited();
         let starved = self.asks.open().filter(|asked| is_awaited && asked.is_starved_by_edits());
         starved.flat_map(|asked| self.edits.beneath(asked.place)).collect()
     }
