@@ -107,6 +107,11 @@ fn an_area_fails_with_the_edit_that_it_waits_for_though_that_displaces_its_other
 }
 
 #[test]
+fn immediate_work_waits_for_gifts_that_are_being_decoded_to_give_their_room_back() {
+    assert_eq!(passes("simulate --replay 2975892256084710402")("programs"), 1);
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

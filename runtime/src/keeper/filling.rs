@@ -79,7 +79,7 @@ impl Keeper {
     /// Whether something that holds room will give it back by itself.
     fn is_moving(&self) -> bool {
         let Admission { table, stores, .. } = &self.admission;
-        stores.threads.editing > 0
+        stores.threads.holding > 0
             || !table.orphans.is_empty()
             || table.tasks.unfinished_in(Band::Immediate) > 0
             || table.tasks.unfinished.len() > 0 && !self.pace.paused

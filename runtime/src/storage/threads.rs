@@ -113,7 +113,8 @@ pub struct Threads {
     has_threads: bool,
     /// Jobs whose outcomes have not been taken, and the edits among those.
     pub outstanding: usize,
-    pub editing: usize,
+    /// Those of them that may hold a chunk on the board.
+    pub holding: usize,
 }
 
 impl Threads {
@@ -128,14 +129,14 @@ impl Threads {
             is_stopping: false,
         });
         let queues = Arc::new(JobQueues { shared, state, filled: Condvar::new() });
-        Self { queues, has_threads, outstanding: 0, editing: 0 }
+        Self { queues, has_threads, outstanding: 0, holding: 0 }
     }
 
     /// Follow with [`wake`](Self::wake).
     pub fn submit(&mut self, job: Job, is_urgent: bool) {
         let kind = if is_urgent { kind_of(&job).urgent() } else { kind_of(&job) };
         self.outstanding += 1;
-        self.editing += usize::from(matches!(job.work, Work::Edit(..)));
+        self.holding += usize::from(matches!(job.work, Work::Edit(..) | Work::Host(..)));
         lock(&self.queues.state).turns.push(job.epoch, kind, job);
     }
 
@@ -188,7 +189,10 @@ impl Threads {
         }
         let outcomes = std::mem::take(&mut lock(&self.queues.state).outcomes);
         self.outstanding -= outcomes.len();
-        self.editing -= outcomes.iter().filter(|(_, it)| matches!(it, Outcome::Edited(..))).count();
+        self.holding -= outcomes
+            .iter()
+            .filter(|(_, it)| matches!(it, Outcome::Edited(..) | Outcome::Hosted(..)))
+            .count();
         outcomes
     }
 }
