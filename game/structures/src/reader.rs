@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use chunkboard_density::Generator;
 use chunkboard_density::ground::Ground;
+use chunkboard_features::internal as features;
 use chunkboard_pack::{At, Library, Member, Registry, Result};
 use chunkboard_voxel::Biome;
 use rustc_hash::FxHashMap;
@@ -16,7 +17,8 @@ fn is_built_in(biome: &str) -> bool {
 }
 
 pub(crate) struct Reader<'a> {
-    pub library: Library<'a>,
+    /// It has the library, and reads tags of blocks, processors and the features of pools.
+    pub features: features::Reader<'a>,
     pub world: World,
     pub templates: Templates,
     biome_tags: Registry,
@@ -24,25 +26,25 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(library: Library<'a>, generator: &Generator, ground: &Ground) -> Self {
-        Self {
-            library,
+    pub fn new(library: Library<'a>, generator: &Generator, ground: &Ground) -> Result<Self> {
+        Ok(Self {
+            features: features::reader(library, generator)?,
             world: World::of(generator, ground),
             templates: Templates::default(),
             biome_tags: Registry::new("worldgen/biome", is_built_in),
             biome_numbers: generator.biomes().map(|(name, _)| name.into()).zip(0..).collect(),
-        }
+        })
     }
 
     /// From a name, a list or a tag.
     pub fn biomes(&mut self, at: At<'_>) -> Result<Biomes> {
-        let members = self.biome_tags.set(&mut self.library, at)?;
+        let members = self.biome_tags.set(&mut self.features.library, at)?;
         self.among(members)
     }
 
     /// From a tag that the game's code names, for the structure at `from`.
     pub fn biomes_in_tag(&mut self, name: &str, from: At<'_>) -> Result<Biomes> {
-        let members = self.biome_tags.tagged(&mut self.library, name, from)?;
+        let members = self.biome_tags.tagged(&mut self.features.library, name, from)?;
         self.among(members)
     }
 
@@ -53,13 +55,13 @@ impl<'a> Reader<'a> {
             match self.biome_numbers.get(&*name) {
                 Some(&number) => biomes[number] = true,
                 None if is_built_in(&name) => {}
-                None => self.library.require("worldgen/biome", &name, member.at)?,
+                None => self.features.library.require("worldgen/biome", &name, member.at)?,
             }
         }
         Ok(Biomes(biomes))
     }
 
     pub fn template(&mut self, name: &str, from: At<'_>) -> Arc<Template> {
-        self.templates.get(&mut self.library, name, from)
+        self.templates.get(&mut self.features.library, name, from)
     }
 }

@@ -7,31 +7,25 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use chunkboard_density::ground::Ground;
 use chunkboard_density::{Generator, PackError, Packs};
+use chunkboard_features::internal as features;
 use chunkboard_pack::Library;
 
 use crate::cache::Cache;
 use crate::catalogue::Catalogue;
 use crate::planner::Shared;
 use crate::reader::Reader;
-use crate::{Planner, jigsaw, placement, structure, template};
+use crate::{Planner, jigsaw, placement, structure};
 
-/// Those under `data/<namespace>/` that structures need, beside the terrain's.
-const FOLDERS: [&str; 7] = [
-    jigsaw::FEATURES,
-    jigsaw::POOLS,
-    jigsaw::PROCESSORS,
-    placement::FOLDER,
-    structure::FOLDER,
-    template::FOLDER,
-    "tags/worldgen/structure_set",
-];
+/// Those under `data/<namespace>/` that structures need, beside the terrain's and the features'.
+const FOLDERS: [&str; 4] =
+    [jigsaw::POOLS, placement::FOLDER, structure::FOLDER, "tags/worldgen/structure_set"];
 
-/// Like [`Packs::open`], but it also reads the files of structures.
+/// Like [`Packs::open`], but it also reads the files of structures and features.
 ///
 /// # Errors
 /// The same.
 pub fn open_packs(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Packs, PackError> {
-    Packs::open_with(paths, &FOLDERS)
+    Packs::open_with(paths, &[&FOLDERS[..], &features::FOLDERS].concat())
 }
 
 struct Files {
@@ -57,7 +51,7 @@ impl Structures {
     /// For the first thing that is wrong in a set, structure, pool or template of that dimension.
     pub fn new(packs: &Packs, terrain: &Generator) -> Result<Self, PackError> {
         let ground = Ground::new(terrain)?;
-        let reader = Reader::new(Library::new(packs.stack()), terrain, &ground);
+        let reader = Reader::new(Library::new(packs.stack()), terrain, &ground)?;
         // Packs with no sources are the files that an earlier call has checked and kept.
         let checks = !packs.sources().is_empty();
         let (catalogue, library) = Catalogue::read(reader, &terrain.dimension().name, checks)?;

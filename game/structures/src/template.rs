@@ -3,28 +3,24 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use chunkboard_features::Pos;
+use chunkboard_features::internal::template::{self, Pose, Processor, Settings};
 use chunkboard_pack::random::Fork;
-use chunkboard_pack::{At, Blob, Error, Library, Result, full_name};
+use chunkboard_pack::{At, Error, Library, Result, full_name};
 use chunkboard_voxel::nbt::{Value, Writer};
-use chunkboard_voxel::structure_file::{self, StructureFile};
+use chunkboard_voxel::structure_file::StructureFile;
 use chunkboard_voxel::{Axis, Direction, Mirror, Rotation, property};
 
 use crate::Bounds;
-use crate::bounds::{minus, plus};
+use crate::bounds::minus;
 use crate::name::Name;
+use crate::placing::Placing;
 
-pub(crate) const FOLDER: &str = "structure";
-/// In blocks. A structure block saves up to 48.
-const MAX_SIDE: i32 = 512;
 /// Of one template, in all its palettes together.
 const MAX_JIGSAWS: usize = 4096;
-const MAX_PALETTES: usize = 64;
-const MAX_UNPACKED: u64 = 32 << 20;
 /// Of all that a dimension uses. The game's overworld has about 30 MiB.
 const MAX_UNPACKED_IN_ALL: usize = 512 << 20;
 const MAX_JIGSAWS_IN_ALL: usize = 500_000;
-/// A pool of the game's own pack names this, and the pack lacks it.
-const NEVER_SHIPPED: &str = "minecraft:ancient_city/walls/intact_horizontal_wall_stairs_5";
 
 /// A block at which another piece may be attached.
 pub(crate) struct Jigsaw {
@@ -93,48 +89,26 @@ struct Outline {
 }
 
 impl Outline {
-    fn read(blob: &Blob) -> Result<Self> {
-        let broken = |cause: structure_file::Error| {
-            Error::unsupported(&blob.origin, format_args!("the template {cause}"))
-        };
-        let over = |what: &str| {
-            Error::unsupported(
-                &blob.origin,
-                format_args!("the template is over the limit of {what}"),
-            )
-        };
-        let nbt = structure_file::unpack(&blob.bytes, MAX_UNPACKED).map_err(broken)?;
-        let file = StructureFile::read(&nbt).map_err(broken)?;
-        let size = file.size().filter(|size| size.iter().all(|it| *it >= 0));
-        let size = size.ok_or_else(|| broken(structure_file::Error::lacking("a size")))?;
-        if size.iter().any(|it| *it > MAX_SIDE) {
-            return Err(over("512 blocks on a side"));
-        }
-        if file.palettes().len() > MAX_PALETTES {
-            return Err(over("64 palettes"));
-        }
-        let with_data = file.blocks().into_iter().flatten().filter_map(|block| {
-            Some((block.at.unwrap_or_default(), block.state.unwrap_or(0), block.data?))
-        });
-        let mut jigsaws: Vec<Vec<Jigsaw>> = file.palettes().iter().map(|_| Vec::new()).collect();
-        let (mut sides_by_state, mut count) = (BTreeMap::new(), 0);
-        for (at, state, data) in with_data {
-            let sides = sides_by_state.entry(state).or_insert_with(|| jigsaw_sides(&file, state));
+    fn read(template: &template::Template) -> Result<Self> {
+        let mut jigsaws: Vec<Vec<Jigsaw>> = Vec::new();
+        let mut sides_by_state = BTreeMap::new();
+        let mut count = 0;
+        let survey = template.survey(|file, at, state, data| {
+            jigsaws.resize_with(file.palettes().len(), Vec::new);
+            let sides = sides_by_state.entry(state).or_insert_with(|| jigsaw_sides(file, state));
             for &(palette, sides) in &*sides {
-                if at.iter().any(|it| it.unsigned_abs() > MAX_SIDE as u32) {
-                    return Err(over("512 blocks on a side"));
-                }
                 count += 1;
                 if count > MAX_JIGSAWS {
-                    return Err(over("4,096 jigsaws"));
+                    return Err(template.over("4,096 jigsaws"));
                 }
                 jigsaws[palette].push(Jigsaw::read(at, sides, data));
             }
-        }
+            Ok(())
+        })?;
         for of_palette in &mut jigsaws {
             of_palette.sort_by_key(|&Jigsaw { at: [x, y, z], .. }| (y, x, z));
         }
-        Ok(Self { size, jigsaws, unpacked_bytes: nbt.len() })
+        Ok(Self { size: survey.size, jigsaws, unpacked_bytes: survey.unpacked_bytes })
     }
 }
 
@@ -148,16 +122,14 @@ fn jigsaw_sides(file: &StructureFile<'_>, entry: usize) -> Vec<(usize, [Directio
 /// A structure file. It is unpacked when it is first needed, so a worker reads only what it meets.
 pub(crate) struct Template {
     pub name: String,
-    /// As in the game, a template that no pack has is empty.
-    file: Option<Blob>,
+    pub blocks: template::Template,
     outline: OnceLock<Outline>,
 }
 
 impl Template {
     fn outline(&self) -> &Outline {
         // Files that cannot be read were refused when the packs were opened.
-        let read = || self.file.as_ref().and_then(|it| Outline::read(it).ok()).unwrap_or_default();
-        self.outline.get_or_init(read)
+        self.outline.get_or_init(|| Outline::read(&self.blocks).unwrap_or_default())
     }
 
     pub fn size(&self) -> [i32; 3] {
@@ -191,14 +163,9 @@ pub(crate) struct Templates {
 impl Templates {
     pub fn get(&mut self, library: &mut Library<'_>, name: &str, from: At<'_>) -> Arc<Template> {
         let template = self.by_name.entry(full_name(name)).or_insert_with_key(|name| {
-            let file = library.blob(FOLDER, name, "nbt").cloned();
-            if file.is_none() && name != NEVER_SHIPPED {
-                let path = name.replacen(':', "/structure/", 1);
-                let words = format!("no pack has data/{path}.nbt; as in the game, it is empty");
-                library.warn(from, words);
-            }
+            let blocks = template::Template::find(library, name, from);
             let template =
-                Arc::new(Template { name: name.clone(), file, outline: OnceLock::new() });
+                Arc::new(Template { name: name.clone(), blocks, outline: OnceLock::new() });
             self.unchecked.push(template.clone());
             template
         });
@@ -210,18 +177,18 @@ impl Templates {
     pub fn check(&mut self) -> Result<Vec<(Name, String)>> {
         let mut pools = Vec::new();
         for template in self.unchecked.drain(..) {
-            let Some(file) = &template.file else { continue };
-            let outline = Outline::read(file)?;
+            let Some(file) = template.blocks.origin() else { continue };
+            let outline = Outline::read(&template.blocks)?;
             let mut named: Vec<_> = outline.jigsaws.iter().flatten().map(|it| &it.pool).collect();
             self.jigsaws += named.len();
             self.unpacked_bytes += outline.unpacked_bytes;
             if self.unpacked_bytes > MAX_UNPACKED_IN_ALL || self.jigsaws > MAX_JIGSAWS_IN_ALL {
                 let cause = "with it, the templates in use are over the limit of 512 MiB unpacked, or of 500,000 jigsaws";
-                return Err(Error::unsupported(&file.origin, cause));
+                return Err(Error::unsupported(file, cause));
             }
             named.sort_unstable_by_key(|it| it.as_str());
             named.dedup();
-            pools.extend(named.into_iter().map(|it| (it.clone(), file.origin.clone())));
+            pools.extend(named.into_iter().map(|it| (it.clone(), file.to_owned())));
             template.outline.get_or_init(|| outline);
         }
         Ok(pools)
@@ -244,11 +211,44 @@ impl Stamp {
         Self { template: template.clone(), position, rotation, mirror: Mirror::None, pivot: [0; 2] }
     }
 
+    fn pose(&self) -> Pose {
+        let Self { rotation, mirror, pivot, .. } = *self;
+        Pose { position: self.position.into(), rotation, mirror, pivot }
+    }
+
     pub fn bounds(&self) -> Bounds {
-        let pivot = [self.pivot[0], 0, self.pivot[1]];
-        let turned = |at| plus(pivot, self.rotation.apply(minus(self.mirror.apply(at), pivot)));
-        let Bounds { min, max } = self.template.bounds();
-        Bounds::between(turned(min), turned(max)).moved(self.position)
+        self.pose().bounds(self.template.bounds())
+    }
+
+    /// Where a block of the template comes to lie.
+    pub fn locate(&self, within: impl Into<Pos>) -> Pos {
+        self.pose().locate(within.into())
+    }
+
+    /// Places what lies within the clip, as the game does for pieces that are not from pools. Then it
+    /// calls `on_marker` with the text and the place of each data marker there, and last it replaces
+    /// the jigsaws with their final states.
+    pub fn place(
+        &self,
+        placing: &mut Placing<'_, '_>,
+        processors: &[&dyn Processor],
+        ignores_waterlogging: bool,
+        mut on_marker: impl FnMut(&mut Placing<'_, '_>, &str, Pos),
+    ) {
+        let settings = Settings {
+            processors,
+            ignores_waterlogging,
+            ..Settings::new(placing.clip, placing.reference)
+        };
+        let blocks = &self.template.blocks;
+        if blocks.place(placing.level, placing.random, self.pose(), &settings) {
+            for (at, text) in blocks.markers(self.pose(), settings.clip) {
+                on_marker(placing, &text, at);
+            }
+            for (at, state) in blocks.final_states(self.pose(), settings.clip) {
+                placing.level.set(at, state);
+            }
+        }
     }
 
     pub fn write_position<'a>(&self, out: &'a mut Writer) -> &'a mut Writer {

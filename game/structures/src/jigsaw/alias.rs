@@ -143,7 +143,10 @@ fn name(pools: &mut PoolsReader, alias: At<'_>, given: &mut FxHashSet<Name>) -> 
 fn target(reader: &mut Reader<'_>, pools: &mut PoolsReader, at: At<'_>) -> Result<Name> {
     let name = Name::read(at)?;
     if !pools.wish(reader, &name) {
-        reader.library.warn(at, "no pack has this pool; as in the game, nothing comes from it");
+        reader
+            .features
+            .library
+            .warn(at, "no pack has this pool; as in the game, nothing comes from it");
     }
     Ok(name)
 }

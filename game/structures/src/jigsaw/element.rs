@@ -3,20 +3,23 @@
 use std::cmp::Reverse;
 use std::sync::{Arc, LazyLock};
 
+use chunkboard_features::Footprint;
+use chunkboard_features::internal::Placed;
+use chunkboard_features::internal::template::Pose;
 use chunkboard_pack::random::Legacy;
 use chunkboard_pack::{At, Result};
 use chunkboard_voxel::nbt::{Tag, Writer};
 use chunkboard_voxel::{Direction, Rotation};
 
+use super::single::Single;
 use crate::Bounds;
 use crate::name::{Name, one_of};
+use crate::placing::Placing;
 use crate::random::Draws;
 use crate::reader::Reader;
 use crate::tags::Tags;
-use crate::template::{Jigsaw, Template};
+use crate::template::Jigsaw;
 
-pub(crate) const PROCESSORS: &str = "worldgen/processor_list";
-pub(crate) const FEATURES: &str = "worldgen/placed_feature";
 const TYPES: &str = "single_pool_element legacy_single_pool_element list_pool_element \
     feature_pool_element empty_pool_element";
 /// Of one element, with those of the lists within it.
@@ -39,10 +42,10 @@ static UNDER_A_FEATURE: LazyLock<[Jigsaw; 1]> = LazyLock::new(|| {
 });
 
 enum Content {
-    Template(Arc<Template>),
+    Single(Single),
     /// All at the same place. Only the first one's jigsaws count.
     List(Vec<Element>),
-    Feature,
+    Feature(Arc<Placed>),
     Empty,
 }
 
@@ -56,11 +59,6 @@ pub(crate) struct Element {
 
 pub(super) fn projection(is_rigid: bool) -> &'static str {
     if is_rigid { "rigid" } else { "terrain_matching" }
-}
-
-/// Whether the value says `ignore_waterlogging`.
-pub(super) fn ignores_waterlogging(at: At<'_>) -> Result<bool> {
-    one_of(at, &[("apply_waterlogging", false), ("ignore_waterlogging", true)])
 }
 
 impl Element {
@@ -96,10 +94,16 @@ impl Element {
                 Content::List(all)
             }
             "feature_pool_element" => {
-                refer(reader, FEATURES, "feature", at.get("feature")?, &mut tag)?;
-                Content::Feature
+                let feature = at.get("feature")?;
+                let placed = Placed::read(&mut reader.features, feature)?;
+                refer("feature", feature, &mut tag)?;
+                Content::Feature(placed)
             }
-            _ => Content::Template(read_template(reader, at, &mut tag)?),
+            _ => {
+                let single = Single::read(reader, at, short == "legacy_single_pool_element")?;
+                save_single(&single, at, &mut tag)?;
+                Content::Single(single)
+            }
         };
         tag.end();
         Ok(Self { content, is_rigid, tag: tag.0 })
@@ -130,58 +134,79 @@ impl Element {
     /// At the origin. An empty element has none.
     pub fn bounds(&self, rotation: Rotation) -> Option<Bounds> {
         match &self.content {
-            Content::Template(template) => {
+            Content::Single(Single { template, .. }) => {
                 let Bounds { min, max } = template.bounds();
                 Some(Bounds::between(rotation.apply(min), rotation.apply(max)))
             }
             Content::List(all) => {
                 all.iter().filter_map(|it| it.bounds(rotation)).reduce(Bounds::union)
             }
-            Content::Feature => Some(Bounds::of_block([0; 3])),
+            Content::Feature(_) => Some(Bounds::of_block([0; 3])),
             Content::Empty => None,
         }
     }
 
     pub fn jigsaws(&self, position: [i32; 3]) -> &[Jigsaw] {
         match &self.content {
-            Content::Template(template) => template.jigsaws(position),
+            Content::Single(Single { template, .. }) => template.jigsaws(position),
             Content::List(all) => all[0].jigsaws(position),
-            Content::Feature => &*UNDER_A_FEATURE,
+            Content::Feature(_) => &*UNDER_A_FEATURE,
             Content::Empty => &[],
+        }
+    }
+
+    /// That of its features. Templates keep within the clip.
+    pub fn footprint(&self) -> Footprint {
+        match &self.content {
+            Content::List(all) => {
+                all.iter().map(Self::footprint).fold(Footprint::default(), Footprint::and)
+            }
+            Content::Feature(feature) => feature.footprint(),
+            Content::Single(_) | Content::Empty => Footprint::default(),
+        }
+    }
+
+    /// Whether it succeeded. A list stops at its first member that does not.
+    pub fn place(
+        &self,
+        placing: &mut Placing<'_, '_>,
+        pose: Pose,
+        ignores_waterlogging: bool,
+    ) -> bool {
+        match &self.content {
+            Content::Single(single) => {
+                single.place(placing, pose, self.is_rigid, ignores_waterlogging)
+            }
+            Content::List(all) => {
+                all.iter().all(|member| member.place(placing, pose, ignores_waterlogging))
+            }
+            Content::Feature(feature) => {
+                feature.place(placing.level, placing.random, pose.position)
+            }
+            Content::Empty => true,
         }
     }
 }
 
-fn read_template(reader: &mut Reader<'_>, at: At<'_>, tag: &mut Writer) -> Result<Arc<Template>> {
-    let location = at.get("location")?;
-    let template = reader.template(&location.name()?, location);
-    tag.string("location", &template.name);
+fn save_single(single: &Single, at: At<'_>, tag: &mut Writer) -> Result<()> {
+    tag.string("location", &single.template.name);
     match at.get("processors")? {
         list if list.is_list() => _ = tag.compound("processors").json("processors", list).end(),
-        other => refer(reader, PROCESSORS, "processors", other, tag)?,
+        other => refer("processors", other, tag)?,
     }
     if let Some(settings) = at.maybe("override_liquid_settings") {
-        ignores_waterlogging(settings)?;
         tag.json("override_liquid_settings", settings);
     }
-    Ok(template)
+    Ok(())
 }
 
-/// Saves the name of a file in `folder`, or what the pack has written out in its place.
-fn refer(
-    reader: &mut Reader<'_>,
-    folder: &str,
-    key: &str,
-    at: At<'_>,
-    tag: &mut Writer,
-) -> Result<()> {
-    if at.is_object() {
-        tag.json(key, at);
-        return Ok(());
-    }
-    let name = at.name()?;
-    tag.string(key, &name);
-    reader.library.require(folder, &name, at)
+/// Saves the name of a file, or what the pack has written out in its place.
+fn refer(key: &str, at: At<'_>, tag: &mut Writer) -> Result<()> {
+    match at.is_object() {
+        true => tag.json(key, at),
+        false => tag.string(key, &at.name()?),
+    };
+    Ok(())
 }
 
 /// Puts jigsaws in the order in which they are tried: by their priority, and otherwise by chance.

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use chunkboard_features::internal::template::Pose;
 use chunkboard_voxel::nbt::{Tag, Writer};
 use chunkboard_voxel::{Direction, Rotation};
 
 use super::element::{Element, projection};
 use crate::piece::{self, Junction};
+use crate::placing::Placing;
 use crate::tags::Tags;
 
 pub(super) struct Part {
@@ -35,6 +37,11 @@ impl piece::Part for Part {
 
     fn junctions(&self) -> &[Junction] {
         &self.junctions
+    }
+
+    fn place(&self, placing: &mut Placing<'_, '_>) {
+        let pose = Pose::new(self.position.into(), self.rotation);
+        self.element.place(placing, pose, self.ignores_waterlogging);
     }
 
     fn write(&self, out: &mut Writer) {

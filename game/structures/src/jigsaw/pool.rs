@@ -3,6 +3,7 @@
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
+use chunkboard_features::Footprint;
 use chunkboard_pack::random::Legacy;
 use chunkboard_pack::{At, Result};
 use chunkboard_voxel::Rotation;
@@ -93,6 +94,12 @@ pub(crate) struct PoolsReader {
 }
 
 impl Pools {
+    /// The widest of any feature that a pool offers, around its piece.
+    pub fn footprint(&self) -> Footprint {
+        let elements = self.all.iter().flat_map(|pool| &pool.elements);
+        elements.map(|element| element.footprint()).fold(Footprint::default(), Footprint::or)
+    }
+
     pub(super) fn named(&self, name: &Name) -> Option<&Pool> {
         self.ids.get(name).map(|id| &self.all[*id])
     }
@@ -104,13 +111,13 @@ impl PoolsReader {
     pub fn finish(mut self, reader: &mut Reader<'_>, checks: bool) -> Result<Pools> {
         self.wish(reader, &Name::new(Name::EMPTY));
         if !checks {
-            for name in reader.library.stack().names(FOLDER) {
+            for name in reader.features.library.stack().names(FOLDER) {
                 self.wish(reader, &Name::new(&name));
             }
         }
         while let Some(name) = self.unread.pop() {
             let id = self.pools.ids[&name];
-            let pool = match reader.library.find(FOLDER, name.as_str())? {
+            let pool = match reader.features.library.find(FOLDER, name.as_str())? {
                 Some(file) => Pool::read(reader, &mut self, file.root())?,
                 None => Pool { fallback: id, ..Pool::default() },
             };
@@ -125,7 +132,7 @@ impl PoolsReader {
     fn follow_jigsaws(&mut self, reader: &mut Reader<'_>) -> Result<()> {
         for (pool, file) in reader.templates.check()? {
             if !self.wish(reader, &pool) && !self.aliases.contains(&pool) {
-                reader.library.warn_of(format_args!(
+                reader.features.library.warn_of(format_args!(
                     "{file}: a jigsaw names the pool {:.200}, which no pack has; as in the game, nothing is attached there",
                     pool.as_str()
                 ));
@@ -139,7 +146,8 @@ impl PoolsReader {
         if self.pools.ids.contains_key(name) {
             return true;
         }
-        let exists = reader.library.has(FOLDER, name.as_str()) || name.as_str() == Name::EMPTY;
+        let exists =
+            reader.features.library.has(FOLDER, name.as_str()) || name.as_str() == Name::EMPTY;
         if exists {
             self.pools.ids.insert(name.clone(), self.pools.all.len());
             self.pools.all.push(Pool::default());
@@ -157,7 +165,7 @@ impl PoolsReader {
         }
         let name = Name::read(at)?;
         if !self.wish(reader, &name) {
-            reader.library.require(FOLDER, name.as_str(), at)?;
+            reader.features.library.require(FOLDER, name.as_str(), at)?;
         }
         Ok(self.pools.ids[&name])
     }
