@@ -1,0 +1,55 @@
+//! How much of a block's side its collision shape covers.
+
+use std::ops::Range;
+
+use chunkboard_voxel::{Block, Direction, Shape};
+
+use crate::state::State;
+
+/// A bit for each sixteenth by sixteenth. On the top and the bottom, rows go by z and bits by x.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Face([u16; 16]);
+
+impl Face {
+    pub const EMPTY: Self = Self([0; 16]);
+    pub const FULL: Self = Self([u16::MAX; 16]);
+
+    pub fn of(block: Block, side: Direction) -> Self {
+        let axis = side.axis() as usize;
+        let depth = if side.step()[axis] > 0 { 15.999 } else { 0.001 };
+        let mut face = Self::EMPTY;
+        for corners in block.boxes(Shape::Collision) {
+            if !(corners[axis]..corners[axis + 3]).contains(&depth) {
+                continue;
+            }
+            let span = |axis: usize| {
+                let least = corners[axis].ceil().clamp(0.0, 16.0) as usize;
+                least..(corners[axis + 3] as usize).clamp(least, 16)
+            };
+            let bits = mask(span((axis + 2) % 3));
+            face.0[span((axis + 1) % 3)].iter_mut().for_each(|row| *row |= bits);
+        }
+        face
+    }
+
+    pub fn covers(&self, x: Range<usize>, z: Range<usize>) -> bool {
+        let bits = mask(x);
+        self.0[z].iter().all(|row| row & bits == bits)
+    }
+}
+
+fn mask(bits: Range<usize>) -> u16 {
+    ((1_u32 << bits.end) - (1 << bits.start)) as u16
+}
+
+/// Whether its collision shape covers all of one side.
+#[inline]
+pub fn is_covered(block: Block, side: Direction) -> bool {
+    block.is_full_cube() || block.collides() && Face::of(block, side) == Face::FULL
+}
+
+/// Whether vines and lichen can cling to one of its sides. They can to leaves, which hold nothing else.
+#[inline]
+pub fn is_clingable(block: Block, side: Direction) -> bool {
+    block.has_full_face(side) || is_covered(block, side)
+}
