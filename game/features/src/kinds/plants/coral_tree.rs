@@ -61,7 +61,8 @@ mod tests {
     fn a_tree_is_of_one_species() {
         for run in Bed::new(&[("sand", 64), ("water", 20)]).runs("sample:coral_tree", ORIGIN) {
             let bodies: Vec<_> = run.writes.values().filter(|state| state.is_full_cube()).collect();
-            assert!((2..=27).contains(&bodies.len()));
+            // Sea pickles on the first piece end the trunk.
+            assert!((1..=27).contains(&bodies.len()));
             assert!(bodies.iter().all(|body| **body == run.writes[&ORIGIN]));
         }
     }
