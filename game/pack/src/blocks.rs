@@ -9,7 +9,7 @@ use crate::document::At;
 use crate::error::Result;
 use crate::library::Library;
 use crate::name::in_the_game;
-use crate::tags::Registry;
+use crate::tags::{Member, Registry};
 
 /// Every state, by its block's name.
 static STATES: LazyLock<BTreeMap<&str, Vec<Block>>> = LazyLock::new(|| {
@@ -68,8 +68,13 @@ pub struct BlockSet(Box<[u64; 1024]>);
 impl BlockSet {
     /// Reads one name, a list of names or a tag. `blocks` is from [`Registry::blocks`].
     pub fn read(library: &mut Library<'_>, blocks: &mut Registry, at: At<'_>) -> Result<Self> {
+        Self::of(blocks.set(library, at)?)
+    }
+
+    /// From what a [`Registry`] has resolved.
+    pub fn of(members: Vec<Member<'_>>) -> Result<Self> {
         let mut set = Self(Box::new([0; 1024]));
-        for member in blocks.set(library, at)? {
+        for member in members {
             let block =
                 member.name.as_deref().and_then(named).map_or_else(|| member.at.block(), Ok)?;
             if !set.contains(block) {

@@ -185,11 +185,16 @@ impl<'a> At<'a> {
 
     /// Its number as the game makes a whole one: without its fraction, and cut to 32 bits.
     pub fn int(self) -> Result<i32> {
-        let whole = if let Json::Number(it) = self.json { it.as_i128() } else { None };
-        Ok(whole.unwrap_or((self.number()? % 2f64.powi(32)) as i128) as i32)
+        Ok(self.long()? as i32)
     }
 
-    /// The same, which the game takes only within `range`.
+    /// The same, cut to 64 bits.
+    pub fn long(self) -> Result<i64> {
+        let whole = if let Json::Number(it) = self.json { it.as_i128() } else { None };
+        Ok(whole.unwrap_or((self.number()? % 2f64.powi(64)) as i128) as i64)
+    }
+
+    /// An [`int`](Self::int) that the game takes only within `range`.
     pub fn int_in(self, range: RangeInclusive<i32>) -> Result<i32> {
         self.within(self.int()?, range)
     }

@@ -19,6 +19,7 @@ mod archive;
 mod blocks;
 mod dimension;
 mod document;
+mod draws;
 mod error;
 mod file;
 mod filter;

@@ -1,15 +1,19 @@
 //! The game's uses of Java's generators, and how it derives one from a name or a position.
 
-pub use chunkboard_random::Bits;
-use chunkboard_random::{Lcg, Xoroshiro, hash_code};
+use chunkboard_random::hash_code;
+pub use chunkboard_random::{Bits, Lcg, Xoroshiro};
 use md5::{Digest, Md5};
+
+pub use crate::draws::{Draws, weighted};
 
 /// A generator that draws as `java.util.Random` does, whichever its bits are. Carvers, structures and
 /// features have one.
 #[derive(Clone, Debug)]
 pub struct Stream<B> {
-    bits: B,
-    spare_gaussian: Option<f64>,
+    /// Replacing them seeds it again as the game does, which keeps the spare.
+    pub bits: B,
+    /// What the next [`gaussian`](Self::gaussian) gives without a draw.
+    pub spare_gaussian: Option<f64>,
 }
 
 /// `java.util.Random` itself.

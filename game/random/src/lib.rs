@@ -58,9 +58,9 @@ pub trait Bits {
     }
 }
 
-/// The linear congruential generator of `java.util.Random`.
+/// The linear congruential generator of `java.util.Random`, with its state.
 #[derive(Clone, Debug)]
-pub struct Lcg(u64);
+pub struct Lcg(pub u64);
 
 impl Lcg {
     const MULTIPLIER: u64 = 0x5_DEEC_E66D;

@@ -24,14 +24,10 @@ impl World {
     pub fn of(generator: &Generator, ground: &Ground) -> Self {
         let definition = &generator.dimension().definition["generator"];
         let is_flat = definition["type"] == "minecraft:flat";
-        let (height, mut anchors) = (generator.height(), ground.anchors());
-        if is_flat {
-            anchors = Span { bottom: anchors.bottom.max(0), blocks: anchors.blocks.min(384) };
-        }
         Self {
-            height,
+            height: generator.height(),
             sea_level: generator.sea_level(),
-            anchors,
+            anchors: Ground::anchors_of(generator),
             floor: ground.floor(),
             is_flat,
             has_fixed_biome: is_flat || definition["biome_source"]["type"] == "minecraft:fixed",

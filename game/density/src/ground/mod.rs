@@ -1,12 +1,17 @@
-//! What structures ask of the terrain, and what they tell it. Not part of the stable API.
+//! What structures and features ask of the terrain, and what they tell it. Not part of the stable API.
 
+mod decor;
 mod probe;
 mod shaft;
 
 use chunkboard_pack::provider::Span;
 
+pub use self::decor::{Climates, PlainNoise};
 pub use self::probe::Probe;
+pub use crate::noise::simplex::patch_noise;
 pub use crate::terrain::bend::{Adaptation, Bend};
+pub use crate::terrain::tunnels::turn;
+pub use crate::terrain::zoom::nearest_quart;
 use crate::{Generator, PackError};
 
 /// A dimension, compiled for questions about single places. Cheap to clone.
@@ -25,8 +30,12 @@ impl Ground {
     }
 
     /// What heights that a pack gives from the bottom or the top go by.
-    pub fn anchors(&self) -> Span {
-        self.0.model().anchors
+    pub fn anchors_of(generator: &Generator) -> Span {
+        let anchors = generator.model().anchors;
+        match generator.model().layers {
+            Some(_) => Span { bottom: anchors.bottom.max(0), blocks: anchors.blocks.min(384) },
+            None => anchors,
+        }
     }
 
     /// The lowest y of the generator's settings, which may lie below the dimension.

@@ -60,7 +60,7 @@ impl NoiseSpec {
         }
     }
 
-    fn named(name: &str, first_octave: i32, amplitudes: &[f64]) -> Self {
+    pub fn named(name: &str, first_octave: i32, amplitudes: &[f64]) -> Self {
         let count = amplitudes.len() as i32;
         let mut frequency = two_to(first_octave);
         let mut gain = two_to(count - 1) / (two_to(count) - 1.0);

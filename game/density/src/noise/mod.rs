@@ -45,6 +45,11 @@ impl NoiseSpec {
     }
 
     pub fn seeded(&self, seed: i64, root: Fork) -> Noise {
+        self.seeded_by(seed, root, |name| root.named(name))
+    }
+
+    /// `generator_of` gives that of a pack's noise.
+    pub fn seeded_by(&self, seed: i64, root: Fork, generator_of: impl Fn(&str) -> Random) -> Noise {
         let weights = &self.octaves;
         let octave =
             |weights, random: &mut Random| Octave { weights, lattice: Lattice::new(random) };
@@ -52,7 +57,7 @@ impl NoiseSpec {
             NoiseKind::Named { name, first_octave } => {
                 let nether = OLD_NOISES.iter().position(|it| it == name);
                 let mut random = nether.map_or_else(
-                    || root.named(name),
+                    || generator_of(name),
                     |nth| Random::new(seed.wrapping_add(nth as i64), true),
                 );
                 let mut stack = || -> Vec<_> {

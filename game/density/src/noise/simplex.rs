@@ -84,6 +84,11 @@ static WARMTH: LazyLock<[Simplex; 5]> = LazyLock::new(|| {
     [0, 1, 2, 2, 2].map(|it| Simplex(Lattice::new(&mut randoms[it])))
 });
 
+/// The noise by which flowers, kelp and bamboo are denser in some places. It is the same in every world.
+pub fn patch_noise(x: f64, z: f64) -> f64 {
+    WARMTH[1].at(x, z)
+}
+
 impl BiomeInfo {
     pub fn temperature_at(&self, [x, y, z]: [i32; 3], sea_level: i32) -> f32 {
         let [heights, edges, patches @ ..] = &*WARMTH;

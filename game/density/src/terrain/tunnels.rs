@@ -17,9 +17,9 @@ const PER_RADIAN: f64 = 10_430.378_350_470_453;
 static SINES: LazyLock<Vec<f32>> =
     LazyLock::new(|| (0..1 << 16).map(|it| libm::sin(f64::from(it) / PER_RADIAN) as f32).collect());
 
-/// The sine and the cosine.
+/// The sine and the cosine, from the game's table.
 #[inline(always)]
-fn turn(angle: f32) -> [f32; 2] {
+pub fn turn(angle: f32) -> [f32; 2] {
     let (sines, at) = (&**SINES, f64::from(angle) * PER_RADIAN);
     [sines[at as i64 as usize & 0xffff], sines[(at + 16_384.0) as i64 as usize & 0xffff]]
 }

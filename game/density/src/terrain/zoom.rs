@@ -53,17 +53,8 @@ impl Zoom {
         if biomes == [biomes[0]; 8] {
             return biomes[0];
         }
-        let block = [4 * self.corner[0] + x + 2, y - 2, 4 * self.corner[2] + z + 2];
-        let distance = |nth| {
-            let quart = [0, 1, 2].map(|axis| (block[axis] >> 2) + sides(nth)[axis] as i32);
-            let moved = self.moves(quart);
-            let [x, y, z] =
-                [0, 1, 2].map(|axis| f64::from(block[axis] - 4 * quart[axis]) / 4.0 + moved[axis]);
-            z * z + y * y + x * x
-        };
-        let distances: [f64; 8] = std::array::from_fn(distance);
-        biomes
-            [(1..8).fold(0, |best, nth| if distances[nth] < distances[best] { nth } else { best })]
+        let block = [4 * self.corner[0] + x + 4, y, 4 * self.corner[2] + z + 4];
+        biomes[nearest_quart(self.seed, block)]
     }
 
     /// The same for all blocks at `y`, z slowest. Each 4×4 of them have the same eight quarts.
@@ -72,7 +63,7 @@ impl Zoom {
         let (layers, low) = (self.layers_at(y), (y - 2) >> 2);
         if moves.low.replace(low) != Some(low) {
             for (at, moved) in (0..).zip(moves.all.as_flattened_mut()) {
-                *moved = self.moves([
+                *moved = moves_of(self.seed, [
                     self.corner[0] + at % 6,
                     low + at / 36,
                     self.corner[2] + at / 6 % 6,
@@ -109,9 +100,26 @@ impl Zoom {
             row.copy_from_slice(&wide[z + 2][2..18]);
         }
     }
+}
+
+/// Which of the eight quarts from `(block − 2) / 4` on gives a block its biome: 4 for the further x, 2
+/// for y and 1 for z.
+#[inline]
+pub fn nearest_quart(seed: i64, block: [i32; 3]) -> usize {
+    let block = block.map(|it| it - 2);
+    let distance = |nth: usize| {
+        let quart = [0, 1, 2].map(|axis| (block[axis] >> 2) + (nth >> (2 - axis) & 1) as i32);
+        let moved = moves_of(seed, quart);
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| f64::from(block[axis] - 4 * quart[axis]) / 4.0 + moved[axis]);
+        z * z + y * y + x * x
+    };
+    let distances: [f64; 8] = std::array::from_fn(distance);
+    (1..8).fold(0, |best, nth| if distances[nth] < distances[best] { nth } else { best })
+}
 
     #[inline(always)]
-    fn moves(&self, [x, y, z]: [i32; 3]) -> [f64; 3] {
+    fn moves_of(seed: i64, [x, y, z]: [i32; 3]) -> [f64; 3] {
         let next = |state: i64, salt: i64| {
             let factor = state
                 .wrapping_mul(6_364_136_223_846_793_005)
@@ -120,11 +128,10 @@ impl Zoom {
         };
         let round = |state| next(next(next(state, x.into()), y.into()), z.into());
         let moved = |state: i64| (f64::from((state >> 24) as i32 & 1023) / 1024.0 - 0.5) * 0.9;
-        let first = round(round(self.seed));
-        let second = next(first, self.seed);
-        [moved(first), moved(second), moved(next(second, self.seed))]
+        let first = round(round(seed));
+        let second = next(first, seed);
+        [moved(first), moved(second), moved(next(second, seed))]
     }
-}
 
 /// How two layers of quarts are moved.
 pub(crate) struct Moves {

@@ -1,6 +1,7 @@
 //! Height providers.
 
 use super::span::Span;
+use super::weighted::Weighted;
 use crate::document::At;
 use crate::error::Result;
 use crate::random::Bits;
@@ -17,8 +18,7 @@ pub enum Heights {
     Trapezoid([i32; 2], i32),
     Biased([i32; 2], i32),
     VeryBiased([i32; 2], i32),
-    /// Each with the sum of the weights up to it.
-    Weighted(Vec<(i32, Heights)>),
+    Weighted(Weighted<Heights>),
 }
 
 impl Heights {
@@ -41,19 +41,11 @@ impl Heights {
             }
             "biased_to_bottom" => Self::Biased(range()?, inner()?),
             "very_biased_to_bottom" => Self::VeryBiased(range()?, inner()?),
-            "weighted_list" => Self::weighted(span, at.get("distribution")?)?,
+            "weighted_list" => {
+                Self::Weighted(Weighted::read(at.get("distribution")?, |it| Self::read(span, it))?)
+            }
             _ => return Err(at.unknown_kind("height provider", TYPES)),
         })
-    }
-
-    fn weighted(span: Span, list: At<'_>) -> Result<Self> {
-        let mut sum = 0;
-        let mut choices = Vec::new();
-        for choice in list.list()? {
-            sum += choice.get("weight")?.int_in(0..=i32::MAX - sum)?;
-            choices.push((sum, Self::read(span, choice.get("data")?)?));
-        }
-        if sum > 0 { Ok(Self::Weighted(choices)) } else { Err(list.expected("some weight")) }
     }
 
     /// One y.
@@ -89,10 +81,7 @@ impl Heights {
                 let limit = between(least, limit - 1);
                 between(least, limit - 1 + inner)
             }
-            Self::Weighted(ref choices) => {
-                let drawn = between(1, choices[choices.len() - 1].0);
-                choices[choices.partition_point(|it| it.0 < drawn)].1.draw(random)
-            }
+            Self::Weighted(ref choices) => choices.draw(random).draw(random),
         }
     }
 }

@@ -1,0 +1,92 @@
+//! A dimension's features, shared.
+
+use std::sync::Arc;
+
+use chunkboard_density::{Generator, PackError, Packs};
+use chunkboard_pack::{Library, Result as PackResult};
+use chunkboard_stepper::Step;
+
+use crate::kinds::FAMILIES;
+use crate::reader::Reader;
+use crate::schedule::Schedule;
+use crate::world::World;
+use crate::{Footprint, Level};
+
+/// Those under `data/<namespace>/` that features need, beside the terrain's.
+pub const FOLDERS: [&str; 6] = [
+    crate::reader::CONFIGURED,
+    crate::reader::PLACED,
+    "structure",
+    "tags/fluid",
+    "tags/worldgen/placed_feature",
+    "worldgen/processor_list",
+];
+
+/// What reads every type of feature, for the dimension of `terrain`.
+pub fn reader<'a>(library: Library<'a>, terrain: &Generator) -> PackResult<Reader<'a>> {
+    Reader::of_families(library, terrain, FAMILIES)
+}
+
+struct Loaded {
+    world: Arc<World>,
+    schedule: Schedule,
+    packs: Packs,
+    hash: u128,
+    warnings: Vec<String>,
+}
+
+/// The features of one dimension of some packs, for any seed. Cheap to clone.
+#[derive(Clone)]
+pub struct Features(Arc<Loaded>);
+
+impl Features {
+    /// Reads those that the biomes of `terrain` list.
+    ///
+    /// # Errors
+    /// For the first thing that is wrong in one of them, or that only a mod knows.
+    pub fn new(packs: &Packs, terrain: &Generator) -> Result<Self, PackError> {
+        let mut reader = reader(Library::new(packs.stack()), terrain)?;
+        let schedule = Schedule::read(&mut reader, terrain)?;
+        let mut used = reader.library.close();
+        used.warnings.retain(|warning| !terrain.warnings().contains(warning));
+        let packs = Packs::of_stack(used.stack);
+        let loaded = Loaded { world: reader.world, schedule, packs, hash: used.hash, warnings: used.warnings };
+        Ok(Self(loaded.into()))
+    }
+
+    /// Only the files that they are made from.
+    pub fn packs(&self) -> &Packs {
+        &self.0.packs
+    }
+
+    /// Of those files.
+    pub fn hash(&self) -> u128 {
+        self.0.hash
+    }
+
+    /// What loaded, but may not be what the packs' authors meant. Each names its file.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// Each placed feature's name, and how far it can reach beyond the chunk that tries it.
+    pub fn footprints(&self) -> impl Iterator<Item = (&str, Footprint)> {
+        self.0.schedule.footprints()
+    }
+
+    /// Places the features of one step.
+    pub fn run(&self, step: Step, level: &mut Level<'_>) {
+        self.0.schedule.run(step, level);
+    }
+
+    #[doc(hidden)]
+    pub fn world(&self) -> &World {
+        &self.0.world
+    }
+}
+
+impl std::fmt::Debug for Features {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Features({})", self.footprints().count())
+    }
+}

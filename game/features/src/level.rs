@@ -1,0 +1,427 @@
+//! The 3×3 chunks that one chunk's features can read and change.
+
+use std::sync::Arc;
+
+use chunkboard_density::ground::nearest_quart;
+use chunkboard_pack::random::{self, Stream, Xoroshiro};
+use chunkboard_stepper::{ChunkPos, DecorationSeed, RngKind, Step};
+use chunkboard_voxel::{Block, Column, SectionView};
+
+use crate::event::{Event, What};
+use crate::pos_set::{PosSet, SetOrder};
+use crate::state::State;
+use crate::unfinished::{Section, Unfinished};
+use crate::world::World;
+use crate::{Heightmap, Journal, Pos, block};
+
+/// The generator that features and structures draw from.
+pub type Random = Stream<Xoroshiro>;
+
+/// The place of the chunk that is being decorated, among the nine.
+const MIDDLE: usize = 4;
+
+/// One chunk, as a run gets it.
+pub struct Plot<'a> {
+    /// Its blocks after the carvers.
+    pub terrain: &'a Column,
+    /// Its part of the stage `climate`.
+    pub biomes: &'a [u16],
+    /// What has been put into it.
+    pub decor: &'a mut Unfinished,
+}
+
+enum Slot<'a> {
+    Terrain(SectionView<'a>),
+    /// Taken from its [`Unfinished`], until the level is dropped.
+    Changed(Box<Section>),
+}
+
+/// The chunk that is being decorated and the eight around it. Beyond them all is air, and writes are
+/// dropped.
+pub struct Level<'a> {
+    world: &'a World,
+    seed: i64,
+    border_seed: i64,
+    chunk: ChunkPos,
+    /// The lowest corner of the nine.
+    corner: Pos,
+    sections: usize,
+    /// By z and x. There are none beyond the edge of the world.
+    plots: [Option<Plot<'a>>; 9],
+    /// By plot, and from the bottom up.
+    slots: Vec<Slot<'a>>,
+    set_order: SetOrder,
+    pub(crate) journal: Option<&'a mut Journal>,
+}
+
+impl<'a> Level<'a> {
+    /// The middle plot must be there.
+    #[doc(hidden)]
+    pub fn new(world: &'a World, seed: i64, chunk: ChunkPos, mut plots: [Option<Plot<'a>>; 9]) -> Self {
+        let sections = world.height.sections();
+        let mut slots = Vec::with_capacity(9 * sections);
+        for plot in &mut plots {
+            let Some(plot) = plot else {
+                slots.extend((0..sections).map(|_| Slot::Terrain(SectionView::Uniform(Block::AIR))));
+                continue;
+            };
+            plot.decor.sections.resize_with(sections, || None);
+            for (index, changed) in plot.decor.sections.iter_mut().enumerate() {
+                let terrain = plot.terrain.section(index);
+                changed.iter_mut().for_each(|section| section.lay_over(terrain));
+                slots.push(changed.take().map_or(Slot::Terrain(terrain), Slot::Changed));
+            }
+        }
+        Self {
+            world,
+            seed,
+            border_seed: world.climates.border_seed(seed),
+            chunk,
+            corner: Pos::new(16 * (chunk.x - 1), world.height.min_y(), 16 * (chunk.z - 1)),
+            sections,
+            plots,
+            slots,
+            set_order: SetOrder::default(),
+            journal: None,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn observed(mut self, set_order: SetOrder, journal: Option<&'a mut Journal>) -> Self {
+        self.set_order = set_order;
+        self.journal = journal;
+        self
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn world(&self) -> &'a World {
+        self.world
+    }
+
+    /// The world's.
+    pub fn seed(&self) -> i64 {
+        self.seed
+    }
+
+    /// The one that is being decorated.
+    pub fn chunk(&self) -> ChunkPos {
+        self.chunk
+    }
+
+    /// That chunk's lowest corner.
+    pub fn origin(&self) -> Pos {
+        self.corner.offset(16, 0, 16)
+    }
+
+    /// The lowest y of the world.
+    #[inline]
+    pub fn min_y(&self) -> i32 {
+        self.corner.y
+    }
+
+    /// The highest.
+    #[inline]
+    pub fn max_y(&self) -> i32 {
+        self.corner.y + 16 * self.sections as i32 - 1
+    }
+
+    /// Whether a y is from the one to the other.
+    #[inline]
+    pub fn has_y(&self, y: i32) -> bool {
+        (y.wrapping_sub(self.corner.y) as u32 as usize) < 16 * self.sections
+    }
+
+    /// Whether a block's column is in the nine chunks.
+    #[inline]
+    pub fn reaches(&self, at: Pos) -> bool {
+        self.plot_of(at).is_some()
+    }
+
+    #[inline]
+    fn plot_of(&self, at: Pos) -> Option<usize> {
+        let x = at.x.wrapping_sub(self.corner.x) as u32 as usize;
+        let z = at.z.wrapping_sub(self.corner.z) as u32 as usize;
+        (x < 48 && z < 48).then(|| z / 16 * 3 + x / 16)
+    }
+
+    #[inline]
+    fn slot_of(&self, plot: usize, y: i32) -> usize {
+        plot * self.sections + (y - self.corner.y) as usize / 16
+    }
+
+    /// One block; void air above and below the world.
+    #[inline]
+    pub fn get(&self, at: Pos) -> Block {
+        if let Some(journal) = &self.journal {
+            journal.note_read(at);
+        }
+        if !self.has_y(at.y) {
+            return void_air();
+        }
+        let Some(plot) = self.plot_of(at) else { return Block::AIR };
+        match self.view(self.slot_of(plot, at.y)) {
+            SectionView::Uniform(block) => block,
+            SectionView::Mixed(blocks) => blocks[place(at)],
+        }
+    }
+
+    #[inline]
+    fn view(&self, slot: usize) -> SectionView<'_> {
+        match &self.slots[slot] {
+            Slot::Terrain(view) => *view,
+            Slot::Changed(section) => SectionView::Mixed(&section.blocks),
+        }
+    }
+
+    /// Whether a block is one of the three kinds of air.
+    #[inline]
+    pub fn is_air(&self, at: Pos) -> bool {
+        self.get(at).is_air()
+    }
+
+    /// Writes one block, and nothing follows its shape. As in the game, a mushroom gets a
+    /// [mark](Self::mark), and so does the block above magma or soul sand. False beyond the nine chunks.
+    #[inline]
+    pub fn set(&mut self, at: Pos, block: Block) -> bool {
+        if block == block!("brown_mushroom") || block == block!("red_mushroom") {
+            self.mark(at);
+        } else if block == block!("magma_block") || block == block!("soul_sand") {
+            self.mark(at.above());
+        }
+        self.set_unmarked(at, block)
+    }
+
+    /// The same without those marks.
+    #[inline]
+    pub fn set_unmarked(&mut self, at: Pos, block: Block) -> bool {
+        let Some(plot) = self.plot_of(at) else { return false };
+        if !self.has_y(at.y) {
+            return true;
+        }
+        let slot = self.slot_of(plot, at.y);
+        let Some(Plot { decor, .. }) = &mut self.plots[plot] else { return false };
+        let section = self.slots[slot].changed();
+        let place = place(at);
+        let old = std::mem::replace(&mut section.blocks[place], block);
+        section.written[place / 64] |= 1 << (place % 64);
+        section.logged[place / 64] |= 1 << (place % 64);
+        decor.heights.note_write(place % 256, at.y);
+        if old.entity_type().is_some() && !old.is(block) {
+            decor.events.push(Event { at, what: What::NoBlockEntity });
+        }
+        if let Some(journal) = &mut self.journal {
+            journal.note_write(at, block);
+        }
+        true
+    }
+
+    /// The y above the highest block of a column that a map counts, or else the bottom of the world.
+    #[inline]
+    pub fn height(&self, map: Heightmap, x: i32, z: i32) -> i32 {
+        let at = Pos::new(x, 0, z);
+        if let Some(journal) = &self.journal {
+            journal.note_read(at);
+        }
+        let Some(index) = self.plot_of(at) else { return self.min_y() };
+        let Some(plot) = &self.plots[index] else { return self.min_y() };
+        let column = place(at);
+        plot.decor.heights.get(column, map, || match map.is_live() {
+            true => self.highest(map, column, |nth| self.view(index * self.sections + nth)),
+            false => self.highest(map, column, |nth| plot.terrain.section(nth)),
+        })
+    }
+
+    /// When the carvers had finished, no column of the chunk with this one was higher than this.
+    pub(crate) fn terrain_ceiling(&self, x: i32, z: i32) -> i32 {
+        let plot = self.plot_of(Pos::new(x, 0, z)).and_then(|index| self.plots[index].as_ref());
+        let Some(plot) = plot else { return self.min_y() };
+        let is_empty = |nth: &usize| matches!(plot.terrain.section(*nth), SectionView::Uniform(Block::AIR));
+        let empty = (0..self.sections).rev().take_while(is_empty).count();
+        self.max_y() + 1 - 16 * empty as i32
+    }
+
+    #[inline(never)]
+    fn highest<'s>(&self, map: Heightmap, column: usize, section: impl Fn(usize) -> SectionView<'s>) -> i32 {
+        let layer = (0..self.sections).rev().find_map(|nth| {
+            let layer = match section(nth) {
+                SectionView::Uniform(Block::AIR) => None,
+                SectionView::Uniform(block) => map.counts(block).then_some(15),
+                SectionView::Mixed(blocks) => (0..16).rfind(|y| {
+                    let block = blocks[256 * y + column];
+                    block != Block::AIR && map.counts(block)
+                }),
+            };
+            Some(16 * nth + layer?)
+        });
+        self.min_y() + layer.map_or(0, |layer| layer as i32 + 1)
+    }
+
+    /// The biome of a block, as its place in [`Generator::biomes`](chunkboard_density::Generator::biomes).
+    pub fn biome(&self, at: Pos) -> u16 {
+        let low = (at - self.corner).offset(-2, -2, -2);
+        let biomes: [u16; 8] = std::array::from_fn(|nth| {
+            let quart = |low: i32, bit: usize, count: usize| {
+                ((low >> 2) + (nth >> bit & 1) as i32).clamp(0, count as i32 - 1) as usize
+            };
+            let (x, y, z) = (quart(low.x, 2, 12), quart(low.y, 1, 4 * self.sections), quart(low.z, 0, 12));
+            let plot = self.plots[z / 4 * 3 + x / 4].as_ref().or(self.plots[MIDDLE].as_ref());
+            plot.map_or(0, |plot| plot.biomes[16 * y + 4 * (z % 4) + x % 4])
+        });
+        match biomes == [biomes[0]; 8] {
+            true => biomes[0],
+            false => biomes[nearest_quart(self.border_seed, at.into())],
+        }
+    }
+
+    /// Each biome that the nine chunks have, once.
+    pub(crate) fn biomes_around(&mut self) -> &[u16] {
+        if self.middle().biomes_around.is_empty() {
+            let mut is_there = vec![false; self.world.has_precipitation.len()];
+            for biome in self.plots.iter().flatten().flat_map(|plot| plot.biomes) {
+                is_there[usize::from(*biome)] = true;
+            }
+            let all = (0..).zip(is_there).filter_map(|(biome, is_there)| is_there.then_some(biome));
+            self.middle().biomes_around = all.collect();
+        }
+        &self.middle().biomes_around
+    }
+
+    fn record(&mut self, at: Pos, what: What) {
+        if let Some(plot) = self.plot_of(at).and_then(|index| self.plots[index].as_mut()) {
+            plot.decor.events.push(Event { at, what });
+        }
+    }
+
+    /// Has the game look at a block once the chunk is finished, to let a fluid flow or a fence connect.
+    pub fn mark(&mut self, at: Pos) {
+        if self.has_y(at.y) {
+            self.record(at, What::Mark);
+        }
+    }
+
+    /// Has the game tick `block` there, as soon as the chunk runs.
+    pub fn tick_block(&mut self, at: Pos, block: Block) {
+        self.record(at, What::BlockTick(block.default_state()));
+    }
+
+    /// Whether such a tick has been asked for. It searches all of the chunk's events.
+    pub(crate) fn has_block_tick(&self, at: Pos, block: Block) -> bool {
+        let tick = Event { at, what: What::BlockTick(block.default_state()) };
+        let plot = self.plot_of(at).and_then(|index| self.plots[index].as_ref());
+        plot.is_some_and(|plot| plot.decor.events.contains(&tick))
+    }
+
+    /// Has the game move the fluid that `state` is or holds. If it has none, nothing happens.
+    pub fn tick_fluid(&mut self, at: Pos, state: Block) {
+        if state.has_fluid() {
+            self.record(at, What::FluidTick(state));
+        }
+    }
+
+    /// Gives the block there its block entity's data: an NBT compound's payload, closing zero included,
+    /// without `id`, `x`, `y` and `z`. If that block has no block entity, nothing happens. One that is
+    /// given no data gets an empty one.
+    pub fn set_block_entity(&mut self, at: Pos, data: Vec<u8>) {
+        let block = self.get(at);
+        if block.entity_type().is_some() {
+            self.record(at, What::BlockEntity(block, data.into()));
+        }
+    }
+
+    /// Adds an entity to the chunk of `at`, from an NBT compound's payload with its `id` and `Pos`.
+    pub fn add_entity(&mut self, at: Pos, data: Vec<u8>) {
+        self.record(at, What::Entity(data.into()));
+    }
+
+    /// What was first [remembered](Self::remember) under a key, by this run or by an earlier one of a
+    /// chunk up to two away.
+    pub fn recall(&self, key: u64) -> Option<i64> {
+        let mut all = self.plots.iter().flatten().flat_map(|plot| &plot.decor.memories);
+        all.find(|(known, _)| *known == key).map(|(_, value)| *value)
+    }
+
+    /// Leaves a number for later runs, such as the height at which a shipwreck has settled. It travels
+    /// in this run's patches, so what they make still depends only on the order of chunks.
+    pub fn remember(&mut self, key: u64, value: i64) {
+        self.plots.iter_mut().flatten().for_each(|plot| plot.decor.memories.push((key, value)));
+    }
+
+    fn middle(&mut self) -> &mut Unfinished {
+        self.plots[MIDDLE].as_mut().expect("the chunk that is decorated exists").decor
+    }
+
+    /// Calls `run` with the generator of the feature or structure that has this index in its step.
+    pub fn with_random<T>(&mut self, step: Step, index: usize, run: impl FnOnce(&mut Self, &mut Random) -> T) -> T {
+        let decoration = DecorationSeed::new(RngKind::JavaXoroshiro, self.seed, self.chunk).get();
+        let seed = decoration.wrapping_add(index as i64 + 10_000 * step as i64);
+        let mut random = Random::from(Xoroshiro::new(seed));
+        // The game seeds one generator again and again, which keeps this.
+        random.spare_gaussian = self.middle().carried.spare_gaussian;
+        let result = run(self, &mut random);
+        self.middle().carried.spare_gaussian = random.spare_gaussian;
+        result
+    }
+
+    /// The level's own generator, which a few blocks draw from.
+    #[doc(hidden)]
+    pub fn own_random(&mut self) -> &mut random::Random {
+        let (world, seed, origin) = (self.world, self.seed, self.origin());
+        let first = || world.climates.level_random(seed, [origin.x, origin.z]);
+        self.middle().carried.level_random.get_or_insert_with(first)
+    }
+
+    /// An empty one, with the order of this run.
+    #[doc(hidden)]
+    pub fn pos_set(&self) -> PosSet {
+        PosSet::new(self.set_order)
+    }
+
+    /// Names who writes next, if a journal is kept.
+    #[doc(hidden)]
+    pub fn sign(&mut self, author: impl FnOnce() -> Arc<str>) {
+        if let Some(journal) = &mut self.journal {
+            journal.author = author();
+        }
+    }
+}
+
+impl Slot<'_> {
+    #[inline]
+    fn changed(&mut self) -> &mut Section {
+        if let Self::Terrain(terrain) = *self {
+            *self = Self::Changed(Section::copy_of(terrain));
+        }
+        match self {
+            Self::Changed(section) => section,
+            Self::Terrain(_) => unreachable!("it was just replaced"),
+        }
+    }
+}
+
+impl Drop for Level<'_> {
+    fn drop(&mut self) {
+        for (nth, slot) in self.slots.drain(..).enumerate() {
+            if let (Slot::Changed(section), Some(plot)) = (slot, &mut self.plots[nth / self.sections]) {
+                plot.decor.sections[nth % self.sections] = Some(section);
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Level<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Level({})", self.chunk)
+    }
+}
+
+#[cold]
+fn void_air() -> Block {
+    block!("void_air")
+}
+
+/// A block's place in its section.
+#[inline]
+fn place(at: Pos) -> usize {
+    ((at.y & 15) << 8 | (at.z & 15) << 4 | at.x & 15) as usize
+}
