@@ -4,7 +4,7 @@ use chunkboard_stepper::{
     Area, ChunkPos, EvaluateError, Evaluator, Pipeline, PipelineBuilder, Stage,
 };
 use chunkboard_voxel::mesh::FarCell;
-use chunkboard_voxel::{Biome, Column, ColumnBuf, Height};
+use chunkboard_voxel::{Biome, Column, ColumnBuf, Height, Light};
 
 /// The most chunks that the search for a spawn generates, and how far out it looks.
 const SPAWN_TRIES: usize = 16;
@@ -27,6 +27,11 @@ pub trait Landscape: Send + Sync + 'static {
 
     /// Declares its stages, and returns the one with the finished terrain.
     fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stage<Column>;
+
+    /// Declares the stage `light` for some blocks, if it has rules of its own for that.
+    fn add_light(&self, _pipeline: &mut PipelineBuilder, _blocks: Stage<Column>) -> Option<Stage<Light>> {
+        None
+    }
 
     /// As [`Generator::survey`](crate::Generator::survey).
     fn survey(&self, seed: i64, level: u32, tile: ChunkPos) -> [[(FarCell, Biome); 16]; 16];

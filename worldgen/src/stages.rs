@@ -150,16 +150,25 @@ impl Generator {
             chunk.pack(|words| out.extend_from_slice(words))
         });
 
+        let light = self.add_light(pipeline, merge);
+        Stages { terrain, decorate, merge, light }
+    }
+
+    fn add_light(&self, pipeline: &mut PipelineBuilder, merge: Stage<Column>) -> Stage<Light> {
+        if let Source::Landscape(other) = &self.tables.relief.source
+            && let Some(light) = other.add_light(pipeline, merge)
+        {
+            return light;
+        }
         let (simd, sky) = (self.tables.simd, self.tables.settings.sky_light);
-        let light = pipeline.stage("light").reads(merge, 1).wrapped_list(
-            Light::max_words(height),
+        pipeline.stage("light").reads(merge, 1).wrapped_list(
+            Light::max_words(self.height()),
             move |task, out| {
                 let lighter = &mut *task.scratch(Lighter::default);
                 out.extend_from_slice(
                     simd.run(Flood(lighter, task.inputs_around(merge)?, sky)).as_words(),
                 )
             },
-        );
-        Stages { terrain, decorate, merge, light }
+        )
     }
 }

@@ -76,6 +76,10 @@ pub struct WorldSpec<S> {
     /// Of those packs.
     #[serde(default, skip_serializing_if = "Features::is_off")]
     pub features: Features,
+    /// With features: the number of the [`Sight`](chunkboard_stepper::Sight) whose order the chunks are
+    /// decorated in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sight: Option<u8>,
     /// Each has a file of its own.
     #[serde(skip)]
     pub(super) dimension: DimensionName,
@@ -163,6 +167,7 @@ impl<S> WorldSpec<S> {
             setup: None,
             packs: None,
             features: Features::Off,
+            sight: None,
             dimension: DimensionName::default(),
         }
     }

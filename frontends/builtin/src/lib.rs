@@ -16,6 +16,7 @@
 mod error;
 #[doc(hidden)]
 pub mod foreign;
+mod land;
 mod packs;
 mod payloads;
 mod recipe;

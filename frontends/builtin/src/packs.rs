@@ -3,38 +3,35 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use chunkboard::{ChunkPos, PipelineBuilder, Stage};
 use chunkboard_density::{Generator, Packs};
+use chunkboard_dimension::{Dimension as Decorated, Files, open_packs};
 use chunkboard_formats::anvil::{
     Dimension, DimensionName, Features, GameVersion, PackSetup, Remembered, WorldSpec,
 };
-use chunkboard_structures::{Structures, open_packs};
-use chunkboard_voxel::mesh::FarCell;
-use chunkboard_voxel::{Biome, Column, Height, Light};
-use chunkboard_worldgen::{Landscape, Simd};
+use chunkboard_worldgen::Simd;
 use serde::{Deserialize, Serialize};
 
+use crate::land::Land;
 use crate::{Choices, Code, Error};
 
 /// Terrain from data packs. Serialized, it holds the files that it is made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PackTerrain {
-    packs: Packs,
+    files: MadeFrom,
     dimension: String,
-    #[serde(default)]
-    features: Features,
-    /// The files of its structures, if it has those.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    structure_packs: Option<Packs>,
     #[serde(skip)]
-    compiled: OnceLock<Generator>,
-    #[serde(skip)]
-    structures: OnceLock<Structures>,
+    compiled: OnceLock<Land>,
     /// Only the process that opened the packs knows where they lie.
     #[serde(skip)]
     setup: Option<Arc<PackSetup>>,
     #[serde(skip)]
     game_pack: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum MadeFrom {
+    Terrain(Packs),
+    Decorated(Box<Files>),
 }
 
 /// With `minecraft:` unless it has another namespace.
@@ -87,9 +84,8 @@ impl PackTerrain {
                 )),
             };
         }
-        let has_structures = features == Features::WithStructures;
         let open = |paths: Vec<&PathBuf>| {
-            if has_structures { open_packs(paths) } else { Packs::open(paths) }
+            if features == Features::Off { Packs::open(paths) } else { open_packs(paths) }
         };
         let mut packs = open(choices.packs.iter().collect())?;
         if let Some(paths) = with_the_worlds(&packs, &world.packs) {
@@ -103,50 +99,40 @@ impl PackTerrain {
         let packs = preset.iter().try_fold(packs, |packs, name| packs.preset(name))?;
         let dimension = dimension.as_deref().unwrap_or("overworld");
         let dimension = dimension.parse().map_or(dimension, |it: Dimension| it.name());
-        let generator = Generator::new(&packs, dimension)?;
-        let structures = has_structures.then(|| Structures::new(&packs, &generator)).transpose()?;
-        let warnings =
-            generator.warnings().iter().chain(structures.iter().flat_map(Structures::warnings));
-        warnings.for_each(|warning| tracing::warn!("{warning}"));
+        let land = match features {
+            Features::Off => Land::Terrain(Generator::new(&packs, dimension)?),
+            Features::WithoutStructures => {
+                Land::Decorated(Decorated::without_structures(&packs, dimension)?)
+            }
+            _ => Land::Decorated(Decorated::new(&packs, dimension)?),
+        };
+        land.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(Some(Self {
-            packs: generator.packs().clone(),
+            files: match &land {
+                Land::Terrain(terrain) => MadeFrom::Terrain(terrain.packs().clone()),
+                Land::Decorated(decorated) => MadeFrom::Decorated(decorated.files().into()),
+            },
             dimension: dimension.into(),
-            setup: Some(setup(&packs, &generator, preset).into()),
+            setup: Some(setup(&packs, land.terrain(), preset).into()),
             game_pack: packs.sources().iter().find(|it| it.is_game).map(|it| it.path.clone()),
-            compiled: generator.into(),
-            features,
-            structure_packs: structures.as_ref().map(|it| it.packs().clone()),
-            structures: structures.map_or_else(OnceLock::new, OnceLock::from),
+            compiled: land.into(),
         }))
     }
 
-    /// What makes it.
+    /// What makes its terrain.
     pub fn generator(&self) -> Result<&Generator, Error> {
-        if let Some(generator) = self.compiled.get() {
-            return Ok(generator);
+        Ok(self.land()?.terrain())
+    }
+
+    pub(crate) fn land(&self) -> Result<&Land, Error> {
+        if let Some(land) = self.compiled.get() {
+            return Ok(land);
         }
-        let generator = Generator::new(&self.packs, &self.dimension)?;
-        Ok(self.compiled.get_or_init(|| generator))
-    }
-
-    pub(crate) fn features(&self) -> Features {
-        self.features
-    }
-
-    pub(crate) fn structures(&self) -> Result<Option<&Structures>, Error> {
-        let Some(packs) = &self.structure_packs else { return Ok(None) };
-        if self.structures.get().is_none() {
-            let structures = Structures::new(packs, self.generator()?)?;
-            self.structures.get_or_init(|| structures);
-        }
-        Ok(self.structures.get())
-    }
-
-    /// Of all the files that it is made from. Features change it, so that a release which knows none does
-    /// not extend such a world without them.
-    fn hash(&self) -> Result<u128, Error> {
-        let structures = self.structures()?.map_or(0, Structures::hash);
-        Ok(self.generator()?.hash() ^ structures ^ u128::from(self.features != Features::Off))
+        let land = match &self.files {
+            MadeFrom::Terrain(packs) => Land::Terrain(Generator::new(packs, &self.dimension)?),
+            MadeFrom::Decorated(files) => Land::Decorated(files.compile()?),
+        };
+        Ok(self.compiled.get_or_init(|| land))
     }
 
     /// Which of the paths that were given is the game's own pack, which no world holds a copy of.
@@ -159,13 +145,8 @@ impl PackTerrain {
     }
 
     pub(crate) fn landscape(&self, simd: Simd) -> Result<Land, Error> {
-        let (mut terrain, mut structures) =
-            (self.generator()?.clone(), self.structures()?.cloned());
-        if simd == Simd::Off {
-            (terrain, structures) =
-                (terrain.without_simd(), structures.map(Structures::without_simd));
-        }
-        Ok(Land { terrain, structures, has_features: self.features != Features::Off })
+        let land = self.land()?.clone();
+        Ok(if simd == Simd::Off { land.without_simd() } else { land })
     }
 
     /// What a saved world records of it.
@@ -179,12 +160,14 @@ impl PackTerrain {
     pub(crate) fn spec_with<S>(&self, seed: i64, settings: S) -> Result<WorldSpec<S>, Error> {
         let (generator, dimension) = (self.generator()?, self.dimension()?);
         let mut spec = WorldSpec::new(seed, generator.height(), settings);
-        spec.features = self.features;
+        let land = self.land()?;
+        spec.features = land.features();
+        spec.sight = land.decorated().map(|decorated| decorated.sight() as u8);
         match (&self.setup, dimension.known()) {
             (Some(setup), _) => {
-                Ok(spec.with_pack_setup(dimension, self.hash()?, (**setup).clone()))
+                Ok(spec.with_pack_setup(dimension, land.hash(), (**setup).clone()))
             }
-            (None, Some(known)) => Ok(spec.with_packs(known, self.hash()?)),
+            (None, Some(known)) => Ok(spec.with_packs(known, land.hash())),
             (None, None) => Err(Error::invalid(format_args!(
                 "{dimension} can only be saved by the process that opened its packs"
             ))),
@@ -261,50 +244,5 @@ fn warn_of_other_packs_in_the_game(packs: &Packs, world: &Remembered) {
                 pack.display()
             );
         }
-    }
-}
-
-/// What declares a dimension's stages.
-pub(crate) struct Land {
-    terrain: Generator,
-    structures: Option<Structures>,
-    has_features: bool,
-}
-
-impl Land {
-    pub fn add_light(&self, pipeline: &mut PipelineBuilder, blocks: Stage<Column>) -> Stage<Light> {
-        match self.has_features {
-            true => self.terrain.add_light_with_shapes(pipeline, blocks),
-            false => self.terrain.add_light(pipeline, blocks),
-        }
-    }
-}
-
-impl Landscape for Land {
-    fn height(&self) -> Height {
-        self.terrain.height()
-    }
-
-    fn sea_level(&self) -> i32 {
-        self.terrain.sea_level()
-    }
-
-    fn has_sky(&self) -> bool {
-        self.terrain.has_sky()
-    }
-
-    fn has_ceiling(&self) -> bool {
-        self.terrain.has_ceiling()
-    }
-
-    fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stage<Column> {
-        match &self.structures {
-            Some(structures) => structures.add_stages(pipeline).terrain.carvers,
-            None => self.terrain.add_stages(pipeline).carvers,
-        }
-    }
-
-    fn survey(&self, seed: i64, level: u32, tile: ChunkPos) -> [[(FarCell, Biome); 16]; 16] {
-        self.terrain.survey(seed, level, tile)
     }
 }

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use chunkboard::{PipelineBuilder, Stage};
+use chunkboard_dimension::Dimension;
 use chunkboard_formats::anvil::{
-    Access, AnvilWorld, DimensionName, Edge, Features, Target, WorldSpec,
+    Access, AnvilWorld, DimensionName, Edge, Target, WorldSpec,
 };
 use chunkboard_structures::Structures;
 use chunkboard_voxel::{Column, Light, Release};
@@ -18,7 +19,7 @@ use crate::{Code, Error, PackTerrain, Recipe};
 pub struct Source {
     generator: Generator,
     packs: Option<PackTerrain>,
-    structures: Option<Structures>,
+    decorated: Option<Dimension>,
     simd: Simd,
     dimension: DimensionName,
     has_ceiling: bool,
@@ -42,7 +43,7 @@ impl Source {
         let mut source = Self {
             generator,
             packs: recipe.packs.clone(),
-            structures: None,
+            decorated: None,
             simd: recipe.simd,
             dimension: DimensionName::default(),
             has_ceiling: false,
@@ -53,7 +54,7 @@ impl Source {
             None => source.target.is_blended = recipe.is_blended(),
             Some(packs) => {
                 let terrain = packs.generator()?;
-                source.structures = packs.structures()?.cloned();
+                source.decorated = packs.land()?.decorated().cloned();
                 source.dimension = packs.dimension()?;
                 source.has_ceiling = terrain.has_ceiling();
                 source.target.height = terrain.height();
@@ -83,7 +84,7 @@ impl Source {
 
     /// What finds the structures of its data packs, if it has those.
     pub fn structures(&self) -> Option<&Structures> {
-        self.structures.as_ref()
+        self.decorated.as_ref()?.structures()
     }
 
     /// Which dimension of the game it is.
@@ -109,10 +110,9 @@ impl Source {
 
     /// What it leaves out that a user might expect.
     pub fn caveat(&self) -> Option<&'static str> {
-        self.packs.as_ref().map(|packs| match packs.features() {
-            Features::WithStructures => "The ground is shaped for the packs' structures, but their blocks are not placed, and features such as trees and ores are not made.",
-            _ => "Terrain only: the packs' features and structures, such as trees, ores and villages, are not made.",
-        })
+        (self.packs.is_some() && self.decorated.is_none()).then_some(
+            "Terrain only: the packs' features and structures, such as trees, ores and villages, are not made.",
+        )
     }
 
     /// The most tiles on a side that can be [surveyed](Generator::survey) in a few seconds.
@@ -131,7 +131,7 @@ impl Source {
         };
         let land = packs.landscape(self.simd)?;
         let blocks = land.add_stages(pipeline);
-        Ok(Finished { blocks, light: land.add_light(pipeline, blocks) })
+        Ok(Finished { blocks, light: land.add_own_light(pipeline, blocks) })
     }
 
     /// Refuses a release of the game that lacks a block or biome of this world, by its name.

@@ -272,6 +272,10 @@ typedef struct chunkboard_options {
   const char *biome_parameters;
   // Of the packs, such as "amplified". Default: the saved world's, or "normal".
   const char *preset;
+  // Whether to make the packs' features and structures too. Default: as the saved world was made.
+  bool features;
+  // With `features`: as the game's `generate-structures=false`.
+  bool no_structures;
 } chunkboard_options;
 
 // Makes a world's value from its seed and context alone, and puts it in `value`.

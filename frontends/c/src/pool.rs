@@ -74,6 +74,10 @@ pub struct Options {
     pub biome_parameters: *const c_char,
     /// Of the packs, such as "amplified". Default: the saved world's, or "normal".
     pub preset: *const c_char,
+    /// Whether to make the packs' features and structures too. Default: as the saved world was made.
+    pub features: bool,
+    /// With `features`: as the game's `generate-structures=false`.
+    pub no_structures: bool,
 }
 
 /// Workers that run one pipeline for any number of worlds.
@@ -125,7 +129,10 @@ unsafe fn build(options: &Options) -> Result<Built, Error> {
     choices.preset = text(options.preset, "preset")?.map(String::from);
     choices.biome_parameters =
         text(options.biome_parameters, "biome parameters")?.map(PathBuf::from);
-    let is_for_packs = choices.dimension.is_some()
+    choices.features = options.features;
+    choices.no_structures = options.no_structures;
+    let is_for_packs = choices.features
+        || choices.dimension.is_some()
         || choices.preset.is_some()
         || choices.biome_parameters.is_some();
     if !options.builtin && (is_for_packs || !choices.packs.is_empty()) {

@@ -110,7 +110,7 @@ pub struct World {
     /// For the packs: the folder that the game's --reports wrote, or a file of its biome parameters
     #[arg(long, value_name = "PATH")]
     pub biome_parameters: Option<PathBuf>,
-    /// Lay out the packs' structures, and shape the ground for them; a preview marks them [default: as the saved world was made]
+    /// Make the packs' features and structures too, such as trees, ores and villages; a preview marks the structures [default: as the saved world was made]
     #[arg(long)]
     pub features: bool,
     /// With --features: as the game's generate-structures=false

@@ -77,6 +77,8 @@ export interface Options {
   config?: string;
   packs?: string[];
   preset?: string;
+  features?: boolean;
+  structures?: boolean;
   dimension?: string;
   biomeParameters?: string;
   gameVersion?: string;

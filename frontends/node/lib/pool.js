@@ -28,6 +28,8 @@ import { World, checkTimeout } from './world.js';
  * @property {string} [preset] the packs' world preset, such as `amplified`
  * @property {string} [biomeParameters] for the packs: the game's report of them
  * @property {'1.21.1' | '1.21.11' | '26.1' | '26.2' | '26.3'} [gameVersion] of saved worlds
+ * @property {boolean} [features] whether to make the packs' features and structures too
+ * @property {boolean} [structures] with `features`, false is the game's `generate-structures=false`
  * @property {string} [folder] a saved world, whose record supplies `config`, `preset`, its own packs and `gameVersion` where they are left out
  * @property {string[]} [clients] releases such as '26.3'; each gets the payloads `java_26.3` and `java_compressed_26.3`
  * @property {number} [workers] default: the cores that this process may use
@@ -55,7 +57,7 @@ const ERRANDS = -1;
 /** How long closing waits for workers once it has given up on stores, and how long it takes at most in a pool without workers. */
 const [GRACE_MS, WORKERLESS_MS] = [10_000, 30_000];
 /** The options that the addon reads for itself. */
-const ADDON_OPTIONS = ['config', 'packs', 'dimension', 'preset', 'biomeParameters', 'gameVersion', 'folder', 'clients', 'workers', 'memory', 'grouping', 'priority', 'deadlineMs'];
+const ADDON_OPTIONS = ['config', 'packs', 'dimension', 'preset', 'biomeParameters', 'features', 'structures', 'gameVersion', 'folder', 'clients', 'workers', 'memory', 'grouping', 'priority', 'deadlineMs'];
 
 /** Held here, a pool is never stopped by the garbage collector. @type {Map<import('./native.js').NativePool, Commons['worlds']>} */
 const running = new Map();

@@ -26,6 +26,8 @@ pub struct Options {
     pub dimension: Option<String>,
     pub preset: Option<String>,
     pub biome_parameters: Option<String>,
+    pub features: Option<bool>,
+    pub structures: Option<bool>,
     pub grouping: Option<String>,
     pub priority: Option<String>,
     pub deadline_ms: Option<f64>,
@@ -91,6 +93,8 @@ impl Options {
         choices.packs = self.packs.iter().flatten().map(PathBuf::from).collect();
         choices.dimension.clone_from(&self.dimension);
         choices.preset.clone_from(&self.preset);
+        choices.features = self.features == Some(true);
+        choices.no_structures = self.structures == Some(false);
         choices.game_version.clone_from(&self.game_version);
         // What is doubtful in the packs is logged, and a Node program has no other way to hear of it.
         let warnings = tracing_subscriber::fmt()

@@ -1,0 +1,6 @@
+//! Whole dimensions, with their features and structures.
+
+mod board;
+mod common;
+mod game;
+mod real_worlds;
