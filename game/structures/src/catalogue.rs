@@ -6,8 +6,10 @@ use std::sync::Arc;
 use chunkboard_pack::{At, Dimension, Library, Registry, Result};
 
 use crate::jigsaw::{Pools, PoolsReader};
+use crate::name::sort_as_the_game_does;
 use crate::placement::{self, Placement};
 use crate::reader::Reader;
+use crate::steps::Steps;
 use crate::structure::{self, Structure};
 use crate::world::World;
 
@@ -47,6 +49,7 @@ pub(crate) struct Catalogue {
     /// For each set, the earlier ones that have one of its structures.
     pub rivals: Vec<Vec<usize>>,
     pub structures: Vec<Arc<Structure>>,
+    pub steps: Steps,
     pub pools: Pools,
 }
 
@@ -84,7 +87,7 @@ impl<'a> Reading<'a> {
         if self.structures.len() == MAX_STRUCTURES {
             return Err(at.unsupported("with it, the packs are over the limit of 4,096 structures"));
         }
-        let file = self.reader.library.get(structure::FOLDER, &name, at)?;
+        let file = self.reader.features.library.get(structure::FOLDER, &name, at)?;
         let structure =
             Structure::read(&mut self.reader, &mut self.pools, &name, self.kept, file.root())?
                 .map(Arc::new);
@@ -110,24 +113,27 @@ impl<'a> Reading<'a> {
 
     /// The names of the sets that the dimension may have, in its order.
     fn set_names(&mut self, dimension: &str) -> Result<Vec<String>> {
-        let (_, chosen) = Dimension::find(&mut self.reader.library, dimension, |library, at| {
-            let settings =
-                at.get("generator")?.maybe("settings").filter(|_| self.reader.world.is_flat);
-            let Some(list) = settings.and_then(|it| it.maybe("structure_overrides")) else {
-                return Ok(None);
-            };
-            let members = Registry::new(placement::FOLDER, |_| false).set(library, list)?;
-            let mut names = Vec::new();
-            for member in members {
-                let name = member.name.ok_or_else(|| member.at.unsupported(placement::INLINE))?;
-                library.require(placement::FOLDER, &name, member.at)?;
-                names.push(name.to_string());
-            }
-            Ok(Some(names))
-        })?;
+        let (_, chosen) =
+            Dimension::find(&mut self.reader.features.library, dimension, |library, at| {
+                let settings =
+                    at.get("generator")?.maybe("settings").filter(|_| self.reader.world.is_flat);
+                let Some(list) = settings.and_then(|it| it.maybe("structure_overrides")) else {
+                    return Ok(None);
+                };
+                let members = Registry::new(placement::FOLDER, |_| false).set(library, list)?;
+                let mut names = Vec::new();
+                for member in members {
+                    let name =
+                        member.name.ok_or_else(|| member.at.unsupported(placement::INLINE))?;
+                    library.require(placement::FOLDER, &name, member.at)?;
+                    names.push(name.to_string());
+                }
+                Ok(Some(names))
+            })?;
         Ok(chosen.unwrap_or_else(|| {
-            let mut names: Vec<_> = self.reader.library.stack().names(placement::FOLDER).collect();
-            names.sort_by_cached_key(|it| it.rsplit(':').map(String::from).collect::<Vec<_>>());
+            let mut names: Vec<_> =
+                self.reader.features.library.stack().names(placement::FOLDER).collect();
+            sort_as_the_game_does(&mut names);
             names
         }))
     }
@@ -135,7 +141,9 @@ impl<'a> Reading<'a> {
     fn finish(mut self, dimension: &str, checks: bool) -> Result<(Catalogue, Library<'a>)> {
         let mut sets: Vec<Set> = Vec::new();
         for name in self.set_names(dimension)? {
-            let Some(file) = self.reader.library.find(placement::FOLDER, &name)? else { continue };
+            let Some(file) = self.reader.features.library.find(placement::FOLDER, &name)? else {
+                continue;
+            };
             let Some(choices) = self.choices(file.root())? else { continue };
             if sets.len() == MAX_SETS {
                 let cause = "with it, the dimension is over the limit of 1,024 structure sets";
@@ -150,9 +158,10 @@ impl<'a> Reading<'a> {
         let mut structures: Vec<_> = self.structures.into_values().flatten().collect();
         structures.sort_unstable_by_key(|it| it.number);
         let rivals = rivals(&sets, structures.len());
+        let steps = Steps::read(&mut self.reader.features.library, &structures);
         Ok((
-            Catalogue { world: self.reader.world, sets, rivals, structures, pools },
-            self.reader.library,
+            Catalogue { world: self.reader.world, sets, rivals, structures, steps, pools },
+            self.reader.features.library,
         ))
     }
 }

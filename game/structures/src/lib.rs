@@ -1,5 +1,5 @@
-//! The structures of Java Edition 26.2's data packs: where each starts, which pieces it has, and how
-//! those bend the ground. Their blocks are not placed.
+//! The structures of Java Edition 26.2's data packs: where each starts, which pieces it has, how
+//! those bend the ground, and their blocks.
 //!
 //! A structure belongs to one chunk, where it has its [`Start`], and consists of [`Piece`]s. A
 //! [`Planner`] finds them without making a chunk:
@@ -19,30 +19,37 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Structures::add_stages`] declares the terrain with them. `docs/structures.md` has the rest.
+//! [`Structures::add_stages`] declares the terrain with them, and [`Planner::place`] puts their blocks
+//! into a chunk that is being decorated. `docs/structures.md` has the rest.
 
 mod attempt;
 mod bending;
 mod bounds;
 mod cache;
 mod catalogue;
+mod footprint;
 mod jigsaw;
 mod kinds;
 mod name;
 mod piece;
 mod placement;
+mod placing;
 mod plan;
 mod planner;
 mod random;
 mod reader;
 mod references;
+mod residents;
 mod site;
 mod stages;
 mod start;
+mod steps;
 mod structure;
 mod structures;
 mod tags;
 mod template;
+#[cfg(test)]
+mod testing;
 mod world;
 
 pub use bounds::Bounds;

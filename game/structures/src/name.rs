@@ -45,3 +45,8 @@ pub(crate) fn one_of<T: Copy>(at: At<'_>, all: &[(&str, T)]) -> Result<T> {
         at.expected(format_args!("one of {}", words.join(", ")))
     })
 }
+
+/// By path, and then by namespace.
+pub(crate) fn sort_as_the_game_does(names: &mut [String]) {
+    names.sort_by_cached_key(|name| name.rsplit(':').map(String::from).collect::<Vec<_>>());
+}

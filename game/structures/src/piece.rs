@@ -4,6 +4,7 @@ use chunkboard_voxel::Direction;
 use chunkboard_voxel::nbt::{Tag, Writer};
 
 use crate::Bounds;
+use crate::placing::Placing;
 use crate::tags::{self, Tags};
 
 /// Where the game keeps a piece until it is placed and learns its height.
@@ -31,6 +32,9 @@ pub(crate) trait Part: Send + Sync {
 
     /// The tags that only its type has.
     fn write(&self, out: &mut Writer);
+
+    /// Puts its share into one chunk.
+    fn place(&self, placing: &mut Placing<'_, '_>);
 
     /// The game gives every piece that it makes from a template this one, however that is turned.
     fn heading(&self) -> Option<Direction> {

@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use chunkboard_density::PackError;
 use chunkboard_density::ground::{Ground, Probe};
+use chunkboard_features::Level;
 use chunkboard_pack::random::Bits;
-use chunkboard_stepper::{Area, ChunkPos};
+use chunkboard_stepper::{Area, ChunkPos, Step};
 
 use crate::attempt::Attempt;
 use crate::cache::{Cache, Key};
@@ -76,6 +77,27 @@ impl Planner {
     /// As for [`start`](Self::start).
     pub fn reaching(&mut self, chunk: impl Into<ChunkPos>) -> Result<Vec<Arc<Start>>, PackError> {
         Ok(self.referred_to(chunk.into(), |_| true, &|| true)?)
+    }
+
+    /// Places what the structures of one step have in the level's chunk. The game does so just before
+    /// that step's features. The level must have this planner's seed and dimension.
+    ///
+    /// # Errors
+    /// As for [`start`](Self::start).
+    pub fn place(&mut self, step: Step, level: &mut Level<'_>) -> Result<(), PackError> {
+        if !self.shared.catalogue.steps.has_pieces(step) {
+            return Ok(());
+        }
+        let is_due = |structure: &Structure| structure.step == step && structure.has_pieces();
+        let mut starts = self.referred_to(level.chunk(), is_due, &|| true)?;
+        let index = |start: &Arc<Start>| self.shared.catalogue.steps.index(&start.structure);
+        starts.sort_by_key(index);
+        for of_one_structure in starts.chunk_by(|a, b| index(a) == index(b)) {
+            level.with_random(step, index(&of_one_structure[0]), |level, random| {
+                of_one_structure.iter().for_each(|start| start.place(level, random));
+            });
+        }
+        Ok(())
     }
 
     /// Only sites that can reach the chunk are laid out. `goes_on` is asked now and then.

@@ -4,7 +4,10 @@
 //! wait for 289 others, and for every village among them. So these stages read nothing: each asks a
 //! [`Planner`] for just the starts that can reach its chunk.
 
+use std::ops::DerefMut;
+
 use chunkboard_density::ground::Bend;
+use chunkboard_features::Footprint;
 use chunkboard_stepper::{ChunkPos, ListWriter, PipelineBuilder, Pod, Stage, StageError, Task};
 use chunkboard_voxel::nbt::Writer;
 
@@ -41,6 +44,28 @@ impl Structures {
         Stages { starts, references, terrain: self.terrain.add_bent_stages(pipeline, bending) }
     }
 
+    /// How far beyond its chunk [`Planner::place`] can read and write. Its `work` counts only the features
+    /// of pools.
+    pub fn footprint(&self) -> Footprint {
+        let catalogue = &self.shared.catalogue;
+        let each = catalogue.structures.iter().map(|structure| structure.kind.footprint());
+        each.fold(catalogue.pools.footprint(), Footprint::or)
+    }
+
+    /// Whether a piece may [remember](chunkboard_features::Level::remember) something, such as that a
+    /// corridor has its spawner. A chunk must then hear of the runs up to two chunks away.
+    pub fn remembers(&self) -> bool {
+        self.shared.catalogue.structures.iter().any(|structure| structure.kind.remembers())
+    }
+
+    /// The planner that a task's worker keeps, turned to that task's world. Not part of the stable API.
+    #[doc(hidden)]
+    pub fn planner_of<'t>(&self, task: &'t Task<'_>) -> impl DerefMut<Target = Planner> + 't {
+        let mut planner = task.scratch(|| self.planner(task.seed()));
+        planner.turn_to(&self.shared, &self.ground, task.seed());
+        planner
+    }
+
     fn add_stage<T: Pod>(
         &self,
         pipeline: &mut PipelineBuilder,
@@ -50,8 +75,7 @@ impl Structures {
     ) -> Stage<[T]> {
         let structures = self.clone();
         pipeline.stage(name).list(most, move |task: &Task<'_>, out: &mut ListWriter<'_, T>| {
-            let planner = &mut *task.scratch(|| structures.planner(task.seed()));
-            planner.turn_to(&structures.shared, &structures.ground, task.seed());
+            let planner = &mut *structures.planner_of(task);
             let items = run(planner, task.pos(), &|| task.checkpoint().is_ok());
             let items = items.map_err(|error| StageError::new(error.to_string()))?;
             if items.len() > most {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use chunkboard_features::{Level, Pos, Random};
 use chunkboard_stepper::ChunkPos;
 use chunkboard_voxel::nbt::{Tag, Writer};
 
+use crate::placing::Placing;
 use crate::structure::Structure;
 use crate::{Bounds, Extent, Piece};
 
@@ -51,6 +53,38 @@ impl Start {
     /// In the game's order. A building that is left to the game has none.
     pub fn pieces(&self) -> &[Piece] {
         &self.pieces
+    }
+
+    /// Gives a turn to each piece that meets the level's chunk.
+    ///
+    /// The game moves the box of a piece that has learnt its height. That never changes which chunks it
+    /// writes to, so the boxes here stay as they were laid out.
+    pub(crate) fn place(&self, level: &mut Level<'_>, random: &mut Random) {
+        let Some(first) = self.pieces.first() else { return };
+        let reference = Pos::from(first.bounds.center()).at_y(first.bounds.min[1]);
+        let origin = level.origin();
+        let far = origin.offset(15, 0, 15).at_y(level.max_y());
+        let clip = Bounds { min: origin.above().into(), max: far.into() };
+        for (nth, piece) in self.pieces.iter().enumerate() {
+            if piece.bounds.meets(clip) {
+                level.sign(|| format!("{} ({})", self.name(), piece.id()).into());
+                let key = self.key_of(nth);
+                piece.part.place(&mut Placing {
+                    level,
+                    random,
+                    clip,
+                    bounds: piece.bounds,
+                    reference,
+                    key,
+                });
+            }
+        }
+    }
+
+    /// Only pieces that are 256 chunks apart share one, and nothing is remembered that far.
+    fn key_of(&self, piece: usize) -> u64 {
+        let [x, z] = self.chunk.map(|coordinate| u64::from(coordinate as u8));
+        (self.structure.number as u64) << 48 | x << 40 | z << 32 | piece as u64
     }
 
     /// Its entry in a chunk's `starts`.

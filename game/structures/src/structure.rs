@@ -2,6 +2,7 @@
 
 use chunkboard_density::ground::Adaptation;
 use chunkboard_pack::{At, Result};
+use chunkboard_stepper::Step;
 
 use crate::Bounds;
 use crate::jigsaw::PoolsReader;
@@ -13,19 +14,6 @@ use crate::world::{BEND_REACH, Biomes};
 pub(crate) const FOLDER: &str = "worldgen/structure";
 /// In chunks. No chunk further from a start hears of it.
 pub(crate) const MAX_REACH: i32 = 8;
-const STEPS: [&str; 11] = [
-    "raw_generation",
-    "lakes",
-    "local_modifications",
-    "underground_structures",
-    "surface_structures",
-    "strongholds",
-    "underground_ores",
-    "underground_decoration",
-    "fluid_springs",
-    "vegetal_decoration",
-    "top_layer_modification",
-];
 const ADAPTATIONS: [(&str, Option<Adaptation>); 5] = [
     ("none", None),
     ("bury", Some(Adaptation::Bury)),
@@ -34,6 +22,11 @@ const ADAPTATIONS: [(&str, Option<Adaptation>); 5] = [
     ("encapsulate", Some(Adaptation::Encapsulate)),
 ];
 
+/// The step of the structure at `at`.
+pub(crate) fn read_step(at: At<'_>) -> Result<Step> {
+    one_of(at.get("step")?, &Step::ALL.map(|step| (step.name(), step)))
+}
+
 pub(crate) struct Structure {
     /// With its namespace.
     pub name: String,
@@ -41,6 +34,8 @@ pub(crate) struct Structure {
     pub origin: String,
     /// Its place among the dimension's structures.
     pub number: usize,
+    /// In which it is placed.
+    pub step: Step,
     pub biomes: Biomes,
     pub adaptation: Option<Adaptation>,
     pub kind: Kind,
@@ -59,17 +54,30 @@ impl Structure {
         if biomes.is_empty() {
             return Ok(None);
         }
-        one_of(at.get("step")?, &STEPS.map(|it| (it, ())))?;
+        let step = read_step(at)?;
         at.get("spawn_overrides")?;
         let adaptation = at.maybe("terrain_adaptation");
         let adaptation = adaptation.map_or(Ok(None), |it| one_of(it, &ADAPTATIONS))?;
         let kind = Kind::read(reader, pools, at, adaptation.is_some())?;
-        Ok(Some(Self { name: name.into(), origin: at.place(), number, biomes, adaptation, kind }))
+        Ok(Some(Self {
+            name: name.into(),
+            origin: at.place(),
+            number,
+            step,
+            biomes,
+            adaptation,
+            kind,
+        }))
+    }
+
+    /// False for a building that is left to the game.
+    pub fn has_pieces(&self) -> bool {
+        !matches!(self.kind, Kind::Drawn(_))
     }
 
     /// Whether we bend the ground for it. Without its pieces we cannot.
     pub fn bends(&self) -> bool {
-        self.adaptation.is_some() && !matches!(self.kind, Kind::Drawn(_))
+        self.adaptation.is_some() && self.has_pieces()
     }
 
     /// The blocks that a start with pieces in `bounds` may change.

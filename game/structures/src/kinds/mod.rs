@@ -10,10 +10,12 @@ mod ocean_ruin;
 mod ruined_portal;
 mod shipwreck;
 
+use chunkboard_features::Footprint;
 use chunkboard_pack::{At, Result};
 
 use self::drawn::Drawn;
 use crate::attempt::Attempt;
+use crate::footprint;
 use crate::jigsaw::{self, Pools, PoolsReader};
 use crate::plan::{Outcome, Plan};
 use crate::reader::Reader;
@@ -51,7 +53,7 @@ impl Kind {
             "igloo" => Self::Igloo(igloo::Settings::read(reader, at)),
             "jigsaw" => Self::Jigsaw(jigsaw::Settings::read(reader, pools, at, adapts)?),
             "jungle_temple" => Self::Drawn(Drawn::JungleTemple),
-            "mineshaft" => Self::Mineshaft(mineshaft::Settings::read(at)?),
+            "mineshaft" => Self::Mineshaft(mineshaft::Settings::read(reader, at)?),
             "nether_fossil" => Self::NetherFossil(nether_fossil::Settings::read(reader, at)?),
             "ocean_monument" => Self::Drawn(Drawn::monument(reader, at)?),
             "ocean_ruin" => Self::OceanRuin(ocean_ruin::Settings::read(reader, at)?),
@@ -97,5 +99,26 @@ impl Kind {
             | Self::RuinedPortal(_)
             | Self::Shipwreck(_) => None,
         }
+    }
+
+    /// How far beyond a chunk its pieces may read and write while they are placed there, leaving aside
+    /// the features of pools.
+    pub fn footprint(&self) -> Footprint {
+        match self {
+            Self::BuriedTreasure | Self::Drawn(_) | Self::Mineshaft(_) => Footprint::default(),
+            Self::EndCity(_) => footprint::of_clipped(),
+            Self::Igloo(settings) => settings.footprint(),
+            // It updates no shapes, but water seeps in from outside.
+            Self::Jigsaw(_) => Footprint::new(0, 1, 0),
+            Self::NetherFossil(settings) => settings.footprint(),
+            Self::OceanRuin(settings) => settings.footprint(),
+            Self::RuinedPortal(settings) => settings.footprint(),
+            Self::Shipwreck(settings) => settings.footprint(),
+        }
+    }
+
+    /// Whether a piece of it may leave something for later chunks to recall.
+    pub fn remembers(&self) -> bool {
+        matches!(self, Self::Mineshaft(_) | Self::Shipwreck(_))
     }
 }

@@ -60,11 +60,11 @@ impl Placement {
         let mut placement =
             Self { position, frequency: Frequency::read(at, salt)?, exclusion: None };
         if let Some(zone) = at.maybe("exclusion_zone") {
-            reader.library.enter(name, zone)?;
+            reader.features.library.enter(name, zone)?;
             let distance = zone.get("chunk_count")?.int_in(1..=16)?;
             let other = Self::read_other(reader, zone.get("other_set")?)?;
             placement.exclusion = other.map(|it| (it.into(), distance));
-            reader.library.leave();
+            reader.features.library.leave();
             if placement.exclusion_work() > MAX_EXCLUSION_WORK {
                 let cause = "with those of the other sets, it is over the limit of 100,000 cells to look at";
                 return Err(zone.unsupported(cause));
@@ -76,7 +76,7 @@ impl Placement {
     /// Rings exist only in a dimension that has their set. Other placements need none.
     fn read_other(reader: &mut Reader<'_>, at: At<'_>) -> Result<Option<Self>> {
         let name = at.name()?;
-        let file = reader.library.get(FOLDER, &name, at)?;
+        let file = reader.features.library.get(FOLDER, &name, at)?;
         let other = Self::read(reader, &name, file.root())?;
         let exists = match other.position {
             Position::Spread(_) => true,
@@ -141,7 +141,7 @@ impl Placement {
 fn is_in_the_dimension(reader: &mut Reader<'_>, set: At<'_>) -> Result<bool> {
     for entry in set.get("structures")?.list()? {
         let name = entry.get("structure")?;
-        let file = reader.library.get(structure::FOLDER, &name.name()?, name)?;
+        let file = reader.features.library.get(structure::FOLDER, &name.name()?, name)?;
         if !reader.biomes(file.root().get("biomes")?)?.is_empty() {
             return Ok(true);
         }

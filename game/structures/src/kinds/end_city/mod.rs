@@ -3,22 +3,23 @@
 //! It is built in *sections*. Each makes its pieces in a list of its own, with the sections that it tries
 //! in turn, and is dropped if that list collides with the one around it. No draw is undone.
 
+mod part;
+
 use std::sync::Arc;
 
 use chunkboard_pack::At;
 use chunkboard_pack::random::{Bits, Legacy};
 use chunkboard_voxel::Rotation;
-use chunkboard_voxel::nbt::Writer;
 use rustc_hash::FxHashMap;
 
+use self::part::Part;
+use crate::Piece;
 use crate::attempt::Attempt;
 use crate::bounds::plus;
 use crate::plan::{Outcome, Plan};
 use crate::random::Draws;
 use crate::reader::Reader;
-use crate::tags::Tags;
 use crate::template::{Stamp, Template};
-use crate::{Piece, piece};
 
 const TEMPLATES: &str = "base_floor base_roof bridge_end bridge_gentle_stairs bridge_piece \
     bridge_steep_stairs fat_tower_base fat_tower_middle fat_tower_top second_floor_1 second_floor_2 \
@@ -44,13 +45,6 @@ const FAT_EXITS: Exits = [
 
 pub(crate) struct Settings {
     templates: FxHashMap<&'static str, Arc<Template>>,
-}
-
-struct Part {
-    name: &'static str,
-    stamp: Stamp,
-    /// That of the last section that accepted it. A piece with any but 0 may not be collided with.
-    label: i32,
 }
 
 #[derive(Clone, Copy)]
@@ -238,23 +232,5 @@ impl Settings {
         city.try_section(Section::Tower, roof);
         let piece = |part: Part| Piece::new(part.stamp.bounds(), part);
         Some(Outcome { anchor, plan: Plan::Pieces(city.parts.into_iter().map(piece).collect()) })
-    }
-}
-
-impl piece::Part for Part {
-    fn id(&self) -> &'static str {
-        "minecraft:ecp"
-    }
-
-    fn depth(&self) -> i32 {
-        self.label
-    }
-
-    fn write(&self, out: &mut Writer) {
-        // The air of these would cut into the floor below.
-        let keeps_what_is_there =
-            self.name.starts_with("second_") || self.name.starts_with("third_floor");
-        self.stamp.write_position(out).string("Template", self.name);
-        out.rotation("Rot", self.stamp.rotation).flag("OW", !keeps_what_is_there);
     }
 }

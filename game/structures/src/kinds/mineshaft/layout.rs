@@ -1,45 +1,22 @@
-//! `mineshaft`: a room, from which corridors, stairs and crossings branch out.
+//! How a mineshaft is laid out.
 //!
 //! Each piece grows at a *mouth* of an earlier one, if nothing is in its way, and at once goes on at its
-//! own mouths. The whole is laid out at y = 50, and then draws how far it is moved up or down.
+//! own mouths.
 
 use chunkboard_pack::random::{Bits, Legacy};
-use chunkboard_pack::{At, Result};
 use chunkboard_voxel::Axis;
 use chunkboard_voxel::Direction::{self, East, North, South, West};
-use chunkboard_voxel::nbt::{Tag, Writer};
 
-use crate::attempt::{Attempt, Heightmap};
+use super::corridor::{Corridor, SECTION};
+use super::frame::sides;
+use super::part::Shape;
+use crate::Bounds;
 use crate::bounds::plus;
-use crate::name::one_of;
-use crate::plan::{Outcome, Plan};
 use crate::random::Draws;
-use crate::tags::{self, Tags};
-use crate::{Bounds, Piece, piece};
 
-const FIRST_Y: i32 = 50;
 /// No mouth opens deeper than this, or further from the room's corner.
 const MAX_DEPTH: i32 = 8;
 const MAX_DISTANCE: i32 = 80;
-/// The length of a corridor between two supports.
-const SECTION: i32 = 5;
-
-pub(crate) struct Settings {
-    is_mesa: bool,
-}
-
-enum Shape {
-    Room { entrances: Vec<Bounds> },
-    Corridor { heading: Direction, sections: i32, has_rails: bool, has_spiders: bool },
-    Crossing { heading: Direction, has_two_floors: bool },
-    Stairs { heading: Direction },
-}
-
-struct Part {
-    shape: Shape,
-    depth: i32,
-    is_mesa: bool,
-}
 
 /// The first block of a piece that may grow, and the way that it would lead.
 #[derive(Clone, Copy)]
@@ -74,17 +51,31 @@ fn wall_axis(side: Direction) -> usize {
     if side.axis() == Axis::Z { 0 } else { 2 }
 }
 
-/// The two sides of a corridor, the one towards lower coordinates first.
-fn sides(heading: Direction) -> [Direction; 2] {
-    if heading.axis() == Axis::Z { [West, East] } else { [North, South] }
-}
-
 struct Digging<'a> {
     random: &'a mut Legacy,
     /// The room comes first.
     boxes: Vec<Bounds>,
     /// The shape and depth of each other box.
     shapes: Vec<(Shape, i32)>,
+}
+
+/// A whole mineshaft, before it is moved up or down.
+pub(super) struct Layout {
+    /// The room's.
+    pub entrances: Vec<Bounds>,
+    /// The box of each other piece.
+    pub boxes: Vec<Bounds>,
+    /// And its shape and depth.
+    pub shapes: Vec<(Shape, i32)>,
+}
+
+impl Layout {
+    pub fn around(room: Bounds, random: &mut Legacy) -> Self {
+        let mut digging = Digging { random, boxes: vec![room], shapes: Vec::new() };
+        let entrances = digging.walls();
+        digging.boxes.remove(0);
+        Self { entrances, boxes: digging.boxes, shapes: digging.shapes }
+    }
 }
 
 impl Digging<'_> {
@@ -117,7 +108,11 @@ impl Digging<'_> {
             (1..=longest).rev().map(of_length).find(|it| self.is_free(it.1))?;
         let has_rails = self.random.below(3) == 0;
         let has_spiders = !has_rails && self.random.below(23) == 0;
-        self.add(bounds, Shape::Corridor { heading, sections, has_rails, has_spiders }, depth);
+        self.add(
+            bounds,
+            Shape::Corridor(Corridor { heading, sections, has_rails, has_spiders }),
+            depth,
+        );
 
         let way = self.random.index(4);
         let y = bounds.min[1] + self.random.between(-1, 1);
@@ -185,93 +180,5 @@ impl Digging<'_> {
             }
         }
         entrances
-    }
-}
-
-impl Settings {
-    pub fn read(at: At<'_>) -> Result<Self> {
-        Ok(Self {
-            is_mesa: one_of(at.get("mineshaft_type")?, &[("normal", false), ("mesa", true)])?,
-        })
-    }
-
-    pub fn attempt(&self, attempt: &mut Attempt<'_>) -> Option<Outcome> {
-        let corner = attempt.at([2, FIRST_Y, 2]);
-        let random = &mut attempt.random;
-        random.double();
-        let extent = [random.between(7, 12), random.between(4, 9), random.between(7, 12)];
-        let room = Bounds::between(corner, plus(corner, extent));
-        let mut digging = Digging { random, boxes: vec![room], shapes: Vec::new() };
-        let mut entrances = digging.walls();
-        let Digging { boxes, shapes, .. } = digging;
-
-        let lift = self.lift(attempt, boxes.iter().copied().fold(room, Bounds::union))?;
-        let anchor = attempt.allow(attempt.at([8, FIRST_Y + lift, 0]))?;
-        entrances.iter_mut().for_each(|it| *it = it.moved([0, lift, 0]));
-        let shapes = std::iter::once((Shape::Room { entrances }, 0)).chain(shapes);
-        let pieces = boxes.into_iter().zip(shapes).map(|(bounds, (shape, depth))| {
-            Piece::new(bounds.moved([0, lift, 0]), Part { shape, depth, is_mesa: self.is_mesa })
-        });
-        Some(Outcome { anchor, plan: Plan::Pieces(pieces.collect()) })
-    }
-
-    /// A mesa's has its middle between the sea and the surface. Any other lies wholly below the sea.
-    fn lift(&self, attempt: &mut Attempt<'_>, all: Bounds) -> Option<i32> {
-        let sea = attempt.world.sea_level;
-        if !self.is_mesa {
-            let (lowest, highest) = (attempt.world.floor + all.size()[1] + 1, sea - 10);
-            let top =
-                if lowest < highest { attempt.random.between(lowest, highest - 1) } else { lowest };
-            return Some(top - all.max[1]);
-        }
-        let [x, y, z] = all.center();
-        let [anchor_x, _, anchor_z] = attempt.at([8, 0, 0]);
-        let highest = sea.max(attempt.height().max_y() + 1);
-        attempt.may_allow([anchor_x, anchor_z], FIRST_Y + sea - y..=FIRST_Y + highest - y)?;
-        let surface = attempt.free(Heightmap::Surface, [x, z]);
-        Some(if surface <= sea { sea } else { attempt.random.between(sea, surface) } - y)
-    }
-}
-
-impl piece::Part for Part {
-    fn depth(&self) -> i32 {
-        self.depth
-    }
-
-    fn id(&self) -> &'static str {
-        match self.shape {
-            Shape::Room { .. } => "minecraft:msroom",
-            Shape::Corridor { .. } => "minecraft:mscorridor",
-            Shape::Crossing { .. } => "minecraft:mscrossing",
-            Shape::Stairs { .. } => "minecraft:msstairs",
-        }
-    }
-
-    /// A crossing keeps its own under another name.
-    fn heading(&self) -> Option<Direction> {
-        match self.shape {
-            Shape::Corridor { heading, .. } | Shape::Stairs { heading } => Some(heading),
-            Shape::Room { .. } | Shape::Crossing { .. } => None,
-        }
-    }
-
-    fn write(&self, out: &mut Writer) {
-        out.int("MST", self.is_mesa.into());
-        match self.shape {
-            Shape::Room { ref entrances } => {
-                out.list("Entrances", Tag::IntArray, entrances.len());
-                entrances.iter().for_each(|it| _ = out.bounds(*it));
-            }
-            Shape::Corridor { sections, has_rails, has_spiders, .. } => {
-                out.flag("hr", has_rails)
-                    .flag("sc", has_spiders)
-                    .flag("hps", false)
-                    .int("Num", sections);
-            }
-            Shape::Crossing { heading, has_two_floors } => {
-                out.flag("tf", has_two_floors).byte("D", tags::heading(Some(heading)) as i8);
-            }
-            Shape::Stairs { .. } => {}
-        }
     }
 }
