@@ -1,0 +1,42 @@
+//! A crown that widens with each layer from the top down. Each corner draws whether it is left out.
+
+use super::placer::{Crown, FoliagePlacer, Widest, fixed_height};
+use crate::kinds::trees::growth::Growth;
+use crate::prelude::*;
+
+pub struct Bush {
+    height: i32,
+}
+
+impl Bush {
+    pub(super) fn read(at: At<'_>) -> Result<Self> {
+        Ok(Self { height: fixed_height(at)? })
+    }
+}
+
+impl FoliagePlacer for Bush {
+    fn height(&self, _: &mut Random, _: i32) -> i32 {
+        self.height
+    }
+
+    fn place(&self, growth: &mut Growth<'_, '_>, crown: Crown) {
+        for y in crown.downwards() {
+            let radius = crown.full_radius() - 1 - y;
+            crown.layer(growth, y, radius, |random, cell| cell.is_corner() && random.below(2) == 0);
+        }
+    }
+
+    fn footprint(&self, widest: Widest) -> Footprint {
+        Footprint::square((widest.radius - 1 + self.height - widest.offset).max(0), self.height + 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::trees::samples::*;
+
+    #[test]
+    fn it_widens_with_each_layer() {
+        assert!(grown("tree_bush").iter().all(|run| radii(run) == [1, 2, 3]));
+    }
+}
