@@ -1,6 +1,7 @@
 //! `session.lock`, held as the game holds it.
 
 use std::fs::File;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 
 use super::{DRAFT, Error};
@@ -8,7 +9,10 @@ use super::{DRAFT, Error};
 pub(super) const LOCK_FILE: &str = "session.lock";
 
 /// Keeps the locks on a file until it is dropped.
-pub(super) struct Held(#[expect(dead_code, reason = "it is only dropped")] Box<dyn Send + Sync>);
+pub(super) struct Held(
+    #[expect(dead_code, reason = "it is only dropped")]
+    Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>,
+);
 
 impl Held {
     /// A lock lasts as long as its open file. On Linux a mapping keeps that alive without a descriptor,

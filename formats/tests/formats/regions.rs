@@ -1,10 +1,19 @@
 //! Region files and worlds: what is kept, refused and survived.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
 use chunkboard::{Area, ChunkPos};
 use chunkboard_formats::anvil::*;
 use chunkboard_voxel::{Biome, BlockEntity, ColumnBuf, Digest, Height, LightBuf, Lighter};
 
 use crate::common::*;
+
+#[test]
+fn worlds_and_stores_can_cross_threads_and_caught_panics() {
+    fn can_cross<T: Send + Sync + UnwindSafe + RefUnwindSafe>() {}
+    can_cross::<AnvilWorld>();
+    can_cross::<AnvilStore>();
+}
 
 #[test]
 fn a_saved_chunk_reads_back_word_for_word() {
