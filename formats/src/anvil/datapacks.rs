@@ -32,6 +32,21 @@ pub struct PackSetup {
     pub has_sky: bool,
     /// Whether it has a roof.
     pub has_ceiling: bool,
+    /// What a new world lists before `packs` are enabled.
+    pub initial: PackLists,
+}
+
+/// A world's lists of packs, by the game's names: `vanilla`, `file/` and a name in its `datapacks`
+/// folder, or that of a built-in pack or of a mod's.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PackLists {
+    /// The lowest first.
+    pub enabled: Vec<String>,
+    /// The game enables any other that it finds.
+    pub disabled: Vec<String>,
+    /// The feature flags that built-in packs need, such as `minecraft:trade_rebalance`.
+    pub experiments: Vec<String>,
 }
 
 /// The names of the packs that the game would find, sorted.

@@ -16,7 +16,7 @@ use super::level_file::{LevelFile, write_json};
 use super::version::DIMENSION_FOLDERS;
 use super::{Dimension, DimensionName, Error};
 
-const FILE: &str = "data/minecraft/world_gen_settings.dat";
+pub(super) const FILE: &str = "data/minecraft/world_gen_settings.dat";
 const IN_LEVEL: &[&str] = &["Data", "WorldGenSettings"];
 const IN_FILE: &[&str] = &["data"];
 

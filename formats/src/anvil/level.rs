@@ -5,14 +5,16 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use chunkboard_voxel::nbt::{Tag, Value, Writer};
 
-use super::level_file::LevelFile;
+use super::level_file::{LevelFile, read_json};
 use super::version::{DIMENSION_FOLDERS, SPAWN_COMPOUND};
-use super::{DimensionName, Error, GameVersion};
+use super::{DimensionName, Error, GameVersion, PackLists};
 
 pub(super) const LEVEL_FILE: &str = "level.dat";
 /// The version of the world format itself: Anvil.
 const STORAGE_VERSION: i32 = 19133;
 const DATA: &[&str] = &["Data"];
+/// The feature flag that every world has.
+const USUAL_FLAG: &str = "minecraft:vanilla";
 
 pub(super) struct Level {
     pub file: LevelFile,
@@ -72,6 +74,13 @@ impl Level {
         self.number("initialized") != Some(0)
     }
 
+    /// In the overworld, of a world whose spawn is a compound.
+    pub fn spawn(&self) -> Option<[i32; 3]> {
+        let spawn = read_json(self.file.get(&["Data", "spawn"]).filter(|_| self.has_spawn())?);
+        let is_here = spawn["dimension"].as_str().is_none_or(|name| name == "minecraft:overworld");
+        serde_json::from_value(spawn["pos"].clone()).ok().filter(|_| is_here)
+    }
+
     pub fn set_spawn(&mut self, [x, y, z]: [i32; 3]) {
         self.file.set(DATA, |out| {
             out.byte("initialized", 1);
@@ -94,8 +103,34 @@ impl Level {
     }
 
     fn packs(&self, list: &str) -> Vec<String> {
-        let names = self.file.get(&["Data", "DataPacks", list]).into_iter().flat_map(Value::items);
-        names.filter_map(|it| Some(it.text()?.into_owned())).collect()
+        self.texts(&["Data", "DataPacks", list])
+    }
+
+    fn texts(&self, path: &[&str]) -> Vec<String> {
+        let items = self.file.get(path).into_iter().flat_map(Value::items);
+        items.filter_map(|item| Some(item.text()?.into_owned())).collect()
+    }
+
+    pub fn pack_lists(&self) -> PackLists {
+        let mut experiments = self.texts(&["Data", "enabled_features"]);
+        experiments.retain(|flag| flag != USUAL_FLAG);
+        PackLists { enabled: self.packs("Enabled"), disabled: self.packs("Disabled"), experiments }
+    }
+
+    /// Of a new world.
+    pub fn set_pack_lists(&mut self, lists: &PackLists) {
+        self.set_packs(&lists.enabled, &lists.disabled);
+        if !lists.experiments.is_empty() {
+            let flags = [&[USUAL_FLAG.into()], &lists.experiments[..]].concat();
+            self.file.set(DATA, |out| write_texts(out, "enabled_features", &flags));
+        }
+    }
+
+    fn set_packs(&mut self, enabled: &[String], disabled: &[String]) {
+        self.file.set(&["Data", "DataPacks"], |out| {
+            write_texts(out, "Enabled", enabled);
+            write_texts(out, "Disabled", disabled);
+        });
     }
 
     /// The names of the files in `datapacks` that are `Enabled`, the lowest first, or `Disabled`.
@@ -114,12 +149,12 @@ impl Level {
         enabled.retain(|it| !ours.contains(it));
         disabled.retain(|it| !ours.contains(it));
         enabled.splice(place..place, ours);
-        self.file.set(&["Data", "DataPacks"], |out| {
-            for (list, names) in [("Enabled", enabled), ("Disabled", disabled)] {
-                names.iter().fold(out.list(list, Tag::String, names.len()), |out, it| out.text(it));
-            }
-        });
+        self.set_packs(&enabled, &disabled);
     }
+}
+
+fn write_texts(out: &mut Writer, name: &str, texts: &[String]) {
+    texts.iter().fold(out.list(name, Tag::String, texts.len()), |out, text| out.text(text));
 }
 
 /// Puts a square border around a centre, where the version that last saved the world reads it.

@@ -102,6 +102,36 @@ pub(super) fn write_json(out: &mut Writer, name: &str, value: &Json) {
     }
 }
 
+/// The JSON that the game's codecs read in the same way. In generators' settings, they write a byte only
+/// for true or false.
+pub(super) fn read_json(value: Value<'_>) -> Json {
+    let raw = value.raw();
+    let after_length = raw.get(4..).unwrap_or_default();
+    match value.tag() {
+        Tag::End => Json::Null,
+        Tag::Byte => (raw != [0]).into(),
+        Tag::Short | Tag::Int | Tag::Long => value.int().into(),
+        Tag::Float => raw.try_into().ok().map(f32::from_be_bytes).into(),
+        Tag::Double => raw.try_into().ok().map(f64::from_be_bytes).into(),
+        Tag::String => value.text().into(),
+        Tag::List => value.items().map(read_json).collect(),
+        Tag::ByteArray => after_length.iter().map(|byte| byte.cast_signed()).collect(),
+        Tag::IntArray => {
+            after_length.as_chunks().0.iter().map(|int| i32::from_be_bytes(*int)).collect()
+        }
+        Tag::LongArray => {
+            after_length.as_chunks().0.iter().map(|long| i64::from_be_bytes(*long)).collect()
+        }
+        Tag::Compound => match value.get("") {
+            Some(wrapped) => read_json(wrapped),
+            None => value
+                .entries()
+                .map(|(name, entry)| (String::from_utf8_lossy(name), read_json(entry)))
+                .collect(),
+        },
+    }
+}
+
 fn tag_of(value: &Json) -> Tag {
     match value {
         Json::Bool(_) => Tag::Byte,

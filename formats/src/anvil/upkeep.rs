@@ -145,6 +145,7 @@ fn describe<S, E: From<Error>>(
         Some(level) => (level, Generators::read(folder)?),
         None => {
             let mut level = Level::new(folder, spec.game_version);
+            spec.setup.iter().for_each(|setup| level.set_pack_lists(&setup.initial));
             let has_structures = spec.features != Features::WithoutStructures;
             let mut generators = Generators::new(folder, &mut level, spec.seed, has_structures);
             Dimension::ALL

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use chunkboard_density::{Generator, Packs};
+use chunkboard_density::{Generator, PackError, Packs};
 use chunkboard_dimension::{Dimension as Decorated, Files, open_packs};
 use chunkboard_formats::anvil::{
-    Dimension, DimensionName, Features, GameVersion, PackSetup, Remembered, WorldSpec,
+    Dimension, DimensionName, Features, GameVersion, PackLists, PackSetup, Remembered, WorldSpec,
 };
 use chunkboard_worldgen::Simd;
 use serde::{Deserialize, Serialize};
@@ -99,24 +99,43 @@ impl PackTerrain {
         let packs = preset.iter().try_fold(packs, |packs, name| packs.preset(name))?;
         let dimension = dimension.as_deref().unwrap_or("overworld");
         let dimension = dimension.parse().map_or(dimension, |it: Dimension| it.name());
+        Ok(Some(Self::compile(&packs, dimension, features, preset)?))
+    }
+
+    /// `preset` is the one that `packs` have, for a saved world's record.
+    pub(crate) fn compile(
+        packs: &Packs,
+        dimension: &str,
+        features: Features,
+        preset: Option<String>,
+    ) -> Result<Self, PackError> {
         let land = match features {
-            Features::Off => Land::Terrain(Generator::new(&packs, dimension)?),
+            Features::Off => Land::Terrain(Generator::new(packs, dimension)?),
             Features::WithoutStructures => {
-                Land::Decorated(Decorated::without_structures(&packs, dimension)?)
+                Land::Decorated(Decorated::without_structures(packs, dimension)?)
             }
-            _ => Land::Decorated(Decorated::new(&packs, dimension)?),
+            _ => Land::Decorated(Decorated::new(packs, dimension)?),
         };
         land.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
-        Ok(Some(Self {
+        Ok(Self {
             files: match &land {
                 Land::Terrain(terrain) => MadeFrom::Terrain(terrain.packs().clone()),
                 Land::Decorated(decorated) => MadeFrom::Decorated(decorated.files().into()),
             },
             dimension: dimension.into(),
-            setup: Some(setup(&packs, land.terrain(), preset).into()),
+            setup: Some(setup(packs, land.terrain(), preset).into()),
             game_pack: packs.sources().iter().find(|it| it.is_game).map(|it| it.path.clone()),
             compiled: land.into(),
-        }))
+        })
+    }
+
+    /// Has a new world start from these lists, and get copies of just these of its packs.
+    pub(crate) fn with_pack_lists(mut self, files: &[PathBuf], lists: &PackLists) -> Self {
+        if let Some(setup) = self.setup.as_mut().map(Arc::make_mut) {
+            setup.packs = files.into();
+            setup.initial = lists.clone();
+        }
+        self
     }
 
     /// What makes its terrain.
@@ -164,9 +183,7 @@ impl PackTerrain {
         spec.features = land.features();
         spec.sight = land.decorated().map(|decorated| decorated.sight() as u8);
         match (&self.setup, dimension.known()) {
-            (Some(setup), _) => {
-                Ok(spec.with_pack_setup(dimension, land.hash(), (**setup).clone()))
-            }
+            (Some(setup), _) => Ok(spec.with_pack_setup(dimension, land.hash(), (**setup).clone())),
             (None, Some(known)) => Ok(spec.with_packs(known, land.hash())),
             (None, None) => Err(Error::invalid(format_args!(
                 "{dimension} can only be saved by the process that opened its packs"

@@ -57,13 +57,18 @@ pub(crate) struct Archive {
     /// With `/` between folders, and each one's place in a zip file.
     names: BTreeMap<String, usize>,
     store: Store,
+    /// Whether it is the jar within a server's jar.
+    pub is_from_bundle: bool,
 }
 
 impl Archive {
+    /// A path may lead on into a zip file, as those of the game's built-in packs do.
     pub fn open(path: &Path) -> Result<Self> {
         let origin = path.display().to_string();
         let archive = if path.is_dir() {
             Self::folder(path, origin)?
+        } else if let Some(zip) = path.ancestors().skip(1).find(|above| above.is_file()) {
+            Self::open(zip)?.narrowed(path.strip_prefix(zip).unwrap_or(path))
         } else {
             let file = std::fs::File::open(path).map_err(|error| Error::input(&origin, error))?;
             Self::zip(Box::new(BufReader::new(file)), origin)?.unwrapped()?
@@ -100,7 +105,7 @@ impl Archive {
                 names.insert(parts.join("/"), 0);
             }
         }
-        Ok(Self { origin, names, store: Store::Folder(root.into()) })
+        Ok(Self { origin, names, store: Store::Folder(root.into()), is_from_bundle: false })
     }
 
     fn zip(from: Box<dyn Bytes>, origin: String) -> Result<Self> {
@@ -121,7 +126,7 @@ impl Archive {
         let names = zip.file_names_raw().map(|it| String::from_utf8_lossy(it).replace('\\', "/"));
         let is_litter = |name: &str| name.ends_with('/') || name.starts_with("__MACOSX/");
         let names = names.zip(0..).filter(|(name, _)| !is_litter(name)).collect();
-        Ok(Self { origin, names, store: Store::Zip { zip, left } })
+        Ok(Self { origin, names, store: Store::Zip { zip, left }, is_from_bundle: false })
     }
 
     /// A server's jar wraps the one that has the game.
@@ -131,7 +136,17 @@ impl Archive {
         let bytes = self.read_at_most(&inner, MAX_ZIPPED)?;
         let origin = self.origin_of(&inner);
         drop(self);
-        Self::zip(Box::new(Cursor::new(bytes)), origin)
+        Ok(Self { is_from_bundle: true, ..Self::zip(Box::new(Cursor::new(bytes)), origin)? })
+    }
+
+    /// The pack in one folder of a zip file.
+    fn narrowed(mut self, folder: &Path) -> Self {
+        let prefix: String = folder.iter().map(|part| part.to_string_lossy() + "/").collect();
+        let within =
+            |(name, place): (String, usize)| Some((name.strip_prefix(&prefix)?.into(), place));
+        self.origin = self.origin_of(prefix.trim_end_matches('/'));
+        self.names = self.names.into_iter().filter_map(within).collect();
+        self
     }
 
     fn check_is_pack(&self) -> Result<()> {

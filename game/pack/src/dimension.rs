@@ -1,17 +1,22 @@
-//! Which dimensions a world has: those of its preset, and over them the packs' `dimension` files.
+//! Which dimensions a world has: those of its preset, over them those that it has recorded, and
+//! over both the packs' `dimension` files.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
 use crate::document::At;
 use crate::error::{Error, Result};
+use crate::file::{File, key};
 use crate::library::Library;
 use crate::name::{full_name, hint};
 use crate::stack::{PRESETS, Stack};
 use crate::warnings::some_of;
 
 const FOLDER: &str = "dimension";
+/// Where a stack keeps the definitions from a world's level files. No pack's is read.
+const RECORDED: &str = "recorded_dimension";
 const USUAL: [&str; 3] = ["minecraft:overworld", "minecraft:the_nether", "minecraft:the_end"];
 /// Of all the definitions that are asked for at once. As a [`Value`], each takes 700 bytes.
 const MAX_OBJECTS: usize = 100_000;
@@ -36,8 +41,8 @@ pub struct Dimension {
     /// Its `type` and its `generator`. The type and the generator's settings are names, or objects
     /// where the pack wrote them out.
     pub definition: Value,
-    /// Otherwise it is from a `dimension` file, which the game reads again at each start, and which
-    /// wins over what the world has recorded.
+    /// Also if a world has [recorded](Self::record) it. Otherwise it is from a `dimension` file, which the
+    /// game reads again at each start, and which wins over what the world has recorded.
     pub is_from_preset: bool,
 }
 
@@ -50,13 +55,15 @@ impl Dimension {
                 at.unsupported("with it, the dimensions are over the limit of 100,000 objects")
             );
         }
-        let mut definition = json!({"type": kind, "generator": generator});
-        for pointer in NAMES {
-            if let Some(Value::String(name)) = definition.pointer_mut(pointer) {
-                *name = full_name(name);
-            }
-        }
+        let definition = with_full_names(json!({"type": kind, "generator": generator}));
         Ok(Self { name, definition, is_from_preset })
+    }
+
+    /// Has a definition from the file `origin` take the place of the preset's, as a world's own does.
+    pub fn record(stack: &mut Stack, name: &str, definition: &Value, origin: &Path) {
+        let text = with_full_names(definition.clone()).to_string();
+        let file = File::new(format!("{} ({name})", origin.display()), text.into());
+        stack.files.insert(key(RECORDED, name), vec![file]);
     }
 
     /// All that a new world would have, the game's three first.
@@ -70,9 +77,13 @@ impl Dimension {
                 all.insert(name.clone(), Self::read(name, at, true, &mut objects)?);
             }
         }
-        for name in stack.names(FOLDER) {
-            if let Some(file) = library.find(FOLDER, &name)? {
-                all.insert(name.clone(), Self::read(name, file.root(), false, &mut objects)?);
+        for folder in [RECORDED, FOLDER] {
+            for name in stack.names(folder) {
+                if let Some(file) = library.find(folder, &name)? {
+                    let read =
+                        Self::read(name.clone(), file.root(), folder == RECORDED, &mut objects);
+                    all.insert(name, read?);
+                }
             }
         }
         let mut all: Vec<_> = all.into_values().collect();
@@ -95,7 +106,11 @@ impl Dimension {
             let value = read(library, file.root())?;
             return Ok((Self::read(name, file.root(), false, &mut 0)?, value));
         }
-        let mut known: Vec<_> = stack.names(FOLDER).collect();
+        if let Some(file) = library.find(RECORDED, &name)? {
+            let value = read(library, file.root())?;
+            return Ok((Self::read(name, file.root(), true, &mut 0)?, value));
+        }
+        let mut known: Vec<_> = stack.names(FOLDER).chain(stack.names(RECORDED)).collect();
         if let Some(preset) = library.find(PRESETS, stack.preset())? {
             for (key, at) in preset.root().get("dimensions")?.entries() {
                 if full_name(key) == name {
@@ -113,4 +128,13 @@ impl Dimension {
         };
         Err(Error::input(format_args!("dimension {name}"), format!("no pack describes it{advice}")))
     }
+}
+
+fn with_full_names(mut definition: Value) -> Value {
+    for pointer in NAMES {
+        if let Some(Value::String(name)) = definition.pointer_mut(pointer) {
+            *name = full_name(name);
+        }
+    }
+    definition
 }

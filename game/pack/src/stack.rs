@@ -9,7 +9,8 @@ use crate::archive::{Archive, METADATA};
 use crate::error::{Error, Result};
 use crate::file::{Blob, File, is_tag, key, within};
 use crate::filter::Filter;
-use crate::metadata::{JAR_VERSION, Metadata};
+use crate::game::is_game;
+use crate::metadata::Metadata;
 use crate::mods;
 use crate::name::{full_name, hint, is_legal};
 use crate::report::{self, REPORT};
@@ -21,11 +22,6 @@ const MAX_BYTES: usize = 64 << 20;
 const FILE_OVERHEAD: usize = 256;
 pub(crate) const PRESETS: &str = "worldgen/world_preset";
 const USUAL_PRESET: &str = "minecraft:normal";
-/// No other pack has a reason to bring both, which mark the game's own when it is unpacked.
-const GAME_ONLY: [&str; 2] = [
-    "data/minecraft/worldgen/world_preset/debug_all_block_states.json",
-    "data/minecraft/damage_type/fall.json",
-];
 
 /// One of the packs that were opened.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,9 +102,7 @@ impl Stack {
             self.take(&mut archive, path, &names, spent)?;
         }
         let has_metadata = archive.has(METADATA);
-        let is_game =
-            GAME_ONLY.iter().all(|it| archive.has(it)) || archive.has(JAR_VERSION) && !has_metadata;
-        self.sources.push(Source { path: path.into(), is_game, has_metadata });
+        self.sources.push(Source { path: path.into(), is_game: is_game(&archive), has_metadata });
         Ok(())
     }
 
@@ -172,6 +166,11 @@ impl Stack {
             self.files.insert(key(REPORT, &preset), vec![file]);
         }
         Ok(())
+    }
+
+    /// One list of that report, such as `nether`, as the game writes it.
+    pub fn report(&self, preset: &str) -> Option<&str> {
+        Some(&self.files.get(&key(REPORT, preset))?.last()?.text)
     }
 
     /// Chooses the world preset. That must exist, unless it is the usual one.
