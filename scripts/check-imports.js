@@ -88,7 +88,7 @@ const caught = problems(new Map(Object.entries(planted)), ['b', 'a']);
 if (caught.length !== 2) throw new Error(`the planted faults gave: ${caught}`);
 
 const root = path.join(import.meta.dirname, '..');
-for (const [crate, layers] of Object.entries({ runtime: LAYERS, worldgen: [], 'game/pack': [], 'game/density': [], 'game/structures': [] })) {
+for (const [crate, layers] of Object.entries({ runtime: LAYERS, worldgen: [], 'game/pack': [], 'game/density': [], 'game/features': [], 'game/structures': [], 'game/dimension': [] })) {
   for (const problem of problems(read(path.join(root, crate, 'src')), layers)) {
     console.error(`${crate}: ${problem}`);
     process.exitCode = 1;

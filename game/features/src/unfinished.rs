@@ -5,7 +5,7 @@
 
 use std::io::Write;
 
-use chunkboard_stepper::{Encoding, Patch, StageError};
+use chunkboard_stepper::{Encoded, Encoding, Patch, StageError};
 use chunkboard_voxel::{Block, BlockEntity, Column, ColumnBuf, SectionView};
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,9 @@ use crate::Pos;
 use crate::changes::{Bits, Carried, Changes, Record, places, records};
 use crate::event::{Event, What};
 use crate::heights::Heights;
+
+/// That of 26.2, for which block entities are written.
+const DATA_VERSION: i32 = 4903;
 
 pub(crate) struct Section {
     pub blocks: [Block; 4096],
@@ -96,9 +99,30 @@ impl Unfinished {
         }
     }
 
+    /// The blocks in which a column differs from its terrain.
+    #[doc(hidden)]
+    pub fn between(terrain: &Column, column: &Column) -> Self {
+        let mut chunk = Self::default();
+        for index in 0..terrain.height().sections() {
+            let old = Section::copy_of(terrain.section(index));
+            let mut new = Section::copy_of(column.section(index));
+            for place in (0..4096).filter(|&place| old.blocks[place] != new.blocks[place]) {
+                new.written[place / 64] |= 1 << (place % 64);
+            }
+            chunk.sections.push(Some(new));
+        }
+        chunk
+    }
+
     /// Its marks, ticks, block entities and entities, in the order in which they were made.
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    /// The same from its bytes, without the work for its blocks.
+    pub fn events_of(encoded: &Encoded<Self>) -> Vec<Event> {
+        let event = |record| if let Record::Event(event) = record { Some(event) } else { None };
+        records(encoded.as_bytes()).filter_map(event).collect()
     }
 
     /// Makes `out` the terrain with all that was put into it. A [`Column`] has no place for entities or
@@ -108,6 +132,7 @@ impl Unfinished {
     /// If its block entities are over [`Column::MAX_ENTITY_BYTES`].
     pub fn finish(&self, terrain: &Column, out: &mut ColumnBuf) -> Result<(), StageError> {
         out.copy_from(terrain);
+        out.set_data_version(DATA_VERSION);
         let mut need_entities = Vec::new();
         for (index, section) in self.sections() {
             let floor = terrain.height().min_y() + 16 * index as i32;

@@ -114,7 +114,8 @@ impl Grid {
                         cell.kind = Kind::Other;
                     }
                 }
-                let offered = cell.distance.min(distance + 1);
+                // A nearer neighbour on an earlier side lowers what the later ones are offered.
+                let offered = cell.distance.min(nearest + 1);
                 if cell.kind == Kind::Open && offered < FAR && cell.waits & 1 << offered == 0 {
                     cell.waits |= 1 << offered;
                     waiting[usize::from(offered)].insert(next);
