@@ -29,6 +29,8 @@ pub struct Lighter {
     sources: [Vec<(u16, u8, u8)>; 15],
     /// Empty unless shapes count.
     odd: OddBlocks,
+    /// The columns whose sources of light, and whose sky, are left out.
+    unlit: Option<Box<Layer>>,
     out: LightBuf,
     rimmed: RimmedLight,
 }
@@ -140,6 +142,27 @@ impl Lighter {
         self.out.as_light()
     }
 
+    /// The same, but only what comes from the sky and the blocks of those of the nine that are
+    /// `shining`. The game keeps that in a chunk that it has yet to light.
+    pub fn light_from(
+        &mut self,
+        around: &[Option<&Column>; 9],
+        shaped: &[ShapedSections; 9],
+        sky: bool,
+        shining: [bool; 9],
+    ) -> &Light {
+        let masks = shining.map(|shines| if shines { &[[0; 16]; 16] } else { &[[u16::MAX; 16]; 16] });
+        self.unlit = Some(gather(&masks, 0).into());
+        self.light_with_shapes(around, shaped, sky);
+        self.unlit = None;
+        self.out.as_light()
+    }
+
+    #[inline(always)]
+    fn shining(&self, sources: Layer) -> Layer {
+        self.unlit.as_ref().map_or(sources, |unlit| from_fn(|z| sources[z] & !unlit[z]))
+    }
+
     /// Like [`light`](Self::light), but with the blocks just around the chunk, as its mesh needs.
     #[inline(always)]
     pub fn light_with_rim(&mut self, around: &[Option<&Column>; 9], sky: bool) -> &RimmedLight {
@@ -195,7 +218,8 @@ impl Lighter {
                 continue;
             }
             self.write(kind, sections);
-            for section in (sections..height.sections()).filter(|_| kind == LightKind::Sky) {
+            let has_sun = kind == LightKind::Sky && self.shining([ALL; 50])[MIDDLE] >> 16 & 1 == 1;
+            for section in (sections..height.sections()).filter(|_| has_sun) {
                 self.out.set(kind, section, LightSection::Uniform(15));
             }
         }
@@ -204,7 +228,7 @@ impl Lighter {
     /// Full sky light falls until something shades it.
     #[inline(always)]
     fn seed_sky<const SIDE: usize>(&mut self, around: &Around<'_>, sections: usize) {
-        let mut sun = [ALL; 50];
+        let mut sun = self.shining([ALL; 50]);
         (sun[0], sun[49]) = (0, 0);
         self.lit[16 * sections + 1] = sun;
         self.changed[16 * sections + 1] = true;
@@ -236,6 +260,7 @@ impl Lighter {
                 for y in 0..16 {
                     let corrections = self.odd.in_layer(16 * section + y + 1);
                     let sources = corrected(gather(&bright, y), corrections, |it| &it.bright);
+                    let sources = self.shining(sources);
                     if any(&sources) {
                         self.add::<SIDE>(16 * section + y + 1, &sources, 15);
                     }
@@ -263,6 +288,11 @@ impl Lighter {
                         }
                     }
                 }
+            }
+        }
+        if let Some(unlit) = &self.unlit {
+            for sources in &mut self.sources {
+                sources.retain(|&(_, z, x)| unlit[usize::from(z)] >> x & 1 == 0);
             }
         }
     }

@@ -10,6 +10,7 @@ use chunkboard_voxel::{
     LightSection, Release, SectionView,
 };
 
+use super::standing::Standing;
 use super::version::OLDEST_READ;
 use crate::palette::{bits_for, unpack};
 
@@ -117,6 +118,7 @@ pub(super) struct Reading {
     pub height: Option<Height>,
     pub has_sky: bool,
     pub void: Void,
+    pub takes_unfinished: bool,
 }
 
 /// Like the game, this trusts `pos` over the position that the chunk names.
@@ -139,7 +141,8 @@ pub(super) fn decode(nbt: &[u8], pos: ChunkPos, reading: Reading) -> Result<Foun
     let Some(version) = version.filter(|&it| it >= OLDEST_READ) else {
         return Ok(Found::LeftOut(LeftOut::Old));
     };
-    if plain(&status.and_then(Value::text).ok_or_else(|| lacks("Status"))?) != "full" {
+    let is_full = plain(&status.and_then(Value::text).ok_or_else(|| lacks("Status"))?) == "full";
+    if !is_full && !reading.takes_unfinished && !Standing::of(root).is_finished {
         return Ok(Found::LeftOut(if retrogen.is_some() {
             LeftOut::Old
         } else {

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::GameVersion;
 use super::compression::ZLIB;
 use super::decode::is_empty;
+use super::extras::{Extras, Status, namespaced};
 use super::version::PALETTE_IDS;
 use crate::heightmaps;
 use crate::palette::{Palette, pack};
@@ -47,10 +48,6 @@ pub struct Encoder {
     nbt: Writer,
     zlib: Zlib,
     record: Vec<u8>,
-}
-
-fn namespaced(out: &mut Writer, name: &str) {
-    out.raw(&(10 + name.len() as u16).to_be_bytes()).raw(b"minecraft:").raw(name.as_bytes());
 }
 
 fn palette_entry(data_version: i32, block: Block) -> Vec<u8> {
@@ -141,7 +138,20 @@ impl Encoder {
         column: &Column,
         light: &Light,
     ) -> &[u8] {
-        self.nbt_for(target, pos, column, light);
+        self.encode_with(target, pos, column, light, &Extras::default())
+    }
+
+    /// The same with a status, structures, entities and blocks' ticks. A chunk that is only
+    /// [carved](Status::Carvers) is saved without its light.
+    pub fn encode_with(
+        &mut self,
+        target: Target,
+        pos: ChunkPos,
+        column: &Column,
+        light: &Light,
+        extras: &Extras<'_>,
+    ) -> &[u8] {
+        self.nbt_for(target, pos, column, light, extras);
         self.compress()
     }
 
@@ -162,21 +172,27 @@ impl Encoder {
         column: &Column,
         light: &Light,
     ) -> &[u8] {
-        self.nbt_for(Target::new(version), pos, column, light)
+        self.nbt_for(Target::new(version), pos, column, light, &Extras::default())
     }
 
-    fn nbt_for(&mut self, target: Target, pos: ChunkPos, column: &Column, light: &Light) -> &[u8] {
+    fn nbt_for(&mut self, target: Target, pos: ChunkPos, column: &Column, light: &Light, extras: &Extras<'_>) -> &[u8] {
         let (out, [from, version]) = (&mut self.nbt, data_versions(target.version, column));
         out.0.clear();
-        out.compound("").int("DataVersion", version).string("Status", "minecraft:full");
+        out.compound("").int("DataVersion", version).string("Status", extras.status.name());
         out.int("xPos", pos.x).int("zPos", pos.z);
-        out.long("LastUpdate", 0).long("InhabitedTime", 0).byte("isLightOn", 1);
+        out.long("LastUpdate", 0).long("InhabitedTime", 0);
+        let is_lit = extras.status >= Status::Light;
+        if is_lit {
+            out.byte("isLightOn", 1);
+        }
         out.list("sections", Tag::Compound, column.height().sections());
         // A reader that does not know the dimension would take a chunk of nothing to lie under a sky.
-        let seems_lit = target.has_sky || is_empty(column);
+        let seems_lit = is_lit && (target.has_sky || is_empty(column));
         for index in 0..column.height().sections() {
             self.write_section(version, column, index);
-            write_light(&mut self.nbt, light, index, seems_lit);
+            if extras.status > Status::Carvers {
+                write_light(&mut self.nbt, light, index, seems_lit);
+            }
             self.nbt.end();
         }
 
@@ -214,18 +230,13 @@ impl Encoder {
             out.int("t", 0).int("p", 0).end();
         }
         write_heights(out, column, target.height, &mut self.longs);
-        write_marks(out.list("block_ticks", Tag::End, 0), column, target.height);
+        extras.write(out, Release::at(version));
+        write_marks(out, column, target.height);
         if target.is_blended {
             write_blending(out, target.height);
         }
-        &out.compound("structures")
-            .compound("References")
-            .end()
-            .compound("starts")
-            .end()
-            .end()
-            .end()
-            .0
+        extras.write_structures(out);
+        &out.end().0
     }
 
     fn compress(&mut self) -> &[u8] {

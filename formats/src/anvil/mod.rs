@@ -3,10 +3,12 @@
 //! [`AnvilWorld`] reads any world of 1.18 or later, and writes those that it created.
 //! [`AnvilStore`] makes one the [`Store`](chunkboard_stepper::Store) of a running world.
 
+mod adopt;
 mod compression;
 mod datapacks;
 mod decode;
 mod encode;
+mod extras;
 mod generators;
 mod layout;
 mod level;
@@ -19,6 +21,8 @@ mod open_regions;
 mod real_worlds;
 mod region;
 mod rewrite;
+mod saved_level;
+mod standing;
 mod store;
 mod upkeep;
 mod version;
@@ -28,13 +32,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use self::datapacks::PackSetup;
+pub use self::datapacks::{PackLists, PackSetup};
 pub use self::decode::{Found, LeftOut, SavedChunk};
 pub use self::encode::{Encoder, Target, add_stage, add_stage_for};
+pub use self::extras::{Extras, Status};
 pub use self::generators::Edge;
 pub use self::layout::{Dimension, DimensionName};
 pub use self::manifest::{Features, WorldSpec};
 pub use self::notes::Remembered;
+pub use self::saved_level::{SavedDimension, SavedLevel};
+pub use self::standing::Standing;
 pub use self::store::AnvilStore;
 pub use self::version::GameVersion;
 pub use self::world::{Access, AnvilWorld};

@@ -8,6 +8,7 @@ use super::compression::{ZLIB, unpack};
 use super::decode::{Found, Reading, decode};
 use super::encode::{write_blending, write_heights};
 use super::level_file::merge;
+use super::standing::Standing;
 use crate::zlib::Zlib;
 
 /// The tags that come from the column and its light. All others belong to the game.
@@ -46,25 +47,40 @@ pub(super) fn keep_structures(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
     )
 }
 
-/// `new` with every tag of `old` that does not come from a column, if the game has had `old` as a
-/// finished chunk, and in no later version than `new` is of. Otherwise it keeps only the structures.
+/// `new` with the starts of `old`, and its own references.
+pub(super) fn keep_starts(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
+    let (old, new) = (unpack(old).ok()?, unpack(new).ok()?);
+    let starts = Value::root(&old).ok()?.get("structures")?.get("starts")?;
+    let new = Value::root(&new).ok()?;
+    let references = new.get("structures")?.get("References")?;
+    let mut entries = Writer::default();
+    entries.compound("structures").copy(b"References", references).copy(b"starts", starts).end();
+    with_entries(new, &mut entries)
+}
+
+/// `new` with every tag of `old` that does not come from a column, if `old` is a
+/// finished chunk of the game's or with the packs' features, and in no later version than `new` is of. Otherwise it keeps only the structures.
 pub(super) fn keep_game_tags(old_record: &[u8], new_record: &[u8]) -> Option<Vec<u8>> {
     let old = unpack(old_record).ok()?;
     let old = Value::root(&old).ok()?;
+    let standing = Standing::of(old);
     let [updated, status, version] = old.get_all(["LastUpdate", "Status", "DataVersion"]);
-    if updated.and_then(Value::int) == Some(0) && structures(old).is_none() {
+    if updated.and_then(Value::int) == Some(0) && structures(old).is_none() && standing.stamp.is_none() {
         return None;
     }
     let new = unpack(new_record).ok()?;
     let new = Value::root(&new).ok()?;
-    let is_finished = status.and_then(Value::text).is_some_and(|it| it.ends_with("full"));
-    if !is_finished || new.get("DataVersion").and_then(Value::int) < version.and_then(Value::int) {
+    if !standing.is_finished || new.get("DataVersion").and_then(Value::int) < version.and_then(Value::int) {
         return keep_structures(old_record, new_record);
     }
     let mut entries = Writer::default();
     for (name, value) in old.entries().filter(|it| OURS.iter().all(|ours| ours.as_bytes() != it.0))
     {
         entries.copy(name, value);
+    }
+    // One that still lacks its animals gets them from the game.
+    if let Some(status) = status.filter(|_| standing.stamp.is_some()) {
+        entries.copy(b"Status", status);
     }
     with_entries(new, &mut entries)
 }

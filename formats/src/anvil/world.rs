@@ -1,6 +1,7 @@
 //! A world's folder.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chunkboard_stepper::{Area, ChunkPos};
 use chunkboard_voxel::Height;
@@ -44,7 +45,7 @@ pub struct AnvilWorld {
     has_ceiling: bool,
     pub(super) regions: OpenRegions,
     /// Held by a writer.
-    lock: Option<Held>,
+    lock: Option<Arc<Held>>,
 }
 
 impl AnvilWorld {
@@ -83,7 +84,7 @@ impl AnvilWorld {
         folder: PathBuf,
         dimension: DimensionName,
         regions: PathBuf,
-        lock: Option<(Held, Access)>,
+        lock: Option<(Arc<Held>, Access)>,
     ) -> Result<Self, Error> {
         let spec = WorldSpec::<IgnoredAny>::read_dimension(&folder, &dimension)?;
         let notes = Notes::read(&folder, &dimension)?.unwrap_or_default();
@@ -96,7 +97,7 @@ impl AnvilWorld {
             (false, false) => Void::OfItsBiome,
         };
         let fit = Fit {
-            reading: Reading { height, has_sky: notes.has_sky.unwrap_or(!is_nether), void },
+            reading: Reading { height, has_sky: notes.has_sky.unwrap_or(!is_nether), void, takes_unfinished: false },
             height: height.filter(|_| is_from_packs).unwrap_or(Height::OVERWORLD),
             is_blended: notes.edge == Some(Edge::Blended),
         };
@@ -216,7 +217,7 @@ impl AnvilWorld {
         let regions = spec.dimension.folder_to_write(&folder, is_moved).join("region");
         std::fs::create_dir_all(&regions).map_err(Error::io(&regions))?;
         spec.dimension.readable_regions(&folder)?;
-        Ok(Self::at(folder, spec.dimension.clone(), regions, Some((held, access)))?)
+        Ok(Self::at(folder, spec.dimension.clone(), regions, Some((held.into(), access)))?)
     }
 
     /// Whether the dimension has a roof, as the Nether does.
@@ -294,9 +295,25 @@ impl AnvilWorld {
         Ok(if listed { Found::LeftOut(LeftOut::Empty) } else { Found::Nothing })
     }
 
+    /// Like [`read`](Self::read), but also a chunk that is not finished, as far as it has come.
+    ///
+    /// # Errors
+    /// Likewise.
+    pub fn read_unfinished(&self, pos: ChunkPos) -> Result<Option<SavedChunk>, Error> {
+        let Some(record) = self.read_record(pos)? else { return Ok(None) };
+        let reading = Reading { takes_unfinished: true, ..self.fit.reading };
+        Ok(match self.examine_as(pos, &record, reading)? {
+            Found::Chunk(chunk) => Some(chunk),
+            Found::LeftOut(_) | Found::Nothing => None,
+        })
+    }
+
     fn examine(&self, pos: ChunkPos, record: &[u8]) -> Result<Found, Error> {
-        let found =
-            compression::unpack(record).and_then(|nbt| decode::decode(&nbt, pos, self.fit.reading));
+        self.examine_as(pos, record, self.fit.reading)
+    }
+
+    fn examine_as(&self, pos: ChunkPos, record: &[u8], reading: Reading) -> Result<Found, Error> {
+        let found = compression::unpack(record).and_then(|nbt| decode::decode(&nbt, pos, reading));
         found.map_err(|why| self.unreadable(pos, &why))
     }
 

@@ -20,6 +20,7 @@ mod land;
 mod packs;
 mod payloads;
 mod recipe;
+mod server;
 mod source;
 
 use std::path::Path;
@@ -36,6 +37,7 @@ use serde::de::IgnoredAny;
 pub use error::{Code, Error};
 pub use packs::PackTerrain;
 pub use recipe::{Choices, Recipe};
+pub use server::Server;
 pub use source::{Finished, Source};
 
 /// A world that was dropped with edits unsaved lets go of its folder once it has saved them.

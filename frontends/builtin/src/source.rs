@@ -5,7 +5,7 @@ use std::path::Path;
 use chunkboard::{PipelineBuilder, Stage};
 use chunkboard_dimension::Dimension;
 use chunkboard_formats::anvil::{
-    Access, AnvilWorld, DimensionName, Edge, Target, WorldSpec,
+    Access, AnvilWorld, DimensionName, Edge, GameVersion, Target, WorldSpec,
 };
 use chunkboard_structures::Structures;
 use chunkboard_voxel::{Column, Light, Release};
@@ -54,7 +54,7 @@ impl Source {
             None => source.target.is_blended = recipe.is_blended(),
             Some(packs) => {
                 let terrain = packs.generator()?;
-                source.decorated = packs.land()?.decorated().cloned();
+                source.decorated = packs.landscape(recipe.simd)?.decorated().cloned();
                 source.dimension = packs.dimension()?;
                 source.has_ceiling = terrain.has_ceiling();
                 source.target.height = terrain.height();
@@ -80,6 +80,11 @@ impl Source {
     /// What tells its height, surveys its ground, and declares its meshes and decorated stages.
     pub fn generator(&self) -> &Generator {
         &self.generator
+    }
+
+    /// Its features and structures, if it has those.
+    pub fn decorated(&self) -> Option<&Dimension> {
+        self.decorated.as_ref()
     }
 
     /// What finds the structures of its data packs, if it has those.
@@ -154,6 +159,9 @@ impl Source {
 
     /// What a saved world records of it. Packs have no settings.
     fn spec(&self, seed: i64) -> Result<WorldSpec<Option<Settings>>, Error> {
+        if self.decorated.is_some() && self.target.version != GameVersion::V26_2 {
+            return Err(Error::invalid("a world with features can be saved for 26.2 alone; the game upgrades it from there"));
+        }
         self.check_for(self.target.version.release())?;
         let mut spec = match &self.packs {
             Some(packs) => packs.spec_with(seed, None)?,

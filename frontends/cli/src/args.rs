@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use chunkboard::{Area, Pipeline, PoolBuilder};
 use chunkboard_builtin::{Choices, Recipe, Source};
-use chunkboard_formats::anvil::{DimensionName, Edge, GameVersion};
+use chunkboard_formats::anvil::{Access, DimensionName, Edge, GameVersion};
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
@@ -27,6 +27,8 @@ pub struct Args {
 pub enum Command {
     /// Generate an area; save it with --out, draw it with --map
     Generate(Box<Generate>),
+    /// Fill an area of a server's world, new or played, with the game's own terrain, features and structures
+    Pregenerate(Box<Pregenerate>),
     /// Generate an area and export its meshes as glTF
     Mesh(Box<Mesh>),
     /// Draw a large area at once, from samples of its ground
@@ -98,7 +100,7 @@ pub struct World {
     /// World settings in TOML; see `chunkboard init`. Or a saved world's chunkboard.json
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Make the terrain of Minecraft 26.2's data packs, without their trees, small ores or structures: first the game's jar, then any folders or zips [default on top of the jar: the saved world's]
+    /// Make the terrain of Minecraft 26.2's data packs, and with --features the rest: first the game's jar, then any folders or zips [default on top of the jar: the saved world's]
     #[arg(long, value_name = "PATH", conflicts_with = "config")]
     pub pack: Vec<PathBuf>,
     /// Of the packs: overworld, the_nether, the_end, or one that they add [default: overworld]
@@ -129,11 +131,14 @@ pub struct Part {
     /// In chunks [default: 0,0]
     #[arg(long, value_name = "X,Z", allow_hyphen_values = true, value_parser = numbers::<2>)]
     center: Option<[i32; 2]>,
+    /// The same in blocks
+    #[arg(long, value_name = "X,Z", allow_hyphen_values = true, value_parser = numbers::<2>, conflicts_with = "center")]
+    center_blocks: Option<[i32; 2]>,
     /// The shape around the center
     #[arg(long, default_value = "square")]
     shape: Shape,
     /// A rectangle of chunks, both corners included
-    #[arg(long, value_name = "X0,Z0,X1,Z1", allow_hyphen_values = true, value_parser = numbers::<4>, conflicts_with_all = ["radius", "radius_blocks", "center", "shape"])]
+    #[arg(long, value_name = "X0,Z0,X1,Z1", allow_hyphen_values = true, value_parser = numbers::<4>, conflicts_with_all = ["radius", "radius_blocks", "center", "center_blocks", "shape"])]
     area: Option<[i32; 4]>,
 }
 
@@ -182,12 +187,57 @@ pub struct Generate {
     /// What the game generates past a built-in world: void, or its own land, blended [default: the saved world's, or void]
     #[arg(long, value_name = "void|blended", requires = "out")]
     pub edge: Option<Edge>,
-    /// Set the game's world border to the largest square within the area
-    #[arg(long, requires = "out")]
-    pub border: bool,
     /// Draw the area from above
     #[arg(long, value_name = "FILE.png")]
     pub map: Option<PathBuf>,
+    #[command(flatten)]
+    pub saving: Saving,
+}
+
+#[derive(clap::Args)]
+pub struct Pregenerate {
+    /// A server's folder, or a world's. It may be new
+    #[arg(value_name = "DIR", id = "out")]
+    pub folder: PathBuf,
+    #[command(flatten)]
+    pub part: Part,
+    /// overworld, the_nether, the_end, one that a pack adds, or all; may be repeated
+    #[arg(long, value_name = "NAME", default_value = "overworld")]
+    pub dimension: Vec<String>,
+    /// Say what was found and what would be done, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Draw the area from above. With several dimensions, each gets a picture of its own
+    #[arg(long, value_name = "FILE.png")]
+    pub map: Option<PathBuf>,
+    /// Of a new world: a 64-bit integer, or any text [default: that of server.properties, or a random one]
+    #[arg(long, allow_hyphen_values = true, value_parser = seed)]
+    pub seed: Option<i64>,
+    /// The game's jar, or for a new world another data pack; may be repeated [default: the folder's]
+    #[arg(long, value_name = "PATH")]
+    pub pack: Vec<PathBuf>,
+    /// Of a new world: amplified, large_biomes, flat, or a pack's [default: that of server.properties]
+    #[arg(long, value_name = "NAME")]
+    pub preset: Option<String>,
+    /// The folder that the game's --reports wrote, or a file of its biome parameters. It is remembered
+    #[arg(long, value_name = "PATH")]
+    pub biome_parameters: Option<PathBuf>,
+    /// For a new world: as the game's generate-structures=false
+    #[arg(long)]
+    pub no_structures: bool,
+    #[command(flatten)]
+    pub saving: Saving,
+}
+
+/// How chunks are made and saved.
+#[derive(clap::Args)]
+pub struct Saving {
+    /// Set the game's world border to the largest square within the area
+    #[arg(long, requires = "out")]
+    pub border: bool,
+    /// With features: save chunks as finished, for map renderers. The game then adds no animals to them
+    #[arg(long, requires = "out")]
+    pub finish: bool,
     /// Only the region files of shard I of N, counted from 0
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
@@ -251,12 +301,12 @@ impl Args {
 
 impl Part {
     pub fn is_given(&self) -> bool {
-        self.radius.or(self.radius_blocks).is_some() || self.center.is_some() || self.area.is_some()
+        self.radius.or(self.radius_blocks).is_some() || self.center.or(self.center_blocks).is_some() || self.area.is_some()
     }
 
     /// The area, which must lie within a pipeline's `limit`.
     pub fn area(&self, limit: Area) -> Result<Area, BadInput> {
-        let [x, z] = self.center.unwrap_or_default();
+        let [x, z] = self.center.or(self.center_blocks.map(|it| it.map(|axis| axis >> 4))).unwrap_or_default();
         let radius = self.radius.or(self.radius_blocks.map(|it| it.div_ceil(16))).unwrap_or(16);
         let area = match self.area {
             Some([x0, z0, x1, z1]) => Area::between((x0, z0), (x1, z1)),
@@ -303,6 +353,30 @@ pub fn source(recipe: &Recipe) -> anyhow::Result<Source> {
     let source = recipe.source()?;
     source.caveat().inspect(|caveat| say!("{caveat}"));
     Ok(source)
+}
+
+impl From<Simd> for chunkboard_worldgen::Simd {
+    fn from(simd: Simd) -> Self {
+        match simd {
+            Simd::Auto => Self::Auto,
+            Simd::Off => Self::Off,
+        }
+    }
+}
+
+impl Saving {
+    pub fn access(&self) -> Access {
+        if self.shard.is_some() { Access::Shared } else { Access::Exclusive }
+    }
+
+    pub fn start_pool(&self, pipeline: Pipeline) -> Result<chunkboard::Pool, chunkboard::Error> {
+        let pool = self.pool.builder(pipeline).grouping(match self.grouping {
+            Grouping::Auto => chunkboard::Grouping::Auto,
+            Grouping::Each => chunkboard::Grouping::Each,
+            Grouping::All => chunkboard::Grouping::All,
+        });
+        pool.start()
+    }
 }
 
 impl Pool {

@@ -1,99 +1,75 @@
 //! The `generate` command.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::path::Path;
-use std::sync::mpsc::{Receiver, channel};
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::anyhow;
-use chunkboard::{Band, DrainBudget, Evaluator, Event, Grouping, Pipeline, Pool, Stage, Ticket};
-use chunkboard_builtin::{Choices, Source};
-use chunkboard_formats::anvil::{self, Access, AnvilWorld, LeftOut};
-use chunkboard_worldgen::Simd;
+use chunkboard::{Area, Evaluator, Pipeline, Stage};
+use chunkboard_builtin::{Choices, Recipe, Source};
+use chunkboard_formats::anvil::{AnvilWorld, LeftOut};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
 use crate::args::{self, Generate};
+use crate::drain::{Drain, RESUMES};
+use crate::frontier::{self, Outcome};
 use crate::output::{print, say};
 use crate::product::{Product, Summary};
-use crate::report::{Progress, Totals};
+use crate::report::{Totals, extent_in_blocks};
 use crate::selection::Selection;
-use crate::writers::Writers;
+use crate::writers::Destination;
 use crate::{interrupted, saved, space, usage};
-
-/// Requests kept ahead of the workers.
-const TICKETS: usize = 256;
 
 struct Job<'a> {
     options: &'a Generate,
     seed: i64,
-    expected_bytes: Option<u64>,
+    recipe: Recipe,
     source: Source,
     pipeline: Pipeline,
     encode: Stage<[u8]>,
     selection: Selection,
-    totals: Totals,
-    /// The CPU seconds of each thread that is no worker, at the end.
-    threads: BTreeMap<String, f64>,
+    expected_bytes: Option<u64>,
+    region_folder: Option<PathBuf>,
+    left_to_the_game: u64,
 }
 
 pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
     let start = Instant::now();
     let mut job = Job::new(options)?;
-    if let Some(folder) = &options.out {
-        job.refuse_the_impossible(folder)?;
-    }
-    let pool = job.start_pool()?;
-    let (min, max) = (job.selection.area.min(), job.selection.area.max());
-    let [width, depth] =
-        [max.x - min.x + 1, max.z - min.z + 1].map(|it| HumanCount(16 * it as u64));
-    say!(
-        "Seed {}: {} chunks, {}; {width} by {depth} blocks, x {} to {}, z {} to {}.",
-        job.seed,
-        HumanCount(job.selection.count()),
-        job.selection.area,
-        16 * min.x,
-        16 * max.x + 15,
-        16 * min.z,
-        16 * max.z + 15,
-    );
-    let world = options.out.as_deref().map(|folder| job.open_world(folder)).transpose()?;
-    let found = job.totals.chunks;
-
-    let generated = job.generate(&pool, world.as_ref());
-    let committed = world.as_ref().map_or(Ok(()), AnvilWorld::commit);
-    let hint = if world.is_some() {
-        "; what was saved is whole, and the same command resumes"
-    } else {
-        ""
+    let outcome = match &options.out {
+        Some(folder) if job.source.decorated().is_some() => job.save_with_a_frontier(folder)?,
+        _ => Some(job.generate()?),
     };
-    generated.and(committed.map_err(Into::into)).map_err(|error| anyhow!("{error}{hint}"))?;
-    let peak_rss_bytes = usage::peak_rss_bytes(&pool.stats());
-    let (stats, totals) = (pool.shutdown()?, &job.totals);
+    let Some(Outcome { totals, finished: generated, stats, threads, peak_rss_bytes }) = outcome else {
+        return Ok(());
+    };
     if interrupted() {
+        let hint = if options.out.is_some() { RESUMES } else { "" };
         say!("Interrupted after {} chunks{hint}.", HumanCount(totals.chunks));
     } else {
         totals.write_map()?;
     }
 
-    let (seconds, generated) = (start.elapsed().as_secs_f64(), totals.chunks - found);
+    let seconds = start.elapsed().as_secs_f64();
     if json {
-        let cpu_seconds = usage::cpu_seconds(&stats);
+        let cpu_seconds = usage::cpu_seconds(&[&stats]);
         let tasks: BTreeMap<_, _> = stats.stages.iter().map(|it| (&it.name, it.tasks)).collect();
         print(&json!({
             "digest": (!interrupted()).then(|| totals.digest.to_string()),
             "chunks": totals.chunks,
             "generated": generated,
+            "left_to_the_game": job.left_to_the_game,
             "expected_bytes": job.expected_bytes,
             "interrupted": interrupted(),
             "seed": job.seed,
             "dimension": job.source.dimension().as_str(),
-            "region_folder": world.as_ref().map(|it| it.region_folder().to_string_lossy()),
+            "region_folder": job.region_folder.as_deref().map(Path::to_string_lossy),
             "game_pack": job.source.game_pack().map(Path::to_string_lossy),
             "seconds": seconds,
             "cpu_seconds": cpu_seconds,
-            "thread_cpu_seconds": job.threads,
-            "saturates_at_cores": job.threads.values().copied().reduce(f64::max).map(|it| cpu_seconds / it),
+            "thread_cpu_seconds": threads,
+            "saturates_at_cores": threads.values().copied().reduce(f64::max).map(|it| cpu_seconds / it),
             "peak_rss_bytes": peak_rss_bytes,
             "tasks": tasks,
             "reruns": stats.reruns,
@@ -117,61 +93,106 @@ impl<'a> Job<'a> {
         choices.game_version = options.game_version.map(|it| it.to_string());
         choices.edge = options.edge;
         let (seed, mut recipe) = options.world.resolve(choices)?;
-        recipe.simd = match options.simd {
-            args::Simd::Auto => Simd::Auto,
-            args::Simd::Off => Simd::Off,
-        };
+        recipe.simd = options.saving.simd.into();
         let source = args::source(&recipe)?;
         let product = Product::Records { map: options.map.is_some(), save: options.out.is_some() };
         let (pipeline, encode) = product.pipeline(&recipe, &source)?;
         let area = options.world.part.area(pipeline.limit())?;
         options.map.iter().try_for_each(|it| Totals::probe(it, options.out.as_deref()))?;
-        let (selection, totals) =
-            (Selection::new(area, options.shard), Totals::unchecked(options.map.as_deref(), area));
         Ok(Self {
             options,
             seed,
-            expected_bytes: None,
+            recipe,
             source,
             pipeline,
             encode,
-            selection,
-            totals,
-            threads: BTreeMap::new(),
+            selection: Selection::new(area, options.saving.shard),
+            expected_bytes: None,
+            region_folder: None,
+            left_to_the_game: 0,
         })
     }
 
-    fn start_pool(&self) -> Result<Pool, chunkboard::Error> {
-        let pool = self.options.pool.builder(self.pipeline.clone());
-        let pool = pool.grouping(match self.options.grouping {
-            args::Grouping::Auto => Grouping::Auto,
-            args::Grouping::Each => Grouping::Each,
-            args::Grouping::All => Grouping::All,
-        });
-        pool.start()
+    fn area(&self) -> Area {
+        self.selection.area
+    }
+
+    fn announce(&self, chunks: u64) {
+        let area = self.area();
+        say!("Seed {}: {} chunks, {area}; {}.", self.seed, HumanCount(chunks), extent_in_blocks(area));
+    }
+
+    /// Opens or creates the world, with its spawn near the middle of the area.
+    fn open(&mut self, folder: &Path) -> anyhow::Result<AnvilWorld> {
+        let (min, max) = (self.area().min(), self.area().max());
+        let middle = [8 * (min.x + max.x + 1), 8 * (min.z + max.z + 1)];
+        let within = (max.x - min.x).min(max.z - min.z) as u32 / 3;
+        let access = self.options.saving.access();
+        let world = self.source.open_in(folder, self.seed, access, middle, within)?;
+        self.region_folder = Some(world.region_folder().into());
+        Ok(world)
+    }
+
+    /// `None` if it is interrupted before it begins.
+    fn save_with_a_frontier(&mut self, folder: &Path) -> anyhow::Result<Option<Outcome>> {
+        let (saving, area) = (&self.options.saving, self.area());
+        frontier::Job::check_area(area)?;
+        self.announce(area.count());
+        let exists = self.source.is_saved_in(folder, self.seed)?;
+        let world = exists.then(|| self.open(folder)).transpose()?;
+        let job = frontier::Job::plan(self.recipe.clone(), self.seed, area, saving, world.as_ref())?;
+        if interrupted() {
+            return Ok(None);
+        }
+        say!("{}", job.describe());
+        self.left_to_the_game = job.left_to_the_game;
+        let (chunks, bytes) = job.size()?;
+        self.require_space(folder, chunks, bytes)?;
+        let world = world.map_or_else(|| self.open(folder), Ok)?;
+        job.run(&world, saving, self.options.map.as_deref()).map(Some)
+    }
+
+    /// Finishes every chunk of the area that is missing.
+    fn generate(&mut self) -> anyhow::Result<Outcome> {
+        let options = self.options;
+        if let Some(folder) = &options.out {
+            self.refuse_the_impossible(folder)?;
+        }
+        let pool = options.saving.start_pool(self.pipeline.clone())?;
+        self.announce(self.selection.count());
+        let mut totals = Totals::unchecked(options.map.as_deref(), self.area());
+        let world = options.out.as_deref().map(|folder| self.open_world(folder, &mut totals)).transpose()?;
+        let found = totals.chunks;
+        let drain = Drain {
+            pool: &pool,
+            seed: self.seed,
+            encode: self.encode,
+            pieces: &mut self.selection.pieces(),
+            count: self.selection.count(),
+            take: &mut |pos, summary| {
+                totals.add(pos, summary);
+                true
+            },
+        };
+        let threads = drain.run(world.as_ref().map(|world| Destination { world, stamp: None }))?;
+        let peak_rss_bytes = usage::peak_rss_bytes(&pool.stats());
+        Ok(Outcome { finished: totals.chunks - found, totals, stats: pool.shutdown()?, threads, peak_rss_bytes })
     }
 
     /// Opens or creates the world, finds what it already has, and checks that the rest will fit.
-    fn open_world(&mut self, folder: &Path) -> anyhow::Result<AnvilWorld> {
+    fn open_world(&mut self, folder: &Path, totals: &mut Totals) -> anyhow::Result<AnvilWorld> {
         let exists = self.source.is_saved_in(folder, self.seed)?;
         if !exists {
             self.check_space(folder)?;
         }
-        let (min, max) = (self.selection.area.min(), self.selection.area.max());
-        let (middle, within) = (
-            [8 * (min.x + max.x + 1), 8 * (min.z + max.z + 1)],
-            (max.x - min.x).min(max.z - min.z) as u32 / 3,
-        );
-        let access = if self.options.shard.is_some() { Access::Shared } else { Access::Exclusive };
-        let world = self.source.open_in(folder, self.seed, access, middle, within)?;
+        let world = self.open(folder)?;
         if exists {
-            let mut scan =
-                saved::scan(&world, |pos| self.selection.includes(pos), &mut self.totals)?;
+            let mut scan = saved::scan(&world, |pos| self.selection.includes(pos), totals)?;
             scan.damage.pop_first().map_or(Ok(()), |it| {
                 Err(anyhow!("{it}; move that file away to have it generated again"))
             })?;
             scan.places.into_iter().for_each(|pos| self.selection.mark_saved(pos));
-            say!("{} of them are already saved.", HumanCount(self.totals.chunks));
+            say!("{} of them are already saved.", HumanCount(totals.chunks));
             if let Some(&begun) = scan.left_out.get(&LeftOut::Unfinished) {
                 say!(
                     "{} that the game has not finished are replaced. They keep their structures' starts, but the pieces within them are not built.",
@@ -180,8 +201,8 @@ impl<'a> Job<'a> {
             }
             self.check_space(folder)?;
         }
-        if self.options.border {
-            world.set_border(self.selection.area)?;
+        if self.options.saving.border {
+            world.set_border(self.area())?;
         }
         Ok(world)
     }
@@ -197,12 +218,14 @@ impl<'a> Job<'a> {
 
     fn check_space(&mut self, folder: &Path) -> anyhow::Result<()> {
         let chunks = self.selection.count();
-        let needed = chunks
-            * space::bytes_each(self.selection.area, chunks, |pos| {
-                Ok(Summary::split(Evaluator::new(&self.pipeline, self.seed).get(self.encode, pos)?)
-                    .1
-                    .len())
-            })?;
+        let each = space::bytes_each(self.area(), chunks, |pos| {
+            let mut evaluator = Evaluator::new(&self.pipeline, self.seed);
+            Ok(Summary::split(evaluator.get(self.encode, pos)?).1.len())
+        })?;
+        self.require_space(folder, chunks, chunks * each)
+    }
+
+    fn require_space(&mut self, folder: &Path, chunks: u64, needed: u64) -> anyhow::Result<()> {
         let free = space::require(folder, chunks, needed)?;
         if chunks > 0 {
             say!(
@@ -213,59 +236,5 @@ impl<'a> Job<'a> {
         }
         self.expected_bytes = Some(needed);
         Ok(())
-    }
-
-    /// Generates what is missing, with threads that save it to `out`.
-    fn generate(&mut self, pool: &Pool, out: Option<&AnvilWorld>) -> anyhow::Result<()> {
-        let ((send, errors), workers) = (channel(), pool.stats().settings.workers);
-        std::thread::scope(|scope| {
-            let mut writers =
-                out.map(|it| Writers::start(scope, it, workers, &send)).transpose()?;
-            let outcome = self.drain(pool, writers.as_mut(), &errors);
-            self.threads = usage::thread_seconds();
-            outcome
-        })?;
-        errors.try_recv().map_or(Ok(()), |error| Err(error.into()))
-    }
-
-    fn drain(
-        &mut self,
-        pool: &Pool,
-        mut writers: Option<&mut Writers>,
-        errors: &Receiver<anvil::Error>,
-    ) -> anyhow::Result<()> {
-        let (world, mut progress) = (pool.world(self.seed), Progress::new(self.selection.count()));
-        let (mut pieces, mut tickets) = (self.selection.pieces(), VecDeque::<Ticket>::new());
-        let mut outcome = Ok(());
-        while !interrupted() && outcome.is_ok() {
-            tickets.retain(|ticket| ticket.remaining() > 0);
-            for piece in pieces.by_ref().take(TICKETS - tickets.len()) {
-                tickets.push_back(world.request(self.encode, piece, Band::Idle)?);
-            }
-            if tickets.is_empty() {
-                break;
-            }
-            pool.wait(Duration::from_millis(50));
-            let budget = DrainBudget::new(Duration::from_millis(50), usize::MAX);
-            let handled = pool.drain(budget, |event| match event {
-                Event::Ready(chunk) if outcome.is_ok() => {
-                    self.totals
-                        .add(chunk.pos(), Summary::split(chunk.bytes().unwrap_or_default()).0);
-                    if let Some(writers) = &mut writers {
-                        writers.push(chunk);
-                    }
-                }
-                Event::Failed { failure, .. } => outcome = Err(anyhow!(failure)),
-                Event::Broken { reason, .. } => {
-                    outcome = Err(anyhow!(chunkboard::Error::Broken(reason)))
-                }
-                Event::Overdue { failure, .. } => say!("warning: {failure}"),
-                _ => {}
-            });
-            writers.iter_mut().for_each(|it| it.flush());
-            progress.advance(handled as u64);
-            outcome = outcome.and(errors.try_recv().map_or(Ok(()), |error| Err(error.into())));
-        }
-        outcome
     }
 }

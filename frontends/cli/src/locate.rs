@@ -1,7 +1,6 @@
 //! The `locate` command, and the search that `preview` shares with it.
 
-use std::num::NonZero;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use chunkboard::{Area, ChunkPos};
@@ -12,6 +11,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use crate::output::{print, say};
+use crate::parallel::on_every_core;
 use crate::{BadInput, args, interrupted, usage};
 
 /// In chunks. The time and the result grow with the area.
@@ -91,32 +91,19 @@ impl<'a> Search<'a> {
     ) -> Result<Vec<T>, Error> {
         let (min, max) = (self.area.min(), self.area.max());
         let tiles = Area::between((min.x >> TILE, min.z >> TILE), (max.x >> TILE, max.z >> TILE));
-        let left = Mutex::new(tiles.positions());
-        let next = || left.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let search = || {
-            let (mut planner, mut found) = (self.structures.planner(self.seed), Vec::new());
-            while let Some(ChunkPos { x, z, .. }) = next().filter(|_| !interrupted()) {
-                let first = (min.x.max(x << TILE), min.z.max(z << TILE));
-                let last = (max.x.min(((x + 1) << TILE) - 1), max.z.min(((z + 1) << TILE) - 1));
-                let is_wanted = |name: &str| self.names.binary_search(&name).is_ok();
-                for site in planner.sites(Area::between(first, last), is_wanted) {
-                    let pos = site.chunk();
-                    if self.area.contains(pos) {
-                        found.push(([pos.z, pos.x], describe(&mut planner, &site)?));
-                    }
-                }
-            }
-            Ok(found)
+        let search = |ChunkPos { x, z, .. }| {
+            let mut planner = self.structures.planner(self.seed);
+            let first = (min.x.max(x << TILE), min.z.max(z << TILE));
+            let last = (max.x.min(((x + 1) << TILE) - 1), max.z.min(((z + 1) << TILE) - 1));
+            let is_wanted = |name: &str| self.names.binary_search(&name).is_ok();
+            let mut sites = planner.sites(Area::between(first, last), is_wanted);
+            sites.retain(|site| self.area.contains(site.chunk()));
+            let described = |site: &Arc<Site>| Ok(([site.chunk().z, site.chunk().x], describe(&mut planner, site)?));
+            sites.iter().map(described).collect::<Vec<Result<_, Error>>>()
         };
-        let mut found = std::thread::scope(|scope| {
-            let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-            let threads: Vec<_> = (0..cores).map(|_| scope.spawn(search)).collect();
-            let parts = threads.into_iter().map(|it| it.join().expect("no search panics"));
-            parts.collect::<Result<Vec<Vec<_>>, Error>>()
-        })?
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>();
+        let mut found = Vec::new();
+        on_every_core(tiles.positions(), search, |part| found.extend(part));
+        let mut found = found.into_iter().collect::<Result<Vec<_>, _>>()?;
         found.sort_by_key(|(place, _)| *place);
         Ok(found.into_iter().map(|(_, it)| it).collect())
     }

@@ -1,10 +1,14 @@
 //! The `chunkboard` command.
 
 mod args;
+mod drain;
+mod frontier;
 mod generate;
 mod locate;
 mod mesh;
 mod output;
+mod parallel;
+mod pregenerate;
 mod preview;
 mod product;
 mod report;
@@ -70,6 +74,7 @@ fn main() -> ExitCode {
     signals::listen();
     let result = match args.command {
         Command::Generate(options) => generate::run(&options, args.json),
+        Command::Pregenerate(options) => pregenerate::run(&options, args.json),
         Command::Mesh(options) => mesh::run(&options, args.json),
         Command::Init { file } => init(&file, args.json),
         Command::Preview(options) => preview::run(&options, args.json),

@@ -68,6 +68,14 @@ impl Totals {
     }
 }
 
+/// Its width and its ends, in words.
+pub fn extent_in_blocks(area: Area) -> String {
+    let (min, max) = (area.min(), area.max());
+    let [width, depth] = [max.x - min.x + 1, max.z - min.z + 1].map(|it| HumanCount(16 * it as u64));
+    let [west, east, north, south] = [16 * min.x, 16 * max.x + 15, 16 * min.z, 16 * max.z + 15];
+    format!("{width} by {depth} blocks, x {west} to {east}, z {north} to {south}")
+}
+
 /// A bar on a terminal; elsewhere, a line now and then.
 pub struct Progress {
     bar: ProgressBar,

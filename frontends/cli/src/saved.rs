@@ -1,10 +1,7 @@
 //! Reading a saved world.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::num::NonZero;
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::mpsc::sync_channel;
 
 use anyhow::bail;
 use bytemuck::Zeroable;
@@ -14,6 +11,7 @@ use chunkboard_formats::map::{Map, MapTile, Painter};
 use serde_json::json;
 
 use crate::output::{print, say};
+use crate::parallel::on_every_core;
 use crate::product::Summary;
 use crate::report::{Progress, Totals};
 use crate::{BadInput, args, interrupted};
@@ -40,8 +38,8 @@ pub fn scan(
     let rows = regions.iter().flat_map(|it| {
         (it.min().z..=it.max().z).map(|z| Area::between((it.min().x, z), (it.max().x, z)))
     });
-    let rows = Mutex::new(rows);
-    let read = |row: Area, painter: &mut Painter| -> Vec<_> {
+    let read = |row: Area| -> Vec<_> {
+        let painter = &mut Painter::default();
         let summary = |pos| match world.find(pos) {
             Ok(Found::Chunk(chunk)) => {
                 let paint =
@@ -53,34 +51,22 @@ pub fn scan(
         };
         row.positions().filter(|&pos| wanted(pos)).map(summary).collect()
     };
-    std::thread::scope(|scope| {
-        let (send, results) = sync_channel(64);
-        for _ in 0..std::thread::available_parallelism().map_or(1, NonZero::get) {
-            let (send, rows, read) = (send.clone(), &rows, &read);
-            scope.spawn(move || {
-                let (mut painter, next) =
-                    (Painter::default(), || rows.lock().ok()?.next().filter(|_| !interrupted()));
-                std::iter::from_fn(next).try_for_each(|row| send.send(read(row, &mut painter)).ok())
-            });
-        }
-        drop(send);
-        let mut scan = Scan::default();
-        for row in results {
-            for (pos, found) in row {
-                if matches!(found, Ok(_) | Err(Ok(Found::LeftOut(LeftOut::Old)))) {
-                    scan.places.push(pos);
-                }
-                match found {
-                    Ok(summary) => totals.add(pos, &summary),
-                    Err(Ok(Found::LeftOut(why))) => *scan.left_out.entry(why).or_default() += 1,
-                    Err(Ok(_)) => {}
-                    Err(Err(damage)) => _ = scan.damage.insert(damage.to_string()),
-                }
+    let mut scan = Scan::default();
+    on_every_core(rows, read, |row| {
+        for (pos, found) in row {
+            if matches!(found, Ok(_) | Err(Ok(Found::LeftOut(LeftOut::Old)))) {
+                scan.places.push(pos);
             }
-            progress.advance(32);
+            match found {
+                Ok(summary) => totals.add(pos, &summary),
+                Err(Ok(Found::LeftOut(why))) => *scan.left_out.entry(why).or_default() += 1,
+                Err(Ok(_)) => {}
+                Err(Err(damage)) => _ = scan.damage.insert(damage.to_string()),
+            }
         }
-        Ok(scan)
-    })
+        progress.advance(32);
+    });
+    Ok(scan)
 }
 
 /// The box around the finished chunks; if there are none, around those that the region files list.

@@ -25,6 +25,32 @@ impl FromStr for Shard {
     }
 }
 
+impl Shard {
+    /// Whether a chunk is in its band of an area's regions, which are counted row by row. With features a
+    /// chunk needs much of what lies around it, so each shard's regions are kept together.
+    pub fn has_in_band(self, area: Area, pos: ChunkPos) -> bool {
+        let (number, last) = (region_number(area, pos), region_number(area, area.max()));
+        number * i64::from(self.count) / (last + 1) == i64::from(self.index)
+    }
+}
+
+/// Among an area's, row by row.
+fn region_number(area: Area, pos: ChunkPos) -> i64 {
+    let (min, max) = (area.min(), area.max());
+    let regions = |from: i32, to: i32| i64::from((to >> 5) - (from >> 5));
+    regions(min.z, pos.z) * (regions(min.x, max.x) + 1) + regions(min.x, pos.x)
+}
+
+/// With at least so many rings around it, and in the same shape.
+pub fn grown(area: Area, rings: u32) -> Area {
+    let (min, max, by) = (area.min(), area.max(), rings as i32);
+    if area.contains(min) {
+        return Area::between(min.offset((-by, -by)), max.offset((by, by)));
+    }
+    let radius = (max.x - min.x) / 2;
+    Area::circle(min.offset((radius, radius)), radius as u32 + rings * 3 / 2)
+}
+
 /// An area, less other shards' regions and what is already saved.
 pub struct Selection {
     pub area: Area,
@@ -40,9 +66,7 @@ impl Selection {
 
     /// Whether the chunk is this run's, saved or not. The area's regions are dealt out row by row.
     pub fn includes(&self, pos: ChunkPos) -> bool {
-        let (min, max) = (self.area.min(), self.area.max());
-        let regions = |from: i32, to: i32| i64::from((to >> 5) - (from >> 5));
-        let number = regions(min.z, pos.z) * (regions(min.x, max.x) + 1) + regions(min.x, pos.x);
+        let number = region_number(self.area, pos);
         self.area.contains(pos)
             && self.shard.is_none_or(|it| number % i64::from(it.count) == i64::from(it.index))
     }

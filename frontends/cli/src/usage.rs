@@ -12,13 +12,11 @@ pub fn load_average() -> Option<f64> {
     read("/proc/loadavg".into()).split(' ').next()?.parse().ok()
 }
 
-/// Of this process and its workers.
-pub fn cpu_seconds(stats: &Stats) -> f64 {
-    let workers: f64 = stats.workers.iter().map(|it| it.cpu_seconds).sum();
-    match own_cpu_seconds() {
-        Some(own) if stats.settings.transport == "threads" => own,
-        own => own.unwrap_or(0.0) + workers,
-    }
+/// Of this process and the workers of its pools.
+pub fn cpu_seconds(pools: &[&Stats]) -> f64 {
+    let own = own_cpu_seconds();
+    let apart = pools.iter().filter(|stats| own.is_none() || stats.settings.transport != "threads");
+    own.unwrap_or(0.0) + apart.flat_map(|stats| &stats.workers).map(|it| it.cpu_seconds).sum::<f64>()
 }
 
 /// Of all the threads of this process.

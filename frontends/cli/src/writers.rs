@@ -23,12 +23,20 @@ pub struct Writers {
     _keeps_syncing: Sender<()>,
 }
 
-fn write(world: &AnvilWorld, batches: Receiver<Vec<AnyChunk>>) -> Result<(), anvil::Error> {
+#[derive(Clone, Copy)]
+pub struct Destination<'a> {
+    pub world: &'a AnvilWorld,
+    /// With one, only chunks that have it, or that the game has merely begun, are replaced.
+    pub stamp: Option<u64>,
+}
+
+fn write(out: Destination<'_>, batches: Receiver<Vec<AnyChunk>>) -> Result<(), anvil::Error> {
     batches.iter().flatten().try_for_each(|chunk| {
-        world.write_keeping_structures(
-            chunk.pos(),
-            Summary::split(chunk.bytes().unwrap_or_default()).1,
-        )
+        let record = Summary::split(chunk.bytes().unwrap_or_default()).1;
+        match out.stamp {
+            Some(stamp) => out.world.add(chunk.pos(), record, stamp),
+            None => out.world.write_keeping_structures(chunk.pos(), record),
+        }
     })
 }
 
@@ -45,7 +53,7 @@ impl Writers {
     /// A thread that fails sends `errors` why, and ends.
     pub fn start<'s>(
         scope: &'s Scope<'s, '_>,
-        world: &'s AnvilWorld,
+        out: Destination<'s>,
         workers: usize,
         errors: &Sender<anvil::Error>,
     ) -> std::io::Result<Self> {
@@ -57,13 +65,13 @@ impl Writers {
         };
         let writer = |number| {
             let (queue, batches) = channel();
-            spawn(format!("writer-{number}"), Box::new(move || write(world, batches)))?;
+            spawn(format!("writer-{number}"), Box::new(move || write(out, batches)))?;
             Ok((Vec::new(), queue))
         };
         let count = (workers / WORKERS_PER_WRITER).max(LEAST_WRITERS);
         let queues = (0..count).map(writer).collect::<std::io::Result<_>>()?;
         let (_keeps_syncing, until) = channel();
-        spawn("sync".into(), Box::new(move || sync(world, until)))?;
+        spawn("sync".into(), Box::new(move || sync(out.world, until)))?;
         Ok(Self { queues, _keeps_syncing })
     }
 

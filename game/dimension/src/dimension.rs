@@ -135,8 +135,13 @@ impl Dimension {
     /// Of what those files say, however they were packed or formatted. It is never that of the terrain
     /// alone.
     pub fn hash(&self) -> u128 {
+        self.terrain.hash() ^ self.hash_without_terrain()
+    }
+
+    /// The same for the files of its structures and features alone.
+    pub fn hash_without_terrain(&self) -> u128 {
         let structures = self.structures.as_ref().map_or(0, Structures::hash);
-        self.terrain.hash() ^ structures.rotate_left(1) ^ self.features.hash().rotate_left(2)
+        structures.rotate_left(1) ^ self.features.hash().rotate_left(2)
     }
 
     /// What loaded, but may not give the world that the packs' authors meant. Each names its file.
@@ -152,11 +157,12 @@ impl Dimension {
     }
 
     /// Declares the stages up to the carvers.
-    pub(crate) fn add_terrain(&self, pipeline: &mut PipelineBuilder) -> chunkboard_density::Stages {
-        match &self.structures {
-            Some(structures) => structures.add_stages(pipeline).terrain,
-            None => self.terrain.add_stages(pipeline),
-        }
+    pub(crate) fn add_terrain(
+        &self,
+        pipeline: &mut PipelineBuilder,
+    ) -> (chunkboard_density::Stages, Option<chunkboard_structures::Stages>) {
+        let structures = self.structures.as_ref().map(|structures| structures.add_stages(pipeline));
+        (structures.map_or_else(|| self.terrain.add_stages(pipeline), |stages| stages.terrain), structures)
     }
 
     /// One step of one chunk: its structures, and then its features.

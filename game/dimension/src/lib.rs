@@ -19,12 +19,16 @@
 //! In the game, what a chunk gets depends on which of its neighbours were decorated before it. Here that
 //! order is fixed by their positions. [`Serial`] takes any order. `docs/features.md` has the rest.
 
+mod chunk_set;
 mod dimension;
+mod plan;
 mod serial;
 mod stages;
 
 pub use chunkboard_features::{Event, Footprint, Heightmap, Journal, Level, Pos, SetOrder, Unfinished, What};
 pub use chunkboard_structures::open_packs;
+pub use chunk_set::ChunkSet;
 pub use dimension::{Dimension, Files};
+pub use plan::{Plan, Progress};
 pub use serial::Serial;
 pub use stages::Stages;

@@ -33,7 +33,7 @@ impl Serial {
     /// For the world with this seed, of which nothing is decorated yet.
     pub fn new(dimension: &Dimension, seed: i64) -> Self {
         let mut pipeline = Pipeline::builder("serial");
-        let stages = dimension.add_terrain(&mut pipeline);
+        let (stages, _) = dimension.add_terrain(&mut pipeline);
         Self {
             dimension: dimension.clone(),
             seed,
@@ -60,11 +60,18 @@ impl Serial {
         Ok(self.chunks.get_mut(&pos).expect("it was just made"))
     }
 
-    /// Runs the 11 steps of one chunk, which changes it and its eight neighbours. A journal learns who
-    /// wrote each block.
+    /// Has a chunk that it has not touched yet begin with these blocks, such as those of a saved one.
     ///
     /// # Errors
     /// Here and below: if a chunk is beyond the world's edge, or a structure there is over a limit.
+    pub fn begin_with(&mut self, pos: impl Into<ChunkPos>, blocks: &Column) -> Result<(), StageError> {
+        let Chunk { terrain, decor, .. } = self.chunk(pos.into())?;
+        *decor = Unfinished::between(terrain, blocks);
+        Ok(())
+    }
+
+    /// Runs the 11 steps of one chunk, which changes it and its eight neighbours. A journal learns who
+    /// wrote each block.
     pub fn decorate(&mut self, pos: impl Into<ChunkPos>, journal: Option<&mut Journal>) -> Result<(), StageError> {
         let pos = pos.into();
         let around: Vec<_> = Radius::from(1).offsets().map(|offset| pos.offset(offset)).collect();

@@ -3,12 +3,14 @@
 //! Decoration is a patched stage whose chunks start empty and hold only what is written. A run reads
 //! the carved terrain in place, beneath them.
 
+use std::sync::Arc;
+
 use chunkboard_features::internal::{Changes, Plot};
 use chunkboard_features::{Level, Unfinished};
-use chunkboard_stepper::{Encoded, Neighbourhood, Patching, PipelineBuilder, Stage, StageError, Step, Task};
+use chunkboard_stepper::{ChunkPos, Encoded, Neighbourhood, Patching, PipelineBuilder, Stage, StageError, Step, Task};
 use chunkboard_voxel::{Column, ColumnBuf, Light};
 
-use crate::Dimension;
+use crate::{Dimension, Plan, Progress};
 
 /// What a section's changes take if all its blocks were written.
 const SECTION_BYTES: usize = 8707;
@@ -24,6 +26,8 @@ const CHUNKS_A_RUN: usize = 2;
 pub struct Stages {
     /// The terrain, bent around the structures.
     pub terrain: chunkboard_density::Stages,
+    /// The starts of the structures and the references to them, unless it is without.
+    pub structures: Option<chunkboard_structures::Stages>,
     /// What its own run and its neighbours' have put into a chunk, with the entities and the ticks.
     pub decor: Stage<Encoded<Unfinished>>,
     /// The finished blocks, with their block entities.
@@ -44,7 +48,21 @@ impl Dimension {
         pipeline: &mut PipelineBuilder,
         own: impl Fn(&Task<'_>, Step, &mut Level<'_>) -> Result<(), StageError> + Send + Sync + 'static,
     ) -> Stages {
-        let terrain = self.add_terrain(pipeline);
+        self.add_some_runs(pipeline, |_| true, own)
+    }
+
+    /// The same as [`add_stages`](Self::add_stages), but only the chunks that a plan has decorated run.
+    pub fn add_planned_stages(&self, pipeline: &mut PipelineBuilder, plan: Arc<Plan>) -> Stages {
+        self.add_some_runs(pipeline, move |pos| plan.progress(pos) >= Progress::Decorated, |_, _, _| Ok(()))
+    }
+
+    fn add_some_runs(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        runs: impl Fn(ChunkPos) -> bool + Send + Sync + 'static,
+        own: impl Fn(&Task<'_>, Step, &mut Level<'_>) -> Result<(), StageError> + Send + Sync + 'static,
+    ) -> Stages {
+        let (terrain, structures) = self.add_terrain(pipeline);
         let height = self.terrain().height();
         let blocks = height.sections() * SECTION_BYTES;
         let patching = Patching::<Changes>::new(self.sight(), CHUNKS_A_RUN * blocks + EVENT_BYTES)
@@ -54,6 +72,9 @@ impl Dimension {
         let dimension = self.clone();
         let decor = pipeline.stage("decor").reads(terrain.carvers, 1).reads(terrain.climate, 1);
         let decor = decor.patched(blank, patching, move |task, step, around| {
+            if !runs(task.pos()) {
+                return Ok(());
+            }
             let mut level = dimension.level(task, terrain, around)?;
             let mut planner = dimension.structures().map(|structures| structures.planner_of(task));
             dimension.run(step, &mut level, planner.as_deref_mut()).map_err(StageError::new)?;
@@ -67,7 +88,7 @@ impl Dimension {
             decor.finish(task.input(terrain.carvers, (0, 0))?, chunk)?;
             chunk.pack(|words| out.extend_from_slice(words))
         });
-        Stages { terrain, decor, features }
+        Stages { terrain, structures, decor, features }
     }
 
     fn level<'a>(

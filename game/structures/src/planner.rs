@@ -13,6 +13,7 @@ use chunkboard_stepper::{Area, ChunkPos, Step};
 use crate::attempt::Attempt;
 use crate::cache::{Cache, Key};
 use crate::catalogue::{Catalogue, Set};
+use crate::kinds::Kind;
 use crate::placement::Chunks;
 use crate::random::{Seed, weighted};
 use crate::site::Progress;
@@ -60,6 +61,14 @@ impl Planner {
             (place(a), a.name()).cmp(&(place(b), b.name()))
         });
         sites
+    }
+
+    /// The starts in an area of the buildings that are left to the game, in no stated order.
+    pub fn left_to_the_game(&mut self, area: Area) -> Vec<Arc<Start>> {
+        let [min, max] = [area.min(), area.max()].map(|it| [it.x, it.z]);
+        let sites = self.find(|it| matches!(it.kind, Kind::Drawn(_)), |_| Chunks { min, max });
+        let within = sites.iter().filter(|site| area.contains(site.chunk()));
+        within.filter_map(|site| site.laid_out().cloned()).collect()
     }
 
     /// Lays out one of this world's sites, unless that has been done.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chunkboard_features::{Level, Pos, Random};
-use chunkboard_stepper::ChunkPos;
+use chunkboard_stepper::{Area, ChunkPos};
 use chunkboard_voxel::nbt::{Tag, Writer};
 
 use crate::placing::Placing;
@@ -43,6 +43,12 @@ impl Start {
     /// The box around its pieces. For a building that is left to the game, it is as high as the world.
     pub fn bounds(&self) -> Bounds {
         self.bounds
+    }
+
+    /// The chunks in which it may place a block or bend the ground.
+    pub fn reach(&self) -> Area {
+        let Bounds { min, max } = self.structure.influence(self.bounds);
+        Area::between(ChunkPos::of_block(min[0], min[2]), ChunkPos::of_block(max[0], max[2]))
     }
 
     /// How much is known of it.

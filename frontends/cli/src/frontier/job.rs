@@ -1,0 +1,240 @@
+//! One dimension's part of a run: what is there, what is to be made, and making it.
+
+use std::path::Path;
+
+use chunkboard::{Area, ChunkPos, Stats};
+use chunkboard_builtin::{Recipe, Source};
+use chunkboard_dimension::{ChunkSet, Dimension, Plan, Serial};
+use chunkboard_formats::anvil::{AnvilWorld, Encoder};
+use chunkboard_voxel::Lighter;
+use indicatif::HumanCount;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::census::Census;
+use super::records::Planned;
+use super::{pieces, sample};
+use crate::drain::{Drain, Threads};
+use crate::output::say;
+use crate::parallel::on_every_core;
+use crate::product::Product;
+use crate::report::Totals;
+use crate::selection::{Shard, grown};
+use crate::writers::Destination;
+use crate::{BadInput, args, saved, space, usage};
+
+/// No chunk is saved that is further than this from a finished one.
+pub const FRONTIER: u32 = 12;
+/// No building reaches further from its start.
+const BUILDING_REACH: u32 = 8;
+/// The most chunks on a side. The plan has a few bits for each chunk, and a list of them is made once.
+const MAX_SIDE: u32 = 8193;
+/// So many chunks tell how much room the rest will take.
+const SIZE_SAMPLES: u64 = 12;
+
+pub struct Job {
+    recipe: Recipe,
+    pub source: Source,
+    seed: i64,
+    pub area: Area,
+    shard: Option<Shard>,
+    planned: Planned,
+    /// What this run is to write, with the frontier.
+    todo: ChunkSet,
+    /// Of the area, in this shard: those that it is to finish, those that were there, and the others.
+    pub to_finish: u64,
+    pub kept: u64,
+    pub left_to_the_game: u64,
+    /// By structure, how many of its buildings in the area are left to the game.
+    pub buildings: std::collections::BTreeMap<String, u64>,
+}
+
+pub struct Outcome {
+    /// With the chunks that were there.
+    pub totals: Totals,
+    pub finished: u64,
+    pub stats: Stats,
+    pub threads: Threads,
+    pub peak_rss_bytes: Option<u64>,
+}
+
+fn decorated(source: &Source) -> Result<&Dimension, BadInput> {
+    source.decorated().ok_or_else(|| BadInput("this world has no features".into()))
+}
+
+impl Job {
+    /// Refuses at once an area that cannot be planned.
+    pub fn check_area(area: Area) -> Result<(), BadInput> {
+        let (min, max) = (area.min(), area.max());
+        if max.x.abs_diff(min.x).max(max.z.abs_diff(min.z)) < MAX_SIDE {
+            return Ok(());
+        }
+        Err(BadInput(format!(
+            "the area {area} is over the limit for one run with features, of 8,193 chunks on a side; a radius counts chunks of 16 blocks, and --radius-blocks counts blocks"
+        )))
+    }
+
+    /// Looks at what `world` has, and writes nothing.
+    pub fn plan(
+        recipe: Recipe,
+        seed: i64,
+        area: Area,
+        options: &args::Saving,
+        world: Option<&AnvilWorld>,
+    ) -> anyhow::Result<Self> {
+        let source = recipe.source()?;
+        let dimension = decorated(&source)?;
+        let salt = [dimension.hash_without_terrain(), seed as u128, dimension.sight() as u128];
+        let census = Census::take(world, source.dimension(), xxh3_64(bytemuck::bytes_of(&salt)))?;
+        if let Some(first) = census.damage.first() {
+            say!("warning: {first}. What is damaged in {} region files is left as it is.", census.damage.len());
+        }
+        if let Some(world) = world {
+            sample::check(world, dimension, seed, &census.samples)?;
+        }
+
+        // Earlier runs' chunks count as wanted, so that their frontier stays whole.
+        let near = grown(area, 2 * FRONTIER);
+        let mut wanted: ChunkSet = area.positions().collect();
+        wanted.extend(census.finished.positions().filter(|pos| near.contains(*pos)));
+        let mut untouchable = census.kept.clone();
+        untouchable.add(&census.near_old);
+        let mut job = Self {
+            recipe,
+            source: source.clone(),
+            seed,
+            area,
+            shard: options.shard,
+            planned: Planned { plan: Default::default(), stamp: census.stamp, finish: options.finish },
+            todo: ChunkSet::default(),
+            to_finish: 0,
+            kept: 0,
+            left_to_the_game: 0,
+            buildings: Default::default(),
+        };
+        untouchable.add(&job.find_buildings(dimension, grown(near, FRONTIER + BUILDING_REACH)));
+        untouchable.add(&beyond_the_limit(near));
+        job.planned.plan = Plan::new(dimension.sight(), &wanted, &untouchable).into();
+        job.count(&census);
+        Ok(job)
+    }
+
+    /// The chunks that the game must find absent, in order to build there.
+    fn find_buildings(&mut self, dimension: &Dimension, within: Area) -> ChunkSet {
+        let mut absent = ChunkSet::default();
+        let Some(structures) = dimension.structures() else { return absent };
+        let (min, max) = (within.min(), within.max());
+        let tiles = Area::between((min.x >> 6, min.z >> 6), (max.x >> 6, max.z >> 6)).positions();
+        let seed = self.seed;
+        let search = |tile: ChunkPos| {
+            let corner = ChunkPos::new(64 * tile.x, 64 * tile.z);
+            structures.planner(seed).left_to_the_game(Area::between(corner, corner.offset((63, 63))))
+        };
+        on_every_core(tiles, search, |found| {
+            for start in found {
+                absent.extend(start.reach().positions().chain([start.chunk()]));
+                if self.includes(start.chunk()) {
+                    *self.buildings.entry(start.name().into()).or_default() += 1;
+                }
+            }
+        });
+        absent
+    }
+
+    fn is_own(&self, pos: ChunkPos) -> bool {
+        self.shard.is_none_or(|shard| shard.has_in_band(grown(self.area, FRONTIER), pos))
+    }
+
+    fn includes(&self, pos: ChunkPos) -> bool {
+        self.area.contains(pos) && self.is_own(pos)
+    }
+
+    fn count(&mut self, census: &Census) {
+        let plan = self.planned.plan.clone();
+        let reach = grown(self.area, FRONTIER);
+        let is_due = |pos: &ChunkPos| reach.contains(*pos) && self.is_own(*pos) && !census.finished.contains(*pos);
+        self.todo = plan.saved().positions().filter(is_due).collect();
+        for pos in self.area.positions() {
+            match pos {
+                _ if !self.is_own(pos) => {}
+                _ if census.kept.contains(pos) || census.finished.contains(pos) => self.kept += 1,
+                _ if plan.finished().contains(pos) => self.to_finish += 1,
+                _ => self.left_to_the_game += 1,
+            }
+        }
+    }
+
+    /// What it will do, in a sentence or two.
+    pub fn describe(&self) -> String {
+        let [to_finish, kept, left] = [self.to_finish, self.kept, self.left_to_the_game].map(HumanCount);
+        let frontier = HumanCount(self.todo.count() - self.to_finish);
+        let mut words = format!(
+            "{}: {to_finish} chunks to finish, and {frontier} unfinished ones around them; {kept} are there already, and {left} are left to the game.",
+            self.source.dimension()
+        );
+        let buildings: Vec<_> = self.buildings.iter().map(|(name, count)| format!("{count} {name}")).collect();
+        if !buildings.is_empty() {
+            words += &format!(" It will build {} when a player comes near.", buildings.join(", "));
+        }
+        words
+    }
+
+    /// How many chunks it will write, and about how many bytes.
+    pub fn size(&self) -> anyhow::Result<(u64, u64)> {
+        let (dimension, target) = (decorated(&self.source)?, self.source.target());
+        let chunks = self.todo.count();
+        let each = space::bytes_each(self.area, chunks.min(SIZE_SAMPLES), |pos| {
+            let mut serial = Serial::new(dimension, self.seed);
+            // At the edge of the world it stays bare.
+            let _ = serial.decorate(pos, None);
+            let column = serial.column(pos).map_err(|error| anyhow::anyhow!("{error}"))?;
+            let mut lighter = Lighter::default();
+            let light = lighter.light(&[Some(&*column); 9], target.has_sky);
+            Ok(Encoder::default().encode_for(target, pos, &column, light).len())
+        })?;
+        Ok((chunks, chunks * each))
+    }
+
+    pub fn run(&self, world: &AnvilWorld, options: &args::Saving, map: Option<&Path>) -> anyhow::Result<Outcome> {
+        let product = Product::Planned { map: map.is_some(), planned: self.planned.clone() };
+        let (pipeline, encode) = product.pipeline(&self.recipe, &self.source)?;
+        let limit = pipeline.limit();
+        let pool = options.start_pool(pipeline)?;
+        let mut totals = Totals::unchecked(map, self.area);
+        if self.kept > 0 {
+            saved::scan(world, |pos| self.includes(pos), &mut totals)?;
+        }
+        if options.border {
+            world.set_border(self.area)?;
+        }
+
+        let before = totals.chunks;
+        let shape = Some(grown(self.area, FRONTIER)).filter(|shape| limit.covers(*shape));
+        let drain = Drain {
+            pool: &pool,
+            seed: self.seed,
+            encode,
+            pieces: &mut pieces::covering(&self.todo, shape.unwrap_or(limit)).into_iter(),
+            count: self.todo.count(),
+            take: &mut |pos, summary| {
+                let is_due = self.todo.contains(pos);
+                if is_due && self.planned.plan.finished().contains(pos) {
+                    totals.add(pos, summary);
+                }
+                is_due
+            },
+        };
+        let threads = drain.run(Some(Destination { world, stamp: Some(self.planned.stamp) }))?;
+        let peak_rss_bytes = usage::peak_rss_bytes(&pool.stats());
+        Ok(Outcome { finished: totals.chunks - before, totals, stats: pool.shutdown()?, threads, peak_rss_bytes })
+    }
+}
+
+/// The chunks near an area that are outside the world.
+fn beyond_the_limit(near: Area) -> ChunkSet {
+    let world = Area::square((0, 0), chunkboard_density::Generator::LIMIT);
+    let near = grown(near, FRONTIER);
+    if world.covers(near) {
+        return ChunkSet::default();
+    }
+    near.positions().filter(|pos| !world.contains(*pos)).collect()
+}

@@ -1,0 +1,10 @@
+//! Saving a dimension with its features, so that the game can go on from its edge.
+
+mod census;
+mod job;
+mod pieces;
+mod records;
+mod sample;
+
+pub use job::{Job, Outcome};
+pub use records::Planned;
