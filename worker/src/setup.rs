@@ -51,7 +51,8 @@ impl Setup {
             _ if !stage.can_pack || stage.unshared || stage.is_gift => 0,
             Kind::Value => (stage.max_len / 3).max(self.pack_from.saturating_mul(4)),
             _ if stage.max_len < self.pack_from => 0,
-            _ => stage.max_len / 3,
+            // Copies must save addresses too, and few outputs of a large stage are near its limit.
+            _ => (stage.max_len / 3).min((stage.max_len / 8).max(self.pack_from.saturating_mul(2))),
         };
         room.min(stage.max_len.max(1 << 20)).next_multiple_of(page_size())
     }

@@ -166,7 +166,9 @@ impl Site {
         // SAFETY: the claim makes this worker the extent's only user.
         let bytes = unsafe { self.board.memory().bytes_mut(room) };
         if chore == Chore::Pack {
-            return self.pipeline.pack(&job, source, extent.len, bytes);
+            // However small it is, it keeps a whole extent's addresses.
+            let size = extent.len.max(Setup::extent_stride(&self.pipeline.graph()[stage]) / 5);
+            return self.pipeline.pack(&job, source, size, bytes);
         }
         let mut output = Output { bytes, len: 0, value: None, steps: 0 };
         self.pipeline.unpack(&job, source.bytes().unwrap_or_default(), &mut output)?;

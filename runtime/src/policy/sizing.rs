@@ -69,6 +69,13 @@ pub fn max_charge(stage: &StageInfo) -> usize {
     if stage.kind == Kind::Value { stage.max_len } else { Setup::extent_stride(stage) }
 }
 
+/// What a small output of a stage takes. Plain data may lie there packed, and still needs its slot.
+fn smallish(stage: &StageInfo, setup: &Setup) -> usize {
+    let packed = if stage.kind == Kind::Value { 0 } else { setup.packed_stride(stage) };
+    let usual = if packed > 0 { packed / 4 } else { max_charge(stage) / 8 };
+    usual.min(max_charge(stage) / 8).max(max_charge(stage).min(page_size()))
+}
+
 impl Sizing {
     /// Sizes the board, and enters its size in `setup`. `lazy` memory costs nothing until touched.
     pub fn new(graph: &Graph, budget: usize, lazy: bool, setup: &mut Setup) -> Result<Self, Error> {
@@ -93,7 +100,7 @@ impl Sizing {
         }
 
         // Enough slots to fill the budget with smallish outputs, and several cones of both.
-        let smallish = |stage| max_charge(stage).min(page_size()).max(max_charge(stage) / 8);
+        let smallish = |stage| smallish(stage, setup);
         let per_task = slot_bytes + stages.iter().map(smallish).sum::<usize>() / stages.len();
         let several = (budget / needed).min(8);
         let slots = (budget / per_task)

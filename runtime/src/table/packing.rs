@@ -26,11 +26,15 @@ impl Table {
         !self.can_pack || self.shortage(AHEAD) == 0 || self.pack_until_free()
     }
 
-    /// The bytes that are missing for the survey's new tasks, and this fraction of the budget.
+    /// The bytes that are missing for the survey's new tasks, and this fraction of the budget. Outputs
+    /// that are far smaller than declared run out of addresses first.
     fn shortage(&self, fraction: usize) -> usize {
-        let (space, total) = (&self.tasks.space, self.tasks.sizing.total.bytes);
-        (space.charged() + space.lent + self.survey.new_bytes + total / fraction)
-            .saturating_sub(total)
+        let lacking = |taken: usize, total: usize| {
+            (taken + self.survey.new_bytes + total / fraction).saturating_sub(total)
+        };
+        let (space, addresses) = (&self.tasks.space, self.tasks.shared.site().setup.extent_bytes);
+        let of_addresses = lacking(space.held_addresses, addresses) / self.tasks.sizing.overbooking;
+        of_addresses.max(lacking(space.charged() + space.lent, self.tasks.sizing.total.bytes))
     }
 
     #[cold]

@@ -73,6 +73,8 @@ pub struct Space {
     addresses: RangeAllocator<usize>,
     /// The end of the highest extent that there has been.
     pub end: usize,
+    /// The addresses in the extents of tasks.
+    pub held_addresses: usize,
     page: usize,
     /// Slots below `touched_slots` that are free. They are handed out in address order, so that
     /// tasks admitted together lie together and workers meet them in that order.
@@ -115,6 +117,7 @@ impl Space {
             classes,
             addresses,
             end,
+            held_addresses: 0,
             page,
             free,
             cursor: 0,
@@ -262,6 +265,7 @@ impl Space {
             return Holding { extent: 0, charge, resident: charge };
         }
         let extent = class.warm.pop().or_else(|| class.cold.pop()).expect("it has been provided");
+        self.held_addresses += class.stride;
         self.resident -= class.touched[extent as usize];
         self.warm_bytes -= class.touched[extent as usize];
         Holding { extent, charge, resident: charge }
@@ -320,6 +324,7 @@ impl Space {
         self.resident -= holding.resident();
         let class = &mut self.classes[stage.index()];
         if class.stride > 0 {
+            self.held_addresses -= class.stride;
             let touched = class.touched[holding.extent as usize];
             if touched == 0 { &mut class.cold } else { &mut class.warm }.push(holding.extent);
             self.resident += touched;

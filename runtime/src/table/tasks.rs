@@ -521,7 +521,7 @@ impl Tasks {
         let is_bulky = state == TaskState::Done
             && !key.is_packed()
             && !resists_packing
-            && holding.resident() >= self.site.setup.pack_from
+            && holding.charge() >= self.site.setup.pack_from
             && self.space.charges(self.space.class_of(key.packed()));
         let rest = &mut self.pack_rests[key.stage.index()];
         let list = if is_bulky && *rest == 0 { List::Bulky } else { List::Spared };

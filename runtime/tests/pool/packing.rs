@@ -36,10 +36,10 @@ fn walk(pipeline: &Pipeline, last: Stage<u64>) -> Stats {
 /// Each terrain once, and a little more: immediate work does not wait for packing.
 const TERRAIN: u64 = 6 * 11 * 15 * 21 / 20;
 
-/// Each word of its terrain is repeated so many times.
-fn plain_data(run: usize) -> Stats {
+/// Each word of its terrain is repeated `run` times. The stage declares `most_words`.
+fn plain_data(run: usize, most_words: usize) -> Stats {
     let mut pipeline = Pipeline::builder("plain");
-    let terrain = pipeline.stage("terrain").list(WORDS, move |task, out| {
+    let terrain = pipeline.stage("terrain").list(most_words, move |task, out| {
         let runs = (0..).zip(out.extend_zeroed(WORDS)?.chunks_mut(run));
         runs.for_each(|(nth, words)| words.fill(mix(own(task), nth)));
         Ok(())
@@ -59,11 +59,20 @@ fn plain_data(run: usize) -> Stats {
 
 #[test]
 fn plain_data_is_packed_unasked_unless_that_does_not_pay() {
-    let packed = plain_data(64);
+    let packed = plain_data(64, WORDS);
     assert!(packed.stages[0].tasks <= TERRAIN, "{}", packed.stages[0].tasks);
     assert!(packed.unpacked > 0 && packed.board.peak_bytes <= 16 << 20);
-    let random = plain_data(1);
+    let random = plain_data(1, WORDS);
     assert!(random.packed == 0 && random.stages[0].tasks > TERRAIN);
+}
+
+#[test]
+#[cfg(unix)]
+fn outputs_far_below_their_declared_size_are_packed_before_addresses_or_slots_run_out() {
+    let stats = plain_data(64, 10 * WORDS);
+    assert!(stats.unpacked > 0);
+    // One immediate chunk takes over a third of the budget, and evicts what it must.
+    assert!(stats.stages[0].tasks <= TERRAIN * 6 / 5, "{}", stats.stages[0].tasks);
 }
 
 struct Terrain {
