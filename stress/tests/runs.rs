@@ -112,6 +112,11 @@ fn immediate_work_waits_for_gifts_that_are_being_decoded_to_give_their_room_back
 }
 
 #[test]
+fn a_long_save_that_keeps_getting_further_is_no_hang() {
+    assert_eq!(passes("simulate --replay 997797105971192540")("programs"), 1);
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

@@ -18,13 +18,15 @@ use fastrand::Rng;
 
 use crate::simulate::store::{Health, SharedLedger, ledger_of};
 
-/// A wait with no deadline that takes longer than this, or more steps, is a hang.
+/// A wait that goes on for longer than this without a deadline, or for more steps, is a hang, unless
+/// it has [got further](note_progress) meanwhile.
 const PATIENCE: (Duration, u64) = (Duration::from_secs(600), 1_000_000);
 
 thread_local! {
     static MACHINE: RefCell<Option<Machine>> = const { RefCell::new(None) };
     static STORM: RefCell<Option<Storm>> = const { RefCell::new(None) };
     static NOW: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    static HAS_PROGRESSED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// What a program unwinds with when the machine finds a fault.
@@ -102,6 +104,11 @@ impl Worker {
 
 pub fn now() -> Duration {
     NOW.get()
+}
+
+/// Renews the patience of the current wait. Only for what a program can do a finite number of times.
+pub fn note_progress() {
+    HAS_PROGRESSED.set(true);
 }
 
 /// Calls `with` on this thread's machine.
@@ -317,8 +324,14 @@ impl Driver for Scheduler {
         if std::thread::panicking() || MACHINE.with_borrow(Option::is_none) {
             return false;
         }
-        let (limit, mut steps) = (deadline.unwrap_or(now() + PATIENCE.0), 0);
+        let mut progressed_at = now();
+        let mut steps = 0;
         let fault = loop {
+            if HAS_PROGRESSED.take() {
+                progressed_at = now();
+                steps = 0;
+            }
+            let limit = deadline.unwrap_or(progressed_at + PATIENCE.0);
             steps += 1;
             act_in_storm();
             match if done() { return true } else { with(|machine| machine.step(limit)) } {

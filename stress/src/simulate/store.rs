@@ -9,6 +9,7 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use crate::simulate::gifts::Gifts;
+use crate::simulate::machine;
 use crate::simulate::reference::{Output, Place, Reference, Stock, first};
 use crate::simulate::shape::{Handle, Kind, Shape};
 
@@ -254,7 +255,12 @@ impl Store for FakeStore {
                     words[0]
                 ));
             }
-            ledger.saved.insert(pos, (words[0], shown.unwrap_or(0)));
+            let shown = shown.unwrap_or(0);
+            let before = ledger.saved.insert(pos, (words[0], shown));
+            // A chunk that is saved again with no further edit may be part of a circle.
+            if before.is_none_or(|(_, shown_before)| shown & !shown_before != 0) {
+                machine::note_progress();
+            }
             ledger.contents.insert((saved, pos), words[0]);
             if shape.stages[saved].kind == Kind::Record {
                 ledger.contents.extend(
