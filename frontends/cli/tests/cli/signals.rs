@@ -42,7 +42,11 @@ fn killing_workers_changes_only_the_deaths_and_reruns() {
 
 fn killing_workers(shell: &Shell, args: &str) {
     let (calm, mut run) = (shell.run(args), command(shell.0.path(), args).spawn().unwrap());
-    while run.try_wait().unwrap().is_none() {
+    // On a busy machine each worker may die before it has started, and the warnings would fill the pipe.
+    for _ in 0..60 {
+        if run.try_wait().unwrap().is_some() {
+            break;
+        }
         workers(&run).first().inspect(|&&pid| signal(pid, Signal::KILL));
         std::thread::sleep(Duration::from_millis(80));
     }
