@@ -151,7 +151,8 @@ impl Lighter {
         sky: bool,
         shining: [bool; 9],
     ) -> &Light {
-        let masks = shining.map(|shines| if shines { &[[0; 16]; 16] } else { &[[u16::MAX; 16]; 16] });
+        let masks =
+            shining.map(|shines| if shines { &[[0; 16]; 16] } else { &[[u16::MAX; 16]; 16] });
         self.unlit = Some(gather(&masks, 0).into());
         self.light_with_shapes(around, shaped, sky);
         self.unlit = None;

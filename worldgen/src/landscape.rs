@@ -29,7 +29,11 @@ pub trait Landscape: Send + Sync + 'static {
     fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stage<Column>;
 
     /// Declares the stage `light` for some blocks, if it has rules of its own for that.
-    fn add_light(&self, _pipeline: &mut PipelineBuilder, _blocks: Stage<Column>) -> Option<Stage<Light>> {
+    fn add_light(
+        &self,
+        _pipeline: &mut PipelineBuilder,
+        _blocks: Stage<Column>,
+    ) -> Option<Stage<Light>> {
         None
     }
 

@@ -20,7 +20,11 @@ impl AnvilWorld {
     /// # Errors
     /// If the folder has no `level.dat`, its regions are in another format, or another process, such as
     /// a server, has locked it.
-    pub fn adopt(folder: &Path, dimensions: &[DimensionName], access: Access) -> Result<Vec<Self>, Error> {
+    pub fn adopt(
+        folder: &Path,
+        dimensions: &[DimensionName],
+        access: Access,
+    ) -> Result<Vec<Self>, Error> {
         let no_world = || Error::refused(folder, "this is not a world: it has no level.dat");
         let is_moved = Level::read(folder)?.ok_or_else(no_world)?.data_version >= DIMENSION_FOLDERS;
         let held = Arc::new(lock(folder, access == Access::Shared)?);
@@ -44,7 +48,8 @@ impl AnvilWorld {
 
     fn standing_of(&self, pos: ChunkPos, record: &[u8]) -> Result<Standing, Error> {
         let nbt = unpack(record).map_err(|why| self.unreadable(pos, &why))?;
-        let root = Value::root(&nbt).map_err(|why| self.unreadable(pos, &format!("is damaged: {why}")))?;
+        let root =
+            Value::root(&nbt).map_err(|why| self.unreadable(pos, &format!("is damaged: {why}")))?;
         Ok(Standing::of(root))
     }
 

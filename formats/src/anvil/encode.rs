@@ -175,7 +175,14 @@ impl Encoder {
         self.nbt_for(Target::new(version), pos, column, light, &Extras::default())
     }
 
-    fn nbt_for(&mut self, target: Target, pos: ChunkPos, column: &Column, light: &Light, extras: &Extras<'_>) -> &[u8] {
+    fn nbt_for(
+        &mut self,
+        target: Target,
+        pos: ChunkPos,
+        column: &Column,
+        light: &Light,
+        extras: &Extras<'_>,
+    ) -> &[u8] {
         let (out, [from, version]) = (&mut self.nbt, data_versions(target.version, column));
         out.0.clear();
         out.compound("").int("DataVersion", version).string("Status", extras.status.name());

@@ -65,12 +65,17 @@ pub(super) fn keep_game_tags(old_record: &[u8], new_record: &[u8]) -> Option<Vec
     let old = Value::root(&old).ok()?;
     let standing = Standing::of(old);
     let [updated, status, version] = old.get_all(["LastUpdate", "Status", "DataVersion"]);
-    if updated.and_then(Value::int) == Some(0) && structures(old).is_none() && standing.stamp.is_none() {
+    if updated.and_then(Value::int) == Some(0)
+        && structures(old).is_none()
+        && standing.stamp.is_none()
+    {
         return None;
     }
     let new = unpack(new_record).ok()?;
     let new = Value::root(&new).ok()?;
-    if !standing.is_finished || new.get("DataVersion").and_then(Value::int) < version.and_then(Value::int) {
+    if !standing.is_finished
+        || new.get("DataVersion").and_then(Value::int) < version.and_then(Value::int)
+    {
         return keep_structures(old_record, new_record);
     }
     let mut entries = Writer::default();

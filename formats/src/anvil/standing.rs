@@ -43,7 +43,8 @@ impl Standing {
         let status = status.and_then(Value::text).unwrap_or_default();
         let plain = status.strip_prefix("minecraft:").unwrap_or(&status);
         let stamp = stamp.and_then(Value::int).map(|stamp| stamp as u64);
-        let starts = structures.and_then(|it| it.get("starts")).into_iter().flat_map(Value::entries);
+        let starts =
+            structures.and_then(|it| it.get("starts")).into_iter().flat_map(Value::entries);
         Self {
             data_version: version.and_then(Value::int).unwrap_or(0) as i32,
             is_carved: !BEGUN.contains(&plain) || retrogen.is_some() || blending.is_some(),

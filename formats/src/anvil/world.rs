@@ -97,7 +97,12 @@ impl AnvilWorld {
             (false, false) => Void::OfItsBiome,
         };
         let fit = Fit {
-            reading: Reading { height, has_sky: notes.has_sky.unwrap_or(!is_nether), void, takes_unfinished: false },
+            reading: Reading {
+                height,
+                has_sky: notes.has_sky.unwrap_or(!is_nether),
+                void,
+                takes_unfinished: false,
+            },
             height: height.filter(|_| is_from_packs).unwrap_or(Height::OVERWORLD),
             is_blended: notes.edge == Some(Edge::Blended),
         };

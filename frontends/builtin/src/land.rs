@@ -57,7 +57,11 @@ impl Land {
         }
     }
 
-    pub fn add_own_light(&self, pipeline: &mut PipelineBuilder, blocks: Stage<Column>) -> Stage<Light> {
+    pub fn add_own_light(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        blocks: Stage<Column>,
+    ) -> Stage<Light> {
         match self {
             Self::Terrain(terrain) => terrain.add_light(pipeline, blocks),
             Self::Decorated(dimension) => dimension.add_light(pipeline, blocks),
@@ -89,7 +93,11 @@ impl Landscape for Land {
         }
     }
 
-    fn add_light(&self, pipeline: &mut PipelineBuilder, blocks: Stage<Column>) -> Option<Stage<Light>> {
+    fn add_light(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        blocks: Stage<Column>,
+    ) -> Option<Stage<Light>> {
         Some(self.decorated()?.add_light(pipeline, blocks))
     }
 

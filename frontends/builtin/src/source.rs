@@ -160,7 +160,9 @@ impl Source {
     /// What a saved world records of it. Packs have no settings.
     fn spec(&self, seed: i64) -> Result<WorldSpec<Option<Settings>>, Error> {
         if self.decorated.is_some() && self.target.version != GameVersion::V26_2 {
-            return Err(Error::invalid("a world with features can be saved for 26.2 alone; the game upgrades it from there"));
+            return Err(Error::invalid(
+                "a world with features can be saved for 26.2 alone; the game upgrades it from there",
+            ));
         }
         self.check_for(self.target.version.release())?;
         let mut spec = match &self.packs {

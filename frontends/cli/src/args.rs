@@ -301,12 +301,17 @@ impl Args {
 
 impl Part {
     pub fn is_given(&self) -> bool {
-        self.radius.or(self.radius_blocks).is_some() || self.center.or(self.center_blocks).is_some() || self.area.is_some()
+        self.radius.or(self.radius_blocks).is_some()
+            || self.center.or(self.center_blocks).is_some()
+            || self.area.is_some()
     }
 
     /// The area, which must lie within a pipeline's `limit`.
     pub fn area(&self, limit: Area) -> Result<Area, BadInput> {
-        let [x, z] = self.center.or(self.center_blocks.map(|it| it.map(|axis| axis >> 4))).unwrap_or_default();
+        let [x, z] = self
+            .center
+            .or(self.center_blocks.map(|it| it.map(|axis| axis >> 4)))
+            .unwrap_or_default();
         let radius = self.radius.or(self.radius_blocks.map(|it| it.div_ceil(16))).unwrap_or(16);
         let area = match self.area {
             Some([x0, z0, x1, z1]) => Area::between((x0, z0), (x1, z1)),

@@ -39,7 +39,8 @@ impl Drain<'_> {
         let (send, errors) = channel();
         let workers = self.pool.stats().settings.workers;
         let drained = std::thread::scope(|scope| {
-            let mut writers = out.map(|out| Writers::start(scope, out, workers, &send)).transpose()?;
+            let mut writers =
+                out.map(|out| Writers::start(scope, out, workers, &send)).transpose()?;
             self.drain(writers.as_mut(), &errors).map(|()| usage::thread_seconds())
         });
         let Some(out) = out else { return drained };
@@ -70,7 +71,8 @@ impl Drain<'_> {
             let mut taken = 0;
             self.pool.drain(budget, |event| match event {
                 Event::Ready(chunk) if outcome.is_ok() => {
-                    if (self.take)(chunk.pos(), Summary::split(chunk.bytes().unwrap_or_default()).0) {
+                    if (self.take)(chunk.pos(), Summary::split(chunk.bytes().unwrap_or_default()).0)
+                    {
                         taken += 1;
                         if let Some(writers) = &mut writers {
                             writers.push(chunk);

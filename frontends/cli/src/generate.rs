@@ -41,7 +41,8 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
         Some(folder) if job.source.decorated().is_some() => job.save_with_a_frontier(folder)?,
         _ => Some(job.generate()?),
     };
-    let Some(Outcome { totals, finished: generated, stats, threads, peak_rss_bytes }) = outcome else {
+    let Some(Outcome { totals, finished: generated, stats, threads, peak_rss_bytes }) = outcome
+    else {
         return Ok(());
     };
     if interrupted() {
@@ -119,7 +120,12 @@ impl<'a> Job<'a> {
 
     fn announce(&self, chunks: u64) {
         let area = self.area();
-        say!("Seed {}: {} chunks, {area}; {}.", self.seed, HumanCount(chunks), extent_in_blocks(area));
+        say!(
+            "Seed {}: {} chunks, {area}; {}.",
+            self.seed,
+            HumanCount(chunks),
+            extent_in_blocks(area)
+        );
     }
 
     /// Opens or creates the world, with its spawn near the middle of the area.
@@ -140,12 +146,14 @@ impl<'a> Job<'a> {
         self.announce(area.count());
         let exists = self.source.is_saved_in(folder, self.seed)?;
         let world = exists.then(|| self.open(folder)).transpose()?;
-        let job = frontier::Job::plan(self.recipe.clone(), self.seed, area, saving, world.as_ref())?;
+        let job =
+            frontier::Job::plan(self.recipe.clone(), self.seed, area, saving, world.as_ref())?;
         if interrupted() {
             return Ok(None);
         }
         say!("{}", job.describe());
         self.left_to_the_game = job.left_to_the_game;
+        job.check_pool(saving)?;
         let (chunks, bytes) = job.size()?;
         self.require_space(folder, chunks, bytes)?;
         let world = world.map_or_else(|| self.open(folder), Ok)?;
@@ -161,7 +169,11 @@ impl<'a> Job<'a> {
         let pool = options.saving.start_pool(self.pipeline.clone())?;
         self.announce(self.selection.count());
         let mut totals = Totals::unchecked(options.map.as_deref(), self.area());
-        let world = options.out.as_deref().map(|folder| self.open_world(folder, &mut totals)).transpose()?;
+        let world = options
+            .out
+            .as_deref()
+            .map(|folder| self.open_world(folder, &mut totals))
+            .transpose()?;
         let found = totals.chunks;
         let drain = Drain {
             pool: &pool,
@@ -176,7 +188,13 @@ impl<'a> Job<'a> {
         };
         let threads = drain.run(world.as_ref().map(|world| Destination { world, stamp: None }))?;
         let peak_rss_bytes = usage::peak_rss_bytes(&pool.stats());
-        Ok(Outcome { finished: totals.chunks - found, totals, stats: pool.shutdown()?, threads, peak_rss_bytes })
+        Ok(Outcome {
+            finished: totals.chunks - found,
+            totals,
+            stats: pool.shutdown()?,
+            threads,
+            peak_rss_bytes,
+        })
     }
 
     /// Opens or creates the world, finds what it already has, and checks that the rest will fit.

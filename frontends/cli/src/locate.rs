@@ -98,7 +98,9 @@ impl<'a> Search<'a> {
             let is_wanted = |name: &str| self.names.binary_search(&name).is_ok();
             let mut sites = planner.sites(Area::between(first, last), is_wanted);
             sites.retain(|site| self.area.contains(site.chunk()));
-            let described = |site: &Arc<Site>| Ok(([site.chunk().z, site.chunk().x], describe(&mut planner, site)?));
+            let described = |site: &Arc<Site>| {
+                Ok(([site.chunk().z, site.chunk().x], describe(&mut planner, site)?))
+            };
             sites.iter().map(described).collect::<Vec<Result<_, Error>>>()
         };
         let mut found = Vec::new();

@@ -14,12 +14,15 @@ pub fn on_every_core<T, R: Send>(
     take: impl FnMut(R),
 ) {
     let items = Mutex::new(items);
-    let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next().filter(|_| !interrupted());
+    let next =
+        || items.lock().unwrap_or_else(PoisonError::into_inner).next().filter(|_| !interrupted());
     std::thread::scope(|scope| {
         let (send, results) = sync_channel(64);
         for _ in 0..std::thread::available_parallelism().map_or(1, NonZero::get) {
             let (send, work) = (send.clone(), &work);
-            scope.spawn(move || std::iter::from_fn(next).try_for_each(|item| send.send(work(item)).ok()));
+            scope.spawn(move || {
+                std::iter::from_fn(next).try_for_each(|item| send.send(work(item)).ok())
+            });
         }
         drop(send);
         results.into_iter().for_each(take);

@@ -33,7 +33,12 @@ pub fn run(options: &Pregenerate, json: bool) -> anyhow::Result<()> {
     let expected_bytes = check_room(options, &server, &jobs)?;
     let mut outcomes = Vec::new();
     if !options.dry_run {
+        let seed = server.seed();
         server.prepare()?;
+        if server.seed() != seed {
+            say!("Another run has just created this world, with a seed of its own.");
+            return run(options, json);
+        }
         if server.is_new() {
             let names: Vec<_> = jobs.iter().map(|job| job.source.dimension().clone()).collect();
             worlds = AnvilWorld::adopt(server.world(), &names, options.saving.access())?;
@@ -51,7 +56,10 @@ pub fn run(options: &Pregenerate, json: bool) -> anyhow::Result<()> {
     let seconds = start.elapsed().as_secs_f64();
     let finished: u64 = outcomes.iter().map(|outcome| outcome.finished).sum();
     if interrupted() {
-        say!("Interrupted after {} chunks{RESUMES}. Do that before you start the server, or trees will be cut where this run stopped.", HumanCount(finished));
+        say!(
+            "Interrupted after {} chunks{RESUMES}. Do that before you start the server, or trees will be cut where this run stopped.",
+            HumanCount(finished)
+        );
     }
     let mut report = report(&server, &jobs, &outcomes);
     report["seconds"] = seconds.into();
@@ -82,12 +90,19 @@ fn find(options: &Pregenerate) -> anyhow::Result<Server> {
 
 /// Everything that can refuse the run comes before anything is written. An existing world is locked,
 /// unless it is only looked at.
-fn plan(options: &Pregenerate, server: &Server, area: Area) -> anyhow::Result<(Vec<Job>, Vec<AnvilWorld>)> {
+fn plan(
+    options: &Pregenerate,
+    server: &Server,
+    area: Area,
+) -> anyhow::Result<(Vec<Job>, Vec<AnvilWorld>)> {
     let mut names = Vec::new();
     for name in &options.dimension {
         let named = match name.as_str() {
             "all" => server.dimensions().to_vec(),
-            _ => vec![name.parse::<DimensionName>().map_err(|error| crate::BadInput(error.to_string()))?],
+            _ => vec![
+                name.parse::<DimensionName>()
+                    .map_err(|error| crate::BadInput(error.to_string()))?,
+            ],
         };
         let new: Vec<_> = named.into_iter().filter(|name| !names.contains(name)).collect();
         names.extend(new);
@@ -100,8 +115,15 @@ fn plan(options: &Pregenerate, server: &Server, area: Area) -> anyhow::Result<(V
     for (nth, name) in names.iter().enumerate().take_while(|_| !interrupted()) {
         let mut recipe = server.recipe(name.as_str())?;
         recipe.simd = options.saving.simd.into();
-        let readable = options.dry_run.then(|| AnvilWorld::open_named(server.world(), name).ok()).flatten();
-        let job = Job::plan(recipe, server.seed(), area, &options.saving, worlds.get(nth).or(readable.as_ref()))?;
+        let readable =
+            options.dry_run.then(|| AnvilWorld::open_named(server.world(), name).ok()).flatten();
+        let job = Job::plan(
+            recipe,
+            server.seed(),
+            area,
+            &options.saving,
+            worlds.get(nth).or(readable.as_ref()),
+        )?;
         if !interrupted() {
             say!("{}", job.describe());
         }
@@ -114,10 +136,13 @@ fn plan(options: &Pregenerate, server: &Server, area: Area) -> anyhow::Result<(V
 fn check_room(options: &Pregenerate, server: &Server, jobs: &[Job]) -> anyhow::Result<u64> {
     let (mut chunks, mut bytes) = (0, 0);
     for job in jobs {
+        job.check_pool(&options.saving)?;
         let size = job.size()?;
         chunks += size.0;
         bytes += size.1;
-        if let Some(map) = map_of(options, job.source.dimension(), jobs.len()).filter(|_| !options.dry_run) {
+        if let Some(map) =
+            map_of(options, job.source.dimension(), jobs.len()).filter(|_| !options.dry_run)
+        {
             Totals::probe(&map, Some(&options.folder))?;
         }
     }

@@ -87,7 +87,10 @@ impl Summariser {
     pub fn of(self, task: &Task<'_>, column: &Column, light: &Light) -> Summary {
         let ChunkPos { x, z, .. } = task.pos();
         let tile = self.paint.map(|paint| paint(&mut task.scratch(Painter::default), column));
-        Summary { digest: Digest::of([x, z], column, light), tile: tile.unwrap_or_else(MapTile::zeroed) }
+        Summary {
+            digest: Digest::of([x, z], column, light),
+            tile: tile.unwrap_or_else(MapTile::zeroed),
+        }
     }
 }
 

@@ -71,7 +71,8 @@ impl Totals {
 /// Its width and its ends, in words.
 pub fn extent_in_blocks(area: Area) -> String {
     let (min, max) = (area.min(), area.max());
-    let [width, depth] = [max.x - min.x + 1, max.z - min.z + 1].map(|it| HumanCount(16 * it as u64));
+    let [width, depth] =
+        [max.x - min.x + 1, max.z - min.z + 1].map(|it| HumanCount(16 * it as u64));
     let [west, east, north, south] = [16 * min.x, 16 * max.x + 15, 16 * min.z, 16 * max.z + 15];
     format!("{width} by {depth} blocks, x {west} to {east}, z {north} to {south}")
 }

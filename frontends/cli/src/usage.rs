@@ -16,7 +16,8 @@ pub fn load_average() -> Option<f64> {
 pub fn cpu_seconds(pools: &[&Stats]) -> f64 {
     let own = own_cpu_seconds();
     let apart = pools.iter().filter(|stats| own.is_none() || stats.settings.transport != "threads");
-    own.unwrap_or(0.0) + apart.flat_map(|stats| &stats.workers).map(|it| it.cpu_seconds).sum::<f64>()
+    own.unwrap_or(0.0)
+        + apart.flat_map(|stats| &stats.workers).map(|it| it.cpu_seconds).sum::<f64>()
 }
 
 /// Of all the threads of this process.

@@ -73,6 +73,40 @@ impl Inputs {
             biomes.each_ref().map(|it| &**it),
         )
     }
+
+    fn dress(
+        self,
+        task: &Task<'_>,
+        site: &Site<'_>,
+        zoom: &Zoom,
+        chunk: &mut ColumnBuf,
+    ) -> Result<(), StageError> {
+        biomes::store(site, task.input(self.climate, (0, 0))?, chunk);
+        let corners = self.corners(task, site);
+        surface::dress(site, &mut task.scratch(surface::Memory::default), corners, zoom, chunk);
+        Ok(())
+    }
+
+    /// `number` is the generator's.
+    fn carve<'z>(
+        self,
+        task: &Task<'_>,
+        site: &Site<'_>,
+        number: u64,
+        aquifers: &Aquifers<'_>,
+        zoom: impl Fn() -> &'z Zoom,
+        chunk: &mut ColumnBuf,
+    ) {
+        let topsoil = Topsoil { corners: self.corners(task, site), biome: &|at| zoom().biome(at) };
+        carve::carve(
+            site,
+            &mut task.scratch(carve::Memory::default),
+            number,
+            aquifers,
+            &topsoil,
+            chunk,
+        );
+    }
 }
 
 impl Generator {
@@ -95,15 +129,10 @@ impl Generator {
         self.add_bent_stages(pipeline, None)
     }
 
-    /// The same, with a stage that says what bends each chunk's ground.
-    #[doc(hidden)]
-    pub fn add_bent_stages(
-        &self,
-        pipeline: &mut PipelineBuilder,
-        bending: Option<Stage<[Bend]>>,
-    ) -> Stages {
+    /// Declares those before the noise.
+    fn add_inputs(&self, pipeline: &mut PipelineBuilder) -> (Inputs, Stage<[aquifer::Source]>) {
         let (model, generator) = (self.model(), self.clone());
-        let (height, words) = (model.height, Column::max_block_words(model.height));
+        let height = model.height;
         pipeline.limit(Self::LIMIT);
         let levels = pipeline.stage("levels").plain(move |task, out: &mut Levels| {
             let seeded = generator.seeded(task.seed());
@@ -128,6 +157,19 @@ impl Generator {
         let reach = if model.has_aquifers { aquifer::REACH } else { 0 };
         let aquifers =
             pipeline.stage("aquifers").reads(levels, reach).list(model.most_sources(), run);
+        (inputs, aquifers)
+    }
+
+    /// The same, with a stage that says what bends each chunk's ground.
+    #[doc(hidden)]
+    pub fn add_bent_stages(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        bending: Option<Stage<[Bend]>>,
+    ) -> Stages {
+        let (inputs @ Inputs { levels, climate }, aquifers) = self.add_inputs(pipeline);
+        let height = self.height();
+        let words = Column::max_block_words(height);
 
         let run = self.at_site(move |task, site, out| {
             let (aquifers, chunk) = (
@@ -146,15 +188,7 @@ impl Generator {
         let run = self.at_site(move |task, site, out| {
             let chunk = &mut *task.scratch(|| ColumnBuf::new(height));
             chunk.copy_from(task.input(noise, (0, 0))?);
-            biomes::store(site, task.input(climate, (0, 0))?, chunk);
-            let (corners, zoom) = (inputs.corners(task, site), inputs.zoom(task, site));
-            surface::dress(
-                site,
-                &mut task.scratch(surface::Memory::default),
-                corners,
-                &zoom,
-                chunk,
-            );
+            inputs.dress(task, site, &inputs.zoom(task, site), chunk)?;
             chunk.pack(|words| out.extend_from_slice(words))
         });
         let surface = pipeline.stage("surface").reads(noise, 0).reads(levels, 1).reads(climate, 1);
@@ -168,16 +202,7 @@ impl Generator {
             );
             chunk.copy_from(task.input(surface, (0, 0))?);
             let zoom = LazyCell::new(|| inputs.zoom(task, site));
-            let topsoil =
-                Topsoil { corners: inputs.corners(task, site), biome: &|at| zoom.biome(at) };
-            carve::carve(
-                site,
-                &mut task.scratch(carve::Memory::default),
-                number,
-                &aquifers,
-                &topsoil,
-                chunk,
-            );
+            inputs.carve(task, site, number, &aquifers, || &*zoom, chunk);
             chunk.pack(|words| out.extend_from_slice(words))
         });
         let carvers = pipeline
@@ -193,6 +218,32 @@ impl Generator {
             surface,
             carvers: carvers.wrapped_list(Column::max_words(height), run),
         }
+    }
+
+    /// Declares `climate`, and `terrain`, which does the work of `noise`, `surface` and `carvers` at once.
+    /// A chunk with features depends on the terrain of hundreds, and this takes a quarter of the room.
+    #[doc(hidden)]
+    pub fn add_carved(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        bends: impl Fn(&Task<'_>) -> Result<Vec<Bend>, StageError> + Send + Sync + 'static,
+    ) -> (Stage<[u16]>, Stage<Column>) {
+        let (inputs @ Inputs { levels, climate }, aquifers) = self.add_inputs(pipeline);
+        let (height, number) = (self.height(), self.number());
+        let run = self.at_site(move |task, site, out| {
+            let aquifers = Aquifers::new(site, task.input(aquifers, (0, 0))?);
+            let bends = bends(task)?;
+            let chunk = &mut *task.scratch(|| ColumnBuf::new(height));
+            chunk.reset(height);
+            fill::fill(site, &mut task.scratch(fill::Memory::default), &aquifers, &bends, chunk);
+            let zoom = inputs.zoom(task, site);
+            inputs.dress(task, site, &zoom, chunk)?;
+            inputs.carve(task, site, number, &aquifers, || &zoom, chunk);
+            chunk.pack(|words| out.extend_from_slice(words))
+        });
+        let terrain =
+            pipeline.stage("terrain").reads(aquifers, 0).reads(levels, 1).reads(climate, 1);
+        (climate, terrain.wrapped_list(Column::max_block_words(height), run))
     }
 
     /// Declares `light`: the sky and block light of `blocks`, which it reads at radius 1.

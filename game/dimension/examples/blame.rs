@@ -27,7 +27,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for pos in dimension.in_order(Area::square(chunk, 3)) {
         serial.decorate(pos, Some(&mut journal))?;
     }
-    let authors: HashMap<_, _> = journal.writes.iter().map(|(at, _, author)| (*at, &**author)).collect();
+    let authors: HashMap<_, _> =
+        journal.writes.iter().map(|(at, _, author)| (*at, &**author)).collect();
 
     let ours = serial.column(chunk)?;
     let corner = Pos::new(16 * chunk.x, ours.height().min_y(), 16 * chunk.z);
@@ -36,7 +37,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (their, our) = (theirs.block(at.into()), ours.block(at.into()));
         if their != our {
             let author = authors.get(&at).copied().unwrap_or("the terrain");
-            println!("{} {} {}: the game has {their}, and we {our}, from {author}", at.x, at.y, at.z);
+            println!(
+                "{} {} {}: the game has {their}, and we {our}, from {author}",
+                at.x, at.y, at.z
+            );
             *counts.entry(author).or_default() += 1;
         }
     }

@@ -64,7 +64,10 @@ impl ChunkSet {
     /// The rectangle around them, if it has any.
     pub fn bounds(&self) -> Option<Area> {
         let corners = self.positions().map(|pos| [pos, pos]).reduce(|[min, max], [pos, _]| {
-            [ChunkPos::new(min.x.min(pos.x), min.z.min(pos.z)), ChunkPos::new(max.x.max(pos.x), max.z.max(pos.z))]
+            [
+                ChunkPos::new(min.x.min(pos.x), min.z.min(pos.z)),
+                ChunkPos::new(max.x.max(pos.x), max.z.max(pos.z)),
+            ]
         });
         corners.map(|[min, max]| Area::between(min, max))
     }
@@ -79,7 +82,8 @@ impl ChunkSet {
         let mut grown = Self::default();
         for (&[x, z], rows) in &self.0 {
             for (nth, &row) in (0..).zip(rows).filter(|(_, row)| **row != 0) {
-                let parts = [(x - 1, row << 31), (x, row | row << 1 | row >> 1), (x + 1, row >> 31)];
+                let parts =
+                    [(x - 1, row << 31), (x, row | row << 1 | row >> 1), (x + 1, row >> 31)];
                 for (x, bits) in parts.into_iter().filter(|(_, bits)| *bits != 0) {
                     for z in 32 * z + nth - 1..=32 * z + nth + 1 {
                         grown.0.entry([x, z >> 5]).or_default()[z as usize & 31] |= bits;
@@ -129,8 +133,10 @@ mod tests {
     #[test]
     fn growing_adds_just_the_squares_around_its_chunks() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let chunks: Vec<_> = (0..150).map(|_| ChunkPos::new(rng.i32(-70..70), rng.i32(-70..70))).collect();
-        let squares: ChunkSet = chunks.iter().flat_map(|pos| Area::square(*pos, 3).positions()).collect();
+        let chunks: Vec<_> =
+            (0..150).map(|_| ChunkPos::new(rng.i32(-70..70), rng.i32(-70..70))).collect();
+        let squares: ChunkSet =
+            chunks.iter().flat_map(|pos| Area::square(*pos, 3).positions()).collect();
         let grown = chunks.into_iter().collect::<ChunkSet>().grown(3);
         assert_eq!(grown, squares);
         assert_eq!(ChunkSet::from(Listed::from(grown)), squares);

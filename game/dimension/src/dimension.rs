@@ -2,8 +2,9 @@
 
 use chunkboard_density::{Generator, PackError, Packs};
 use chunkboard_features::{Features, Footprint, Level};
-use chunkboard_stepper::{Area, ChunkPos, PipelineBuilder, Sight, Step};
+use chunkboard_stepper::{Area, ChunkPos, PipelineBuilder, Sight, Stage, Step, Task};
 use chunkboard_structures::{Planner, Structures};
+use chunkboard_voxel::Column;
 use serde::{Deserialize, Serialize};
 
 /// Two runs that are two chunks apart touch no common block if neither reaches further than this.
@@ -16,6 +17,13 @@ pub struct Dimension {
     structures: Option<Structures>,
     pub(crate) features: Features,
     sight: Sight,
+}
+
+/// The stages that decoration starts from.
+#[derive(Clone, Copy)]
+pub(crate) struct Ground {
+    pub climate: Stage<[u16]>,
+    pub terrain: Stage<Column>,
 }
 
 /// Only the files that a [`Dimension`] is made from. Serialized, they can be a pipeline's settings, so
@@ -58,7 +66,11 @@ impl Dimension {
         Self::over(Generator::new(packs, name)?, None, packs)
     }
 
-    fn over(terrain: Generator, structures: Option<&Packs>, features: &Packs) -> Result<Self, PackError> {
+    fn over(
+        terrain: Generator,
+        structures: Option<&Packs>,
+        features: &Packs,
+    ) -> Result<Self, PackError> {
         let structures = structures.map(|packs| Structures::new(packs, &terrain)).transpose()?;
         let features = Features::new(features, &terrain)?;
         let mut dimension = Self { terrain, structures, features, sight: Sight::Two };
@@ -148,7 +160,9 @@ impl Dimension {
     pub fn warnings(&self) -> Vec<&str> {
         let structures = self.structures.iter().flat_map(Structures::warnings);
         let mut all = Vec::new();
-        for warning in self.terrain.warnings().iter().chain(structures).chain(self.features.warnings()) {
+        for warning in
+            self.terrain.warnings().iter().chain(structures).chain(self.features.warnings())
+        {
             if !all.contains(&warning.as_str()) {
                 all.push(warning);
             }
@@ -157,16 +171,22 @@ impl Dimension {
     }
 
     /// Declares the stages up to the carvers.
-    pub(crate) fn add_terrain(
-        &self,
-        pipeline: &mut PipelineBuilder,
-    ) -> (chunkboard_density::Stages, Option<chunkboard_structures::Stages>) {
-        let structures = self.structures.as_ref().map(|structures| structures.add_stages(pipeline));
-        (structures.map_or_else(|| self.terrain.add_stages(pipeline), |stages| stages.terrain), structures)
+    pub(crate) fn add_ground(&self, pipeline: &mut PipelineBuilder) -> Ground {
+        let structures = self.structures.clone();
+        let bends = move |task: &Task<'_>| {
+            structures.as_ref().map_or(Ok(Vec::new()), |all| all.bends(task))
+        };
+        let (climate, terrain) = self.terrain.add_carved(pipeline, bends);
+        Ground { climate, terrain }
     }
 
     /// One step of one chunk: its structures, and then its features.
-    pub(crate) fn run(&self, step: Step, level: &mut Level<'_>, planner: Option<&mut Planner>) -> Result<(), PackError> {
+    pub(crate) fn run(
+        &self,
+        step: Step,
+        level: &mut Level<'_>,
+        planner: Option<&mut Planner>,
+    ) -> Result<(), PackError> {
         if let Some(planner) = planner {
             planner.place(step, level)?;
         }

@@ -25,10 +25,12 @@ mod plan;
 mod serial;
 mod stages;
 
-pub use chunkboard_features::{Event, Footprint, Heightmap, Journal, Level, Pos, SetOrder, Unfinished, What};
-pub use chunkboard_structures::open_packs;
 pub use chunk_set::ChunkSet;
+pub use chunkboard_features::{
+    Event, Footprint, Heightmap, Journal, Level, Pos, SetOrder, Unfinished, What,
+};
+pub use chunkboard_structures::open_packs;
 pub use dimension::{Dimension, Files};
 pub use plan::{Plan, Progress};
-pub use serial::Serial;
+pub use serial::{Serial, SerialError};
 pub use stages::Stages;

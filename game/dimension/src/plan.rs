@@ -95,9 +95,12 @@ mod tests {
 
     fn random_plan(seed: u64) -> (Plan, ChunkSet, ChunkSet) {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let mut square = |radius| Area::square((rng.i32(-20..20), rng.i32(-20..20)), rng.u32(0..radius));
-        let wanted: ChunkSet = [square(15), square(15)].into_iter().flat_map(Area::positions).collect();
-        let untouchable: ChunkSet = [square(3), square(5)].into_iter().flat_map(Area::positions).collect();
+        let mut square =
+            |radius| Area::square((rng.i32(-20..20), rng.i32(-20..20)), rng.u32(0..radius));
+        let wanted: ChunkSet =
+            [square(15), square(15)].into_iter().flat_map(Area::positions).collect();
+        let untouchable: ChunkSet =
+            [square(3), square(5)].into_iter().flat_map(Area::positions).collect();
         (Plan::new(Sight::Two, &wanted, &untouchable), wanted, untouchable)
     }
 
@@ -108,7 +111,11 @@ mod tests {
             for pos in plan.saved().positions() {
                 let own = plan.progress(pos) as u8;
                 assert!(own > 0);
-                assert!(Area::square(pos, 1).positions().all(|other| plan.progress(other) as u8 + 1 >= own));
+                assert!(
+                    Area::square(pos, 1)
+                        .positions()
+                        .all(|other| plan.progress(other) as u8 + 1 >= own)
+                );
             }
         }
     }
@@ -122,7 +129,9 @@ mod tests {
             added.remove(&plan.decorated);
             assert!(added.count() > 0);
             for pos in added.positions() {
-                let mut earlier = Area::square(pos, 2).positions().filter(|other| plan.decorated.contains(*other));
+                let mut earlier = Area::square(pos, 2)
+                    .positions()
+                    .filter(|other| plan.decorated.contains(*other));
                 assert!(earlier.all(|other| rank(other) < rank(pos)), "{pos}");
             }
         }

@@ -2,14 +2,25 @@
 
 use std::collections::HashMap;
 
-use chunkboard_density::Stages;
 use chunkboard_features::internal::{Changes, Plot};
 use chunkboard_features::{Journal, Level, SetOrder, Unfinished};
-use chunkboard_stepper::{ChunkPos, Evaluator, Patch, Pipeline, Radius, StageError, Step};
+use chunkboard_stepper::{ChunkPos, Evaluator, Patch, Pipeline, Radius, Step};
 use chunkboard_structures::Planner;
 use chunkboard_voxel::{Column, ColumnBuf};
 
 use crate::Dimension;
+use crate::dimension::Ground;
+
+/// Why a [`Serial`] could not make a chunk.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SerialError(String);
+
+impl SerialError {
+    fn of(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
 
 struct Chunk {
     terrain: Box<Column>,
@@ -23,7 +34,7 @@ pub struct Serial {
     dimension: Dimension,
     seed: i64,
     evaluator: Evaluator,
-    stages: Stages,
+    stages: Ground,
     planner: Option<Planner>,
     chunks: HashMap<ChunkPos, Chunk>,
     set_order: SetOrder,
@@ -33,11 +44,14 @@ impl Serial {
     /// For the world with this seed, of which nothing is decorated yet.
     pub fn new(dimension: &Dimension, seed: i64) -> Self {
         let mut pipeline = Pipeline::builder("serial");
-        let (stages, _) = dimension.add_terrain(&mut pipeline);
+        let stages = dimension.add_ground(&mut pipeline);
         Self {
             dimension: dimension.clone(),
             seed,
-            evaluator: Evaluator::new(&pipeline.build().expect("the terrain's stages are valid"), seed),
+            evaluator: Evaluator::new(
+                &pipeline.build().expect("the terrain's stages are valid"),
+                seed,
+            ),
             stages,
             planner: dimension.structures().map(|structures| structures.planner(seed)),
             chunks: HashMap::new(),
@@ -50,11 +64,12 @@ impl Serial {
         Self { set_order, ..self }
     }
 
-    fn chunk(&mut self, pos: ChunkPos) -> Result<&mut Chunk, StageError> {
+    fn chunk(&mut self, pos: ChunkPos) -> Result<&mut Chunk, SerialError> {
         if !self.chunks.contains_key(&pos) {
-            let terrain = self.evaluator.get(self.stages.carvers, pos).map_err(StageError::new)?;
+            let terrain = self.evaluator.get(self.stages.terrain, pos).map_err(SerialError::of)?;
             let terrain = ColumnBuf::from(terrain).to_column();
-            let biomes = self.evaluator.get(self.stages.climate, pos).map_err(StageError::new)?.into();
+            let biomes =
+                self.evaluator.get(self.stages.climate, pos).map_err(SerialError::of)?.into();
             self.chunks.insert(pos, Chunk { terrain, biomes, decor: Unfinished::default() });
         }
         Ok(self.chunks.get_mut(&pos).expect("it was just made"))
@@ -64,7 +79,11 @@ impl Serial {
     ///
     /// # Errors
     /// Here and below: if a chunk is beyond the world's edge, or a structure there is over a limit.
-    pub fn begin_with(&mut self, pos: impl Into<ChunkPos>, blocks: &Column) -> Result<(), StageError> {
+    pub fn begin_with(
+        &mut self,
+        pos: impl Into<ChunkPos>,
+        blocks: &Column,
+    ) -> Result<(), SerialError> {
         let Chunk { terrain, decor, .. } = self.chunk(pos.into())?;
         *decor = Unfinished::between(terrain, blocks);
         Ok(())
@@ -72,7 +91,11 @@ impl Serial {
 
     /// Runs the 11 steps of one chunk, which changes it and its eight neighbours. A journal learns who
     /// wrote each block.
-    pub fn decorate(&mut self, pos: impl Into<ChunkPos>, journal: Option<&mut Journal>) -> Result<(), StageError> {
+    pub fn decorate(
+        &mut self,
+        pos: impl Into<ChunkPos>,
+        journal: Option<&mut Journal>,
+    ) -> Result<(), SerialError> {
         let pos = pos.into();
         let around: Vec<_> = Radius::from(1).offsets().map(|offset| pos.offset(offset)).collect();
         around.iter().try_for_each(|pos| self.chunk(*pos).map(drop))?;
@@ -85,21 +108,21 @@ impl Serial {
         let world = self.dimension.features.world();
         let mut level = Level::new(world, self.seed, pos, plots).observed(self.set_order, journal);
         for step in Step::ALL {
-            self.dimension.run(step, &mut level, self.planner.as_mut()).map_err(StageError::new)?;
+            self.dimension.run(step, &mut level, self.planner.as_mut()).map_err(SerialError::of)?;
         }
         Ok(())
     }
 
     /// A chunk's blocks as they are now.
-    pub fn column(&mut self, pos: impl Into<ChunkPos>) -> Result<Box<Column>, StageError> {
+    pub fn column(&mut self, pos: impl Into<ChunkPos>) -> Result<Box<Column>, SerialError> {
         let chunk = self.chunk(pos.into())?;
         let mut out = ColumnBuf::new(chunk.terrain.height());
-        chunk.decor.finish(&chunk.terrain, &mut out)?;
+        chunk.decor.finish(&chunk.terrain, &mut out).map_err(SerialError::of)?;
         Ok(out.to_column())
     }
 
     /// All that has been put into it, with its entities and ticks.
-    pub fn decor(&mut self, pos: impl Into<ChunkPos>) -> Result<&Unfinished, StageError> {
+    pub fn decor(&mut self, pos: impl Into<ChunkPos>) -> Result<&Unfinished, SerialError> {
         Ok(&self.chunk(pos.into())?.decor)
     }
 }

@@ -42,9 +42,16 @@ pub struct Changes(Vec<u8>);
 
 pub(crate) enum Record<'a> {
     /// The blocks are two bytes each.
-    Section { index: usize, written: Box<Bits>, blocks: &'a [u8] },
+    Section {
+        index: usize,
+        written: Box<Bits>,
+        blocks: &'a [u8],
+    },
     Event(Event),
-    Memory { key: u64, value: i64 },
+    Memory {
+        key: u64,
+        value: i64,
+    },
     Carried(Carried),
 }
 

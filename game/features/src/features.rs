@@ -50,7 +50,13 @@ impl Features {
         let mut used = reader.library.close();
         used.warnings.retain(|warning| !terrain.warnings().contains(warning));
         let packs = Packs::of_stack(used.stack);
-        let loaded = Loaded { world: reader.world, schedule, packs, hash: used.hash, warnings: used.warnings };
+        let loaded = Loaded {
+            world: reader.world,
+            schedule,
+            packs,
+            hash: used.hash,
+            warnings: used.warnings,
+        };
         Ok(Self(loaded.into()))
     }
 

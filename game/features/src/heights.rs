@@ -58,7 +58,9 @@ impl Heightmap {
             Self::WorldSurface | Self::WorldSurfaceWg => !block.is_air(),
             Self::OceanFloor | Self::OceanFloorWg => block.blocks_motion(),
             Self::MotionBlocking => block.blocks_motion() || block.has_fluid(),
-            Self::MotionBlockingNoLeaves => Self::MotionBlocking.counts(block) && !block.is_leaves(),
+            Self::MotionBlockingNoLeaves => {
+                Self::MotionBlocking.counts(block) && !block.is_leaves()
+            }
         }
     }
 }

@@ -30,7 +30,11 @@ impl Extent {
 
     fn reach(self, from: Pos) -> i32 {
         let [west, north, east, south] = self.0;
-        if west > east { 0 } else { (from.x - west).max(east - from.x).max(from.z - north).max(south - from.z) }
+        if west > east {
+            0
+        } else {
+            (from.x - west).max(east - from.x).max(from.z - north).max(south - from.z)
+        }
     }
 }
 
@@ -73,7 +77,13 @@ impl Journal {
         Before { read: self.read.take(), written, writes: self.writes.len() }
     }
 
-    pub(crate) fn end(&mut self, before: Before, kind: &'static str, origin: Pos, allowed: Footprint) {
+    pub(crate) fn end(
+        &mut self,
+        before: Before,
+        kind: &'static str,
+        origin: Pos,
+        allowed: Footprint,
+    ) {
         let (reads, writes) = (self.read.get().reach(origin), self.written.reach(origin));
         if reads > allowed.reads || writes > allowed.writes {
             self.overreaches.insert(format!(

@@ -57,12 +57,18 @@ pub struct Level<'a> {
 impl<'a> Level<'a> {
     /// The middle plot must be there.
     #[doc(hidden)]
-    pub fn new(world: &'a World, seed: i64, chunk: ChunkPos, mut plots: [Option<Plot<'a>>; 9]) -> Self {
+    pub fn new(
+        world: &'a World,
+        seed: i64,
+        chunk: ChunkPos,
+        mut plots: [Option<Plot<'a>>; 9],
+    ) -> Self {
         let sections = world.height.sections();
         let mut slots = Vec::with_capacity(9 * sections);
         for plot in &mut plots {
             let Some(plot) = plot else {
-                slots.extend((0..sections).map(|_| Slot::Terrain(SectionView::Uniform(Block::AIR))));
+                slots
+                    .extend((0..sections).map(|_| Slot::Terrain(SectionView::Uniform(Block::AIR))));
                 continue;
             };
             plot.decor.sections.resize_with(sections, || None);
@@ -236,13 +242,19 @@ impl<'a> Level<'a> {
     pub(crate) fn terrain_ceiling(&self, x: i32, z: i32) -> i32 {
         let plot = self.plot_of(Pos::new(x, 0, z)).and_then(|index| self.plots[index].as_ref());
         let Some(plot) = plot else { return self.min_y() };
-        let is_empty = |nth: &usize| matches!(plot.terrain.section(*nth), SectionView::Uniform(Block::AIR));
+        let is_empty =
+            |nth: &usize| matches!(plot.terrain.section(*nth), SectionView::Uniform(Block::AIR));
         let empty = (0..self.sections).rev().take_while(is_empty).count();
         self.max_y() + 1 - 16 * empty as i32
     }
 
     #[inline(never)]
-    fn highest<'s>(&self, map: Heightmap, column: usize, section: impl Fn(usize) -> SectionView<'s>) -> i32 {
+    fn highest<'s>(
+        &self,
+        map: Heightmap,
+        column: usize,
+        section: impl Fn(usize) -> SectionView<'s>,
+    ) -> i32 {
         let layer = (0..self.sections).rev().find_map(|nth| {
             let layer = match section(nth) {
                 SectionView::Uniform(Block::AIR) => None,
@@ -264,7 +276,8 @@ impl<'a> Level<'a> {
             let quart = |low: i32, bit: usize, count: usize| {
                 ((low >> 2) + (nth >> bit & 1) as i32).clamp(0, count as i32 - 1) as usize
             };
-            let (x, y, z) = (quart(low.x, 2, 12), quart(low.y, 1, 4 * self.sections), quart(low.z, 0, 12));
+            let (x, y, z) =
+                (quart(low.x, 2, 12), quart(low.y, 1, 4 * self.sections), quart(low.z, 0, 12));
             let plot = self.plots[z / 4 * 3 + x / 4].as_ref().or(self.plots[MIDDLE].as_ref());
             plot.map_or(0, |plot| plot.biomes[16 * y + 4 * (z % 4) + x % 4])
         });
@@ -352,7 +365,12 @@ impl<'a> Level<'a> {
     }
 
     /// Calls `run` with the generator of the feature or structure that has this index in its step.
-    pub fn with_random<T>(&mut self, step: Step, index: usize, run: impl FnOnce(&mut Self, &mut Random) -> T) -> T {
+    pub fn with_random<T>(
+        &mut self,
+        step: Step,
+        index: usize,
+        run: impl FnOnce(&mut Self, &mut Random) -> T,
+    ) -> T {
         let decoration = DecorationSeed::new(RngKind::JavaXoroshiro, self.seed, self.chunk).get();
         let seed = decoration.wrapping_add(index as i64 + 10_000 * step as i64);
         let mut random = Random::from(Xoroshiro::new(seed));
@@ -402,7 +420,9 @@ impl Slot<'_> {
 impl Drop for Level<'_> {
     fn drop(&mut self) {
         for (nth, slot) in self.slots.drain(..).enumerate() {
-            if let (Slot::Changed(section), Some(plot)) = (slot, &mut self.plots[nth / self.sections]) {
+            if let (Slot::Changed(section), Some(plot)) =
+                (slot, &mut self.plots[nth / self.sections])
+            {
                 plot.decor.sections[nth % self.sections] = Some(section);
             }
         }

@@ -39,7 +39,9 @@ impl Placed {
     pub(crate) fn written_out(reader: &mut Reader<'_>, at: At<'_>) -> Result<Self> {
         let list = at.get("placement")?;
         if list.list()?.len() > MAX_MODIFIERS {
-            return Err(list.unsupported(format_args!("it is over the limit of {MAX_MODIFIERS} modifiers")));
+            return Err(
+                list.unsupported(format_args!("it is over the limit of {MAX_MODIFIERS} modifiers"))
+            );
         }
         let modifiers = list.list()?.map(|it| Modifier::read(reader, it)).collect::<Result<_>>()?;
         let placed = Self::new(modifiers, Configured::read(reader, at.get("feature")?)?);
@@ -78,7 +80,8 @@ impl Placed {
 
     /// Around the chunk at whose corner it starts.
     pub(crate) fn footprint_beyond_chunk(&self) -> Footprint {
-        let beyond = |[least, most]: [i32; 2]| least.saturating_neg().max(most.saturating_sub(15)).max(0);
+        let beyond =
+            |[least, most]: [i32; 2]| least.saturating_neg().max(most.saturating_sub(15)).max(0);
         Footprint::new(beyond(self.written), beyond(self.read), self.work)
     }
 
@@ -107,7 +110,9 @@ impl Placed {
                 Modifier::Repeat(count) => copies = count.at(random, at),
                 Modifier::EveryLayer(count) => others = on_every_layer(level, random, at, count),
                 Modifier::Fixed(all) => {
-                    others.extend(all.iter().filter(|it| it.x >> 4 == at.x >> 4 && it.z >> 4 == at.z >> 4));
+                    others.extend(
+                        all.iter().filter(|it| it.x >> 4 == at.x >> 4 && it.z >> 4 == at.z >> 4),
+                    );
                 }
             }
             let mut succeeded = false;

@@ -34,7 +34,10 @@ pub(crate) enum Count {
 
 pub(crate) enum Move {
     InSquare,
-    Offset { across: Ints, up: Ints },
+    Offset {
+        across: Ints,
+        up: Ints,
+    },
     HeightRange(Heights),
     OnHeightmap(Heightmap),
     Scan(Scan),
@@ -42,7 +45,11 @@ pub(crate) enum Move {
     /// The chance to go on.
     Rarity(f32),
     Filter(Predicate),
-    NearSurface { map: Heightmap, least: i32, most: i32 },
+    NearSurface {
+        map: Heightmap,
+        least: i32,
+        most: i32,
+    },
     WaterDepth(i32),
 }
 
@@ -80,9 +87,10 @@ impl Modifier {
                 across: Ints::read_in(at.get("xz_spread")?, -16..=16)?,
                 up: Ints::read_in(at.get("y_spread")?, -16..=16)?,
             }),
-            "height_range" => {
-                Self::Move(Move::HeightRange(Heights::read(reader.world.anchors, at.get("height")?)?))
-            }
+            "height_range" => Self::Move(Move::HeightRange(Heights::read(
+                reader.world.anchors,
+                at.get("height")?,
+            )?)),
             "heightmap" => Self::Move(Move::OnHeightmap(map()?)),
             "environment_scan" => Self::Move(Move::Scan(Scan::read(reader, at)?)),
             "biome" => Self::Move(Move::Biome),
@@ -132,7 +140,13 @@ impl Count {
 impl Move {
     /// `biomes` says by biome whether it has the feature. Within another feature there is none.
     #[inline]
-    pub fn apply(&self, level: &Level<'_>, random: &mut Random, at: Pos, biomes: Option<&[bool]>) -> Option<Pos> {
+    pub fn apply(
+        &self,
+        level: &Level<'_>,
+        random: &mut Random,
+        at: Pos,
+        biomes: Option<&[bool]>,
+    ) -> Option<Pos> {
         let height = |map| level.height(map, at.x, at.z);
         let only_if = |holds: bool| holds.then_some(at);
         match self {
@@ -184,7 +198,9 @@ impl Scan {
         Ok(Self {
             way,
             target: Predicate::read(reader, at.get("target_condition")?)?,
-            allowed: at.or("allowed_search_condition", Predicate::True, |it| Predicate::read(reader, it))?,
+            allowed: at.or("allowed_search_condition", Predicate::True, |it| {
+                Predicate::read(reader, it)
+            })?,
             steps: at.get("max_steps")?.int_in(1..=32)?,
         })
     }
@@ -211,7 +227,12 @@ impl Scan {
 
 /// For each layer, columns are drawn until they are as many as a count that is drawn again each time.
 /// The first layer that none of its columns has is the last.
-pub(crate) fn on_every_layer(level: &Level<'_>, random: &mut Random, from: Pos, count: &Ints) -> Vec<Pos> {
+pub(crate) fn on_every_layer(
+    level: &Level<'_>,
+    random: &mut Random,
+    from: Pos,
+    count: &Ints,
+) -> Vec<Pos> {
     let mut found = Vec::new();
     for layer in 0.. {
         let (before, mut tries) = (found.len(), 0);

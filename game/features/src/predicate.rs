@@ -57,9 +57,9 @@ impl Fluids {
     /// Whether it has the fluid that a block is or holds.
     #[inline]
     pub fn holds(self, block: Block) -> bool {
-        let number = block.fluid().map_or(0, |fluid| {
-            1 + 2 * u8::from(fluid.is_lava) + u8::from(!fluid.is_source)
-        });
+        let number = block
+            .fluid()
+            .map_or(0, |fluid| 1 + 2 * u8::from(fluid.is_lava) + u8::from(!fluid.is_source));
         self.0 >> number & 1 == 1
     }
 }
@@ -79,7 +79,9 @@ pub fn position(at: At<'_>, reach: i32) -> Result<Pos> {
 impl Predicate {
     pub fn read(reader: &mut Reader<'_>, at: At<'_>) -> Result<Self> {
         let offset = at.or("offset", Pos::default(), |it| position(it, 16))?;
-        let mut several = || at.get("predicates")?.list()?.map(|it| Self::read(reader, it)).collect::<Result<_>>();
+        let mut several = || {
+            at.get("predicates")?.list()?.map(|it| Self::read(reader, it)).collect::<Result<_>>()
+        };
         let of_block = |test| Self::Block(offset, test);
         Ok(match at.kind()? {
             // No entity is in the way while chunks are generated.

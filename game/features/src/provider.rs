@@ -21,8 +21,15 @@ pub enum Provider {
     Weighted(Weighted<Block>),
     /// By axis.
     Rotated([Block; 3]),
-    RandomizedInt { source: Box<Provider>, property: String, values: Ints },
-    RuleBased { rules: Vec<(Predicate, Provider)>, fallback: Option<Box<Provider>> },
+    RandomizedInt {
+        source: Box<Provider>,
+        property: String,
+        values: Ints,
+    },
+    RuleBased {
+        rules: Vec<(Predicate, Provider)>,
+        fallback: Option<Box<Provider>>,
+    },
     Noise(Box<ScaledNoise>, Vec<Block>),
     Threshold(Box<Threshold>),
     DualNoise(Box<DualNoise>),
@@ -66,7 +73,9 @@ impl ScaledNoise {
         let noise = at.get(noise)?;
         let list = noise.get("amplitudes")?;
         if list.list()?.len() > MAX_OCTAVES {
-            return Err(list.unsupported(format_args!("it is over the limit of {MAX_OCTAVES} octaves")));
+            return Err(
+                list.unsupported(format_args!("it is over the limit of {MAX_OCTAVES} octaves"))
+            );
         }
         let amplitudes: Vec<_> = list.list()?.map(At::number).collect::<Result<_>>()?;
         Ok(Self {
@@ -201,7 +210,8 @@ impl Provider {
         match self {
             Self::RandomizedInt { source, .. } => source.reach(),
             Self::RuleBased { rules, fallback } => {
-                let reaches = rules.iter().map(|(condition, then)| condition.reach().max(then.reach()));
+                let reaches =
+                    rules.iter().map(|(condition, then)| condition.reach().max(then.reach()));
                 reaches.fold(fallback.as_deref().map_or(0, Self::reach), i32::max)
             }
             Self::Simple(_)

@@ -134,7 +134,8 @@ impl<'a> Reader<'a> {
         at: At<'_>,
         read: impl Fn(&mut Self, At<'_>) -> Result<T>,
     ) -> Result<Vec<(Option<String>, Arc<T>)>> {
-        let registry = self.registries.entry(folder).or_insert_with(|| Registry::new(folder, |_| false));
+        let registry =
+            self.registries.entry(folder).or_insert_with(|| Registry::new(folder, |_| false));
         let mut all = Vec::new();
         for member in registry.set(&mut self.library, at)? {
             let value = match &member.name {
@@ -146,9 +147,15 @@ impl<'a> Reader<'a> {
         Ok(all)
     }
 
-    fn deeper<T>(&mut self, at: At<'_>, read: impl FnOnce(&mut Self, At<'_>) -> Result<T>) -> Result<T> {
+    fn deeper<T>(
+        &mut self,
+        at: At<'_>,
+        read: impl FnOnce(&mut Self, At<'_>) -> Result<T>,
+    ) -> Result<T> {
         if self.depth == 2 * MAX_DEPTH {
-            return Err(at.unsupported(format_args!("features are nested over the limit of {MAX_DEPTH} levels")));
+            return Err(at.unsupported(format_args!(
+                "features are nested over the limit of {MAX_DEPTH} levels"
+            )));
         }
         self.depth += 1;
         let value = read(self, at);

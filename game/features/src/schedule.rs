@@ -60,7 +60,9 @@ fn lists_of(reader: &mut Reader<'_>, terrain: &Generator, biome: At<'_>) -> Resu
     };
     let mut lists = Lists::new();
     lists.resize_with(Step::ALL.len(), Vec::new);
-    for (step, set) in biome.maybe("features").map(At::list).transpose()?.into_iter().flatten().enumerate() {
+    for (step, set) in
+        biome.maybe("features").map(At::list).transpose()?.into_iter().flatten().enumerate()
+    {
         if !is_wanted(Step::ALL.get(step)) {
             continue;
         }
@@ -84,12 +86,19 @@ impl Schedule {
         let mut numbers = FxHashMap::default();
         let mut nodes: Vec<Vec<Node>> = vec![Vec::new(); biomes.len()];
         for &(biome, biome_name) in &biomes {
-            let document = reader.library.find(BIOMES, biome_name)?.expect("the reader has found it");
-            for (step, list) in lists_of(reader, terrain, document.root())?.into_iter().enumerate() {
+            let document =
+                reader.library.find(BIOMES, biome_name)?.expect("the reader has found it");
+            for (step, list) in lists_of(reader, terrain, document.root())?.into_iter().enumerate()
+            {
                 for (name, placed) in list {
                     let number = *numbers.entry(Arc::as_ptr(&placed)).or_insert_with(|| {
-                        let name = name.unwrap_or_else(|| format!("a feature of {biome_name}")).into();
-                        schedule.entries.push(Entry { name, placed, biomes: vec![false; biomes.len()] });
+                        let name =
+                            name.unwrap_or_else(|| format!("a feature of {biome_name}")).into();
+                        schedule.entries.push(Entry {
+                            name,
+                            placed,
+                            biomes: vec![false; biomes.len()],
+                        });
                         schedule.entries.len() - 1
                     });
                     if number == MAX_FEATURES {
@@ -143,7 +152,9 @@ impl Schedule {
         }
         let mut is_due = vec![false; all.len()];
         for biome in level.biomes_around() {
-            self.indices[usize::from(*biome)][step as usize].iter().for_each(|&index| is_due[index] = true);
+            self.indices[usize::from(*biome)][step as usize]
+                .iter()
+                .for_each(|&index| is_due[index] = true);
         }
         for (index, &number) in all.iter().enumerate().filter(|(index, _)| is_due[*index]) {
             let Entry { name, placed, biomes } = &self.entries[number];

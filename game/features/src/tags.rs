@@ -49,7 +49,9 @@ impl Tags {
             return Ok(known.clone());
         }
         if self.sets.len() == MAX_SETS {
-            return Err(at.unsupported("with it, the features are over the limit of 8,192 sets of blocks"));
+            return Err(
+                at.unsupported("with it, the features are over the limit of 8,192 sets of blocks")
+            );
         }
         let set = Arc::new(read(&mut self.registry)?);
         self.sets.insert(key, set.clone());

@@ -133,7 +133,8 @@ impl Bed {
         let run = |seed: usize| {
             let (mut decors, mut journal) = (<[Unfinished; 9]>::default(), Journal::default());
             let mut parts = terrain.iter().zip(&mut decors);
-            let plots = [(); 9].map(|()| parts.next().map(|(terrain, decor)| Plot { terrain, biomes, decor }));
+            let plots = [(); 9]
+                .map(|()| parts.next().map(|(terrain, decor)| Plot { terrain, biomes, decor }));
             let succeeded = Level::new(world, seed as i64, ChunkPos::new(0, 0), plots)
                 .observed(SetOrder::Hashed, Some(&mut journal))
                 .with_random(Step::RawGeneration, 0, &act);

@@ -149,7 +149,9 @@ impl Unfinished {
             match what {
                 What::Mark => out.add_mark((*at).into()),
                 What::FluidTick(_) => fluid_ticks.push(*at),
-                What::BlockEntity(block, data) => _ = last_entities.insert(*at, Some((*block, data))),
+                What::BlockEntity(block, data) => {
+                    _ = last_entities.insert(*at, Some((*block, data)))
+                }
                 What::NoBlockEntity => _ = last_entities.insert(*at, None),
                 What::BlockTick(_) | What::Entity(_) => {}
             }

@@ -21,7 +21,11 @@ pub struct World {
 }
 
 impl World {
-    pub(crate) fn new(terrain: &Generator, has_precipitation: Vec<bool>, rules: BlockRules) -> Self {
+    pub(crate) fn new(
+        terrain: &Generator,
+        has_precipitation: Vec<bool>,
+        rules: BlockRules,
+    ) -> Self {
         Self {
             height: terrain.height(),
             sea_level: terrain.sea_level(),

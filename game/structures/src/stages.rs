@@ -37,11 +37,23 @@ pub struct Stages {
 impl Structures {
     /// Declares the stages, in place of [the terrain's own](chunkboard_density::Generator::add_stages).
     pub fn add_stages(&self, pipeline: &mut PipelineBuilder) -> Stages {
-        let starts = self.add_stage(pipeline, "starts", MAX_START_BYTES, starts);
-        let references = self.add_stage(pipeline, "references", MAX_REFERENCES, references);
+        let (starts, references) = self.add_records(pipeline);
         let bends = self.shared.catalogue.structures.iter().any(|it| it.bends());
         let bending = bends.then(|| self.add_stage(pipeline, "bending", MAX_BENDS, bending));
         Stages { starts, references, terrain: self.terrain.add_bent_stages(pipeline, bending) }
+    }
+
+    /// Declares `starts` and `references` alone.
+    #[doc(hidden)]
+    pub fn add_records(&self, pipeline: &mut PipelineBuilder) -> (Stage<[u8]>, Stage<[Reference]>) {
+        let starts = self.add_stage(pipeline, "starts", MAX_START_BYTES, starts);
+        (starts, self.add_stage(pipeline, "references", MAX_REFERENCES, references))
+    }
+
+    /// What bends the ground of a task's chunk.
+    #[doc(hidden)]
+    pub fn bends(&self, task: &Task<'_>) -> Result<Vec<Bend>, StageError> {
+        self.run_in(task, MAX_BENDS, bending)
     }
 
     /// How far beyond its chunk [`Planner::place`] can read and write. Its `work` counts only the features
@@ -75,17 +87,19 @@ impl Structures {
     ) -> Stage<[T]> {
         let structures = self.clone();
         pipeline.stage(name).list(most, move |task: &Task<'_>, out: &mut ListWriter<'_, T>| {
-            let planner = &mut *structures.planner_of(task);
-            let items = run(planner, task.pos(), &|| task.checkpoint().is_ok());
-            let items = items.map_err(|error| StageError::new(error.to_string()))?;
-            if items.len() > most {
-                let unit = if size_of::<T>() == 1 { "bytes" } else { "entries" };
-                let cause =
-                    format!("the packs' structures there are over its limit of {most} {unit}");
-                return Err(StageError::new(cause));
-            }
-            out.extend_from_slice(&items)
+            out.extend_from_slice(&structures.run_in(task, most, run)?)
         })
+    }
+
+    fn run_in<T>(&self, task: &Task<'_>, most: usize, run: Run<T>) -> Result<Vec<T>, StageError> {
+        let items = run(&mut self.planner_of(task), task.pos(), &|| task.checkpoint().is_ok());
+        let items = items.map_err(|error| StageError::new(error.to_string()))?;
+        if items.len() > most {
+            let unit = if size_of::<T>() == 1 { "bytes" } else { "entries" };
+            let cause = format!("the packs' structures there are over its limit of {most} {unit}");
+            return Err(StageError::new(cause));
+        }
+        Ok(items)
     }
 }
 

@@ -9,7 +9,9 @@ use std::collections::BTreeMap;
 
 use chunkboard::{Area, ChunkPos};
 use chunkboard_dimension::ChunkSet;
-use chunkboard_formats::anvil::{self, AnvilWorld, Dimension, DimensionName, GameVersion, Standing};
+use chunkboard_formats::anvil::{
+    self, AnvilWorld, Dimension, DimensionName, GameVersion, Standing,
+};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::parallel::on_every_core;
@@ -76,7 +78,8 @@ impl Counted {
 
     fn add(&mut self, pos: ChunkPos, standing: Standing, is_overworld: bool) {
         let is_older = standing.data_version < GameVersion::V26_2.data_version();
-        let is_old = standing.is_blended || is_older && (standing.has_starts || standing.is_carved && is_overworld);
+        let is_old = standing.is_blended
+            || is_older && (standing.has_starts || standing.is_carved && is_overworld);
         if is_old {
             self.old.insert(pos);
         }
@@ -112,7 +115,11 @@ impl Counted {
 impl Census {
     /// Reads every chunk of a dimension, if that has any. `salt` stands for all else that a run's chunks
     /// depend on.
-    pub fn take(world: Option<&AnvilWorld>, dimension: &DimensionName, salt: u64) -> Result<Self, anvil::Error> {
+    pub fn take(
+        world: Option<&AnvilWorld>,
+        dimension: &DimensionName,
+        salt: u64,
+    ) -> Result<Self, anvil::Error> {
         let mut all = Counted::default();
         if let Some(world) = world.filter(|world| world.region_folder().is_dir()) {
             let regions = world.regions()?;
@@ -126,7 +133,9 @@ impl Census {
         }
         let total = all.groups.values().fold(0, |sum: u64, group| sum.wrapping_add(group.sum));
         let stamp_of = |sum: u64| xxh3_64(bytemuck::bytes_of(&[salt, sum]));
-        let fits = |(stamp, group): (&Option<u64>, &Group)| stamp.filter(|it| *it == stamp_of(total.wrapping_sub(group.sum)));
+        let fits = |(stamp, group): (&Option<u64>, &Group)| {
+            stamp.filter(|it| *it == stamp_of(total.wrapping_sub(group.sum)))
+        };
         let stamp = all.groups.iter().find_map(fits).unwrap_or(stamp_of(total));
         let finished = all.groups.remove(&Some(stamp)).unwrap_or_default().finished;
 

@@ -86,7 +86,10 @@ impl Job {
         let salt = [dimension.hash_without_terrain(), seed as u128, dimension.sight() as u128];
         let census = Census::take(world, source.dimension(), xxh3_64(bytemuck::bytes_of(&salt)))?;
         if let Some(first) = census.damage.first() {
-            say!("warning: {first}. What is damaged in {} region files is left as it is.", census.damage.len());
+            say!(
+                "warning: {first}. What is damaged in {} region files is left as it is.",
+                census.damage.len()
+            );
         }
         if let Some(world) = world {
             sample::check(world, dimension, seed, &census.samples)?;
@@ -104,7 +107,11 @@ impl Job {
             seed,
             area,
             shard: options.shard,
-            planned: Planned { plan: Default::default(), stamp: census.stamp, finish: options.finish },
+            planned: Planned {
+                plan: Default::default(),
+                stamp: census.stamp,
+                finish: options.finish,
+            },
             todo: ChunkSet::default(),
             to_finish: 0,
             kept: 0,
@@ -127,7 +134,9 @@ impl Job {
         let seed = self.seed;
         let search = |tile: ChunkPos| {
             let corner = ChunkPos::new(64 * tile.x, 64 * tile.z);
-            structures.planner(seed).left_to_the_game(Area::between(corner, corner.offset((63, 63))))
+            structures
+                .planner(seed)
+                .left_to_the_game(Area::between(corner, corner.offset((63, 63))))
         };
         on_every_core(tiles, search, |found| {
             for start in found {
@@ -151,7 +160,9 @@ impl Job {
     fn count(&mut self, census: &Census) {
         let plan = self.planned.plan.clone();
         let reach = grown(self.area, FRONTIER);
-        let is_due = |pos: &ChunkPos| reach.contains(*pos) && self.is_own(*pos) && !census.finished.contains(*pos);
+        let is_due = |pos: &ChunkPos| {
+            reach.contains(*pos) && self.is_own(*pos) && !census.finished.contains(*pos)
+        };
         self.todo = plan.saved().positions().filter(is_due).collect();
         for pos in self.area.positions() {
             match pos {
@@ -165,13 +176,15 @@ impl Job {
 
     /// What it will do, in a sentence or two.
     pub fn describe(&self) -> String {
-        let [to_finish, kept, left] = [self.to_finish, self.kept, self.left_to_the_game].map(HumanCount);
+        let [to_finish, kept, left] =
+            [self.to_finish, self.kept, self.left_to_the_game].map(HumanCount);
         let frontier = HumanCount(self.todo.count() - self.to_finish);
         let mut words = format!(
             "{}: {to_finish} chunks to finish, and {frontier} unfinished ones around them; {kept} are there already, and {left} are left to the game.",
             self.source.dimension()
         );
-        let buildings: Vec<_> = self.buildings.iter().map(|(name, count)| format!("{count} {name}")).collect();
+        let buildings: Vec<_> =
+            self.buildings.iter().map(|(name, count)| format!("{count} {name}")).collect();
         if !buildings.is_empty() {
             words += &format!(" It will build {} when a player comes near.", buildings.join(", "));
         }
@@ -186,7 +199,7 @@ impl Job {
             let mut serial = Serial::new(dimension, self.seed);
             // At the edge of the world it stays bare.
             let _ = serial.decorate(pos, None);
-            let column = serial.column(pos).map_err(|error| anyhow::anyhow!("{error}"))?;
+            let column = serial.column(pos)?;
             let mut lighter = Lighter::default();
             let light = lighter.light(&[Some(&*column); 9], target.has_sky);
             Ok(Encoder::default().encode_for(target, pos, &column, light).len())
@@ -194,7 +207,20 @@ impl Job {
         Ok((chunks, chunks * each))
     }
 
-    pub fn run(&self, world: &AnvilWorld, options: &args::Saving, map: Option<&Path>) -> anyhow::Result<Outcome> {
+    /// Refuses a budget that is too small, before anything is written.
+    pub fn check_pool(&self, options: &args::Saving) -> anyhow::Result<()> {
+        let product = Product::Planned { map: false, planned: self.planned.clone() };
+        let (pipeline, _) = product.pipeline(&self.recipe, &self.source)?;
+        let pool = chunkboard::Pool::builder(pipeline).memory(options.pool.memory);
+        Ok(pool.workers(1).start().map(drop)?)
+    }
+
+    pub fn run(
+        &self,
+        world: &AnvilWorld,
+        options: &args::Saving,
+        map: Option<&Path>,
+    ) -> anyhow::Result<Outcome> {
         let product = Product::Planned { map: map.is_some(), planned: self.planned.clone() };
         let (pipeline, encode) = product.pipeline(&self.recipe, &self.source)?;
         let limit = pipeline.limit();
@@ -225,7 +251,13 @@ impl Job {
         };
         let threads = drain.run(Some(Destination { world, stamp: Some(self.planned.stamp) }))?;
         let peak_rss_bytes = usage::peak_rss_bytes(&pool.stats());
-        Ok(Outcome { finished: totals.chunks - before, totals, stats: pool.shutdown()?, threads, peak_rss_bytes })
+        Ok(Outcome {
+            finished: totals.chunks - before,
+            totals,
+            stats: pool.shutdown()?,
+            threads,
+            peak_rss_bytes,
+        })
     }
 }
 

@@ -27,7 +27,9 @@ fn cost_of(area: Area) -> u64 {
 
 /// Their rectangle, or the pieces of its two halves, whichever costs less.
 fn split(chunks: &mut [ChunkPos]) -> (u64, Vec<Area>) {
-    let span = |axis: fn(&ChunkPos) -> i32| chunks.iter().map(axis).min().zip(chunks.iter().map(axis).max());
+    let span = |axis: fn(&ChunkPos) -> i32| {
+        chunks.iter().map(axis).min().zip(chunks.iter().map(axis).max())
+    };
     let Some(((west, east), (north, south))) = span(|pos| pos.x).zip(span(|pos| pos.z)) else {
         return (0, Vec::new());
     };
@@ -59,8 +61,16 @@ mod tests {
         let mut ring: ChunkSet = whole.positions().collect();
         ring.remove(&Area::square((5, -9), 85).positions().collect());
         let mut covered = ChunkSet::default();
-        assert!(covering(&ring, whole).into_iter().flat_map(Area::positions).all(|pos| covered.insert(pos)));
-        assert!(ring.positions().all(|pos| covered.contains(pos)) && covered.count() < whole.count() / 2);
+        assert!(
+            covering(&ring, whole)
+                .into_iter()
+                .flat_map(Area::positions)
+                .all(|pos| covered.insert(pos))
+        );
+        assert!(
+            ring.positions().all(|pos| covered.contains(pos))
+                && covered.count() < whole.count() / 2
+        );
 
         let sieve = whole.positions().filter(|pos| (pos.x + 3 * pos.z) % 5 != 0).collect();
         assert_eq!(covering(&sieve, whole), [whole]);

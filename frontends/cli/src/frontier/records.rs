@@ -34,16 +34,25 @@ impl Planned {
     }
 
     /// The last stage's outputs are a [`Summary`], which counts for finished chunks, and the record.
-    pub fn add_stages(&self, pipeline: &mut PipelineBuilder, source: &Source, map: bool) -> anyhow::Result<Stage<[u8]>> {
+    pub fn add_stages(
+        &self,
+        pipeline: &mut PipelineBuilder,
+        source: &Source,
+        map: bool,
+    ) -> anyhow::Result<Stage<[u8]>> {
         let dimension = source.decorated().context("this world has no features")?.clone();
         let stages = dimension.add_planned_stages(pipeline, self.plan.clone());
         let light = dimension.add_light(pipeline, stages.features);
         if let Some(saved) = self.plan.saved().bounds() {
             pipeline.bounds(saved.min(), saved.max());
         }
-        let mut encode = pipeline.stage("encode").reads(stages.features, 1).reads(stages.decor, 0).reads(light, 0);
-        if let Some(structures) = stages.structures {
-            encode = encode.reads(structures.starts, 0).reads(structures.references, 0);
+        let mut encode = pipeline
+            .stage("encode")
+            .reads(stages.features, 1)
+            .reads(stages.decor, 0)
+            .reads(light, 0);
+        if let Some((starts, references)) = stages.starts.zip(stages.references) {
+            encode = encode.reads(starts, 0).reads(references, 0);
         }
         let (planned, target) = (self.clone(), source.target());
         let summariser = Summariser::new(source, map);
@@ -58,8 +67,14 @@ impl Planned {
             let lighter = &mut *task.scratch(Lighter::default);
             if status == Status::InitializeLight {
                 let around = task.inputs_around(stages.features)?;
-                let shaped = around.map(|column| column.map(ShapedSections::of).unwrap_or_default());
-                light = lighter.light_from(&around, &shaped, target.has_sky, planned.finished_around(task));
+                let shaped =
+                    around.map(|column| column.map(ShapedSections::of).unwrap_or_default());
+                light = lighter.light_from(
+                    &around,
+                    &shaped,
+                    target.has_sky,
+                    planned.finished_around(task),
+                );
             }
             let events = Unfinished::events_of(task.input(stages.decor, (0, 0))?);
             let mut extras = extras(task, &dimension, stages, &events)?;
@@ -77,11 +92,18 @@ impl Planned {
     }
 }
 
-fn extras<'a>(task: &Task<'a>, dimension: &'a Dimension, stages: Stages, events: &'a [Event]) -> Result<Extras<'a>, StageError> {
+fn extras<'a>(
+    task: &Task<'a>,
+    dimension: &'a Dimension,
+    stages: Stages,
+    events: &'a [Event],
+) -> Result<Extras<'a>, StageError> {
     let mut extras = Extras::default();
-    if let Some((structures, stages)) = dimension.structures().zip(stages.structures) {
-        extras.starts = Some(task.input(stages.starts, (0, 0))?);
-        for reference in task.input(stages.references, (0, 0))? {
+    if let (Some(structures), Some(starts), Some(references)) =
+        (dimension.structures(), stages.starts, stages.references)
+    {
+        extras.starts = Some(task.input(starts, (0, 0))?);
+        for reference in task.input(references, (0, 0))? {
             let name = structures.names().nth(reference.structure());
             extras.references.extend(name.map(|name| (name, reference.chunk())));
         }

@@ -17,20 +17,31 @@ fn difference(ours: &Column, theirs: &Column) -> Option<&'static str> {
     let height = ours.height();
     let places = |step| {
         let ys = (height.min_y()..height.max_y()).step_by(step);
-        ys.flat_map(move |y| (0..16).step_by(step).flat_map(move |z| (0..16).step_by(step).map(move |x| [x, y, z])))
+        ys.flat_map(move |y| {
+            (0..16).step_by(step).flat_map(move |z| (0..16).step_by(step).map(move |x| [x, y, z]))
+        })
     };
     let name = |column: &'_ Column, at| column.biome_name(column.biome(at)).into_owned();
-    if 10 * places(4).filter(|at| name(ours, *at) != name(theirs, *at)).count() > places(4).count() {
+    if 10 * places(4).filter(|at| name(ours, *at) != name(theirs, *at)).count() > places(4).count()
+    {
         return Some("biomes");
     }
-    let face = |column: &Column, [x, y, z]: [i32; 3]| [y, y + 1].map(|y| column.block([x, y, z]).blocks_motion());
-    let faces: Vec<_> = places(1).filter(|at| matches!(face(ours, *at), [a, b] if a != b)).collect();
+    let face = |column: &Column, [x, y, z]: [i32; 3]| {
+        [y, y + 1].map(|y| column.block([x, y, z]).blocks_motion())
+    };
+    let faces: Vec<_> =
+        places(1).filter(|at| matches!(face(ours, *at), [a, b] if a != b)).collect();
     let shared = faces.iter().filter(|at| face(ours, **at) == face(theirs, **at)).count();
     (faces.len() >= LEAST_FACES && 2 * shared < faces.len()).then_some("ground")
 }
 
 /// Refuses a world in which more than a quarter of the samples differ.
-pub fn check(world: &AnvilWorld, dimension: &Dimension, seed: i64, samples: &[ChunkPos]) -> Result<(), BadInput> {
+pub fn check(
+    world: &AnvilWorld,
+    dimension: &Dimension,
+    seed: i64,
+    samples: &[ChunkPos],
+) -> Result<(), BadInput> {
     let compare = |pos: ChunkPos| {
         let theirs = world.read_unfinished(pos).ok()??;
         let ours = Serial::new(dimension, seed).column(pos).ok()?;

@@ -63,11 +63,10 @@ impl Zoom {
         let (layers, low) = (self.layers_at(y), (y - 2) >> 2);
         if moves.low.replace(low) != Some(low) {
             for (at, moved) in (0..).zip(moves.all.as_flattened_mut()) {
-                *moved = moves_of(self.seed, [
-                    self.corner[0] + at % 6,
-                    low + at / 36,
-                    self.corner[2] + at / 6 % 6,
-                ]);
+                *moved = moves_of(
+                    self.seed,
+                    [self.corner[0] + at % 6, low + at / 36, self.corner[2] + at / 6 % 6],
+                );
             }
         }
         let mut wide = [[0; 20]; 20];
@@ -118,20 +117,19 @@ pub fn nearest_quart(seed: i64, block: [i32; 3]) -> usize {
     (1..8).fold(0, |best, nth| if distances[nth] < distances[best] { nth } else { best })
 }
 
-    #[inline(always)]
-    fn moves_of(seed: i64, [x, y, z]: [i32; 3]) -> [f64; 3] {
-        let next = |state: i64, salt: i64| {
-            let factor = state
-                .wrapping_mul(6_364_136_223_846_793_005)
-                .wrapping_add(1_442_695_040_888_963_407);
-            state.wrapping_mul(factor).wrapping_add(salt)
-        };
-        let round = |state| next(next(next(state, x.into()), y.into()), z.into());
-        let moved = |state: i64| (f64::from((state >> 24) as i32 & 1023) / 1024.0 - 0.5) * 0.9;
-        let first = round(round(seed));
-        let second = next(first, seed);
-        [moved(first), moved(second), moved(next(second, seed))]
-    }
+#[inline(always)]
+fn moves_of(seed: i64, [x, y, z]: [i32; 3]) -> [f64; 3] {
+    let next = |state: i64, salt: i64| {
+        let factor =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        state.wrapping_mul(factor).wrapping_add(salt)
+    };
+    let round = |state| next(next(next(state, x.into()), y.into()), z.into());
+    let moved = |state: i64| (f64::from((state >> 24) as i32 & 1023) / 1024.0 - 0.5) * 0.9;
+    let first = round(round(seed));
+    let second = next(first, seed);
+    [moved(first), moved(second), moved(next(second, seed))]
+}
 
 /// How two layers of quarts are moved.
 pub(crate) struct Moves {

@@ -43,7 +43,11 @@ fn pipeline(dimension: &Dimension) -> (Pipeline, Stages) {
 }
 
 /// Asks for the chunks in a shuffled order, and changes their priorities while they are made.
-fn on_the_board(dimension: &Dimension, area: Area, setup: impl Fn(PoolBuilder) -> PoolBuilder) -> Chunks {
+fn on_the_board(
+    dimension: &Dimension,
+    area: Area,
+    setup: impl Fn(PoolBuilder) -> PoolBuilder,
+) -> Chunks {
     let (pipeline, stages) = pipeline(dimension);
     let pool = setup(Pool::builder(pipeline)).start().unwrap();
     let (world, mut rng) = (pool.world(SEED), fastrand::Rng::with_seed(3));
@@ -72,7 +76,10 @@ fn any_workers_grouping_and_budget_give_the_serial_result() {
     let area = around_a_hamlet(&dimension);
     let serial = in_rank_order(&dimension, area);
     assert_same(&serial, &on_the_board(&dimension, area, |pool| pool.workers(1)));
-    assert_same(&serial, &on_the_board(&dimension, area, |pool| pool.workers(5).grouping(Grouping::Each)));
+    assert_same(
+        &serial,
+        &on_the_board(&dimension, area, |pool| pool.workers(5).grouping(Grouping::Each)),
+    );
 
     let refusal = Pool::builder(pipeline(&dimension).0).memory(1 << 20).start();
     let Err(Error::BudgetTooSmall { needed, .. }) = refusal else { panic!("1 MiB is enough") };

@@ -32,7 +32,12 @@ pub fn grown(area: Area, by: i32) -> Area {
 }
 
 /// The chunks within `margin` of what a building that is left to the game may touch.
-pub fn near_buildings(dimension: &Dimension, seed: i64, area: Area, margin: i32) -> BTreeSet<[i32; 2]> {
+pub fn near_buildings(
+    dimension: &Dimension,
+    seed: i64,
+    area: Area,
+    margin: i32,
+) -> BTreeSet<[i32; 2]> {
     let mut planner = dimension.structures().unwrap().planner(seed);
     let mut near = BTreeSet::new();
     for pos in grown(area, margin).positions() {
@@ -42,7 +47,6 @@ pub fn near_buildings(dimension: &Dimension, seed: i64, area: Area, margin: i32)
     }
     near
 }
-
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../density/example-pack");
 pub const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../features/sample-pack");

@@ -27,7 +27,8 @@ fn clusters(dimension: &str) -> Vec<Cluster> {
     let file: Value = serde_json::from_slice(&file).unwrap();
     let chunks = file["dimensions"][format!("minecraft:{dimension}")]["chunks"].as_array().unwrap();
     let place = |chunk: &Value| ["x", "z"].map(|axis| chunk[axis].as_i64().unwrap() as i32);
-    let mut left: BTreeMap<_, _> = chunks.iter().map(|it| (place(it), it["stages"].clone())).collect();
+    let mut left: BTreeMap<_, _> =
+        chunks.iter().map(|it| (place(it), it["stages"].clone())).collect();
     let mut clusters = Vec::new();
     while let Some(&[x, z]) = left.keys().next() {
         let area = Area::between((x, z), (x + 9, z + 9));
@@ -140,7 +141,8 @@ impl Tally {
         }
         let excused = near_buildings(dimension, SEED, cluster.area, 2);
         for (chunk @ &[x, z], hashes) in &cluster.hashes {
-            let is_wrong = hashes["minecraft:features"] != block_hash(&serial.column((x, z)).unwrap());
+            let is_wrong =
+                hashes["minecraft:features"] != block_hash(&serial.column((x, z)).unwrap());
             if is_wrong && excused.contains(chunk) {
                 self.near_buildings += 1;
                 continue;
@@ -164,9 +166,13 @@ impl Tally {
         let lit = grown(cluster.area, 1).positions();
         let columns: BTreeMap<_, _> =
             lit.map(|pos| ([pos.x, pos.z], padded(&serial.column(pos).unwrap()))).collect();
-        let (excused, mut lighter) = (near_buildings(dimension, SEED, cluster.area, 2), Lighter::default());
-        for (chunk @ &[x, z], hashes) in cluster.hashes.iter().filter(|it| !excused.contains(it.0)) {
-            let around = std::array::from_fn(|nth| &*columns[&[x + nth as i32 % 3 - 1, z + nth as i32 / 3 - 1]]);
+        let (excused, mut lighter) =
+            (near_buildings(dimension, SEED, cluster.area, 2), Lighter::default());
+        for (chunk @ &[x, z], hashes) in cluster.hashes.iter().filter(|it| !excused.contains(it.0))
+        {
+            let around = std::array::from_fn(|nth| {
+                &*columns[&[x + nth as i32 % 3 - 1, z + nth as i32 / 3 - 1]]
+            });
             let ours = light_hash(around, dimension.terrain().has_sky(), &mut lighter);
             self.wrong_light.extend((hashes["minecraft:light"] != ours).then_some(chunk));
         }
@@ -174,7 +180,8 @@ impl Tally {
 
     /// A hash cannot say which block differs, but this can say whose chunks do.
     fn print_suspects(&self) {
-        let mut suspects: Vec<_> = self.authors.iter().filter(|(_, [_, wrong])| *wrong > 0).collect();
+        let mut suspects: Vec<_> =
+            self.authors.iter().filter(|(_, [_, wrong])| *wrong > 0).collect();
         suspects.sort_by_key(|(_, [right, wrong])| 10_000 * (right + 1) / (right + wrong + 2));
         for (author, [right, wrong]) in suspects.into_iter().take(25) {
             eprintln!("  {author} wrote to {wrong} chunks that differ and {right} that match");
@@ -224,7 +231,8 @@ fn the_end_has_the_games_blocks_and_light() {
 #[ignore = "needs the game's data in GAME_PACK and GAME_HASHES"]
 fn the_comparison_catches_two_draws_that_are_swapped() {
     let path = "data/minecraft/worldgen/placed_feature/ore_lapis.json";
-    let mut lapis: Value = serde_json::from_slice(&std::fs::read(variable("GAME_PACK").join(path)).unwrap()).unwrap();
+    let mut lapis: Value =
+        serde_json::from_slice(&std::fs::read(variable("GAME_PACK").join(path)).unwrap()).unwrap();
     lapis["placement"].as_array_mut().unwrap().swap(1, 2);
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();

@@ -34,16 +34,25 @@ fn untouched(world: &AnvilWorld) -> Vec<ChunkPos> {
         for chunk in region.iter().flatten() {
             let names = ["DataVersion", "InhabitedTime", "xPos", "zPos", "Status", "blending_data"];
             let [numbers @ .., status, blending] = Value::root(&chunk.data).unwrap().get_all(names);
-            let [Some(version), Some(time), Some(x), Some(z)] = numbers.map(|it| it?.int()) else { continue };
+            let [Some(version), Some(time), Some(x), Some(z)] = numbers.map(|it| it?.int()) else {
+                continue;
+            };
             let pos = ChunkPos::new(x as i32, z as i32);
             if version != DATA_VERSION || blending.is_some() {
                 blended.extend(Area::square(pos, 8).positions().map(|it| [it.x, it.z]));
-            } else if time == 0 && status.and_then(Value::text).is_some_and(|it| it == "minecraft:full") {
+            } else if time == 0
+                && status.and_then(Value::text).is_some_and(|it| it == "minecraft:full")
+            {
                 clean.push(pos);
             }
         }
     }
-    clean.retain(|pos| !blended.contains(&[pos.x, pos.z]));
+    // A region file that was too large to be copied may hold older ones.
+    let regions = world.regions().unwrap();
+    let is_known = |pos: ChunkPos| regions.iter().any(|region| region.contains(pos));
+    let is_clear =
+        |pos: &ChunkPos| blended.is_empty() || Area::square(*pos, 8).positions().all(is_known);
+    clean.retain(|pos| !blended.contains(&[pos.x, pos.z]) && is_clear(pos));
     clean
 }
 
@@ -52,13 +61,15 @@ fn differing(a: &Column, b: &Column) -> u64 {
     let ys = a.height().min_y()..=a.height().max_y();
     let places = ys.flat_map(|y| (0..256).map(move |column| [column % 16, y, column / 16]));
     let pairs = places.map(|at| (a.block(at), b.block(at)));
-    pairs.filter(|(a, b)| a != b && a.name() != b.name() && !(a.is_air() && b.is_air())).count() as u64
+    pairs.filter(|(a, b)| a != b && a.name() != b.name() && !(a.is_air() && b.is_air())).count()
+        as u64
 }
 
 /// By place, the loot table and its seed.
 fn loot(column: &Column) -> BTreeMap<[i32; 3], (String, i64)> {
     let of_entity = |entity: chunkboard_voxel::BlockEntity<'_>| {
-        let [table, seed] = Value::compound(entity.data).ok()?.get_all(["LootTable", "LootTableSeed"]);
+        let [table, seed] =
+            Value::compound(entity.data).ok()?.get_all(["LootTable", "LootTableSeed"]);
         Some((entity.at, (table?.text()?.into(), seed.and_then(Value::int).unwrap_or(0))))
     };
     column.block_entities().filter_map(of_entity).collect()
@@ -80,8 +91,13 @@ struct Counts {
 
 impl Counts {
     fn add(&mut self, dimension: &Dimension, seed: i64, world: &AnvilWorld, chunks: &[ChunkPos]) {
-        let near: BTreeSet<_> = chunks.iter().flat_map(|pos| Area::square(*pos, 1).positions()).map(|it| [it.x, it.z]).collect();
-        let corner = ChunkPos::new(chunks[0].x.div_euclid(TILE) * TILE, chunks[0].z.div_euclid(TILE) * TILE);
+        let near: BTreeSet<_> = chunks
+            .iter()
+            .flat_map(|pos| Area::square(*pos, 1).positions())
+            .map(|it| [it.x, it.z])
+            .collect();
+        let corner =
+            ChunkPos::new(chunks[0].x.div_euclid(TILE) * TILE, chunks[0].z.div_euclid(TILE) * TILE);
         let tile = Area::between(corner, corner.offset((TILE - 1, TILE - 1)));
         let excused = near_buildings(dimension, seed, tile, 2);
         let mut order = dimension.in_order(grown(tile, 1));
@@ -97,7 +113,9 @@ impl Counts {
         fastrand::Rng::with_seed(1).shuffle(&mut order);
         order.iter().for_each(|pos| second.decorate(*pos, None).unwrap());
 
-        for (&pos, terrain) in chunks.iter().zip(terrain).filter(|(pos, _)| !excused.contains(&[pos.x, pos.z])) {
+        for (&pos, terrain) in
+            chunks.iter().zip(terrain).filter(|(pos, _)| !excused.contains(&[pos.x, pos.z]))
+        {
             let saved = world.read(pos).unwrap().unwrap();
             let theirs = saved.column();
             let ours = first.column(pos).unwrap();
@@ -140,7 +158,8 @@ fn compare(name: &str) {
     let allowed = counts.between_our_orders * 3 / 2;
     assert!(counts.chunks > 0 && counts.from_the_game <= allowed);
     assert!(counts.undecorated > allowed, "the terrain alone would pass");
-    let [theirs, _, same] = [0, 1, 2].map(|nth| counts.loot.values().map(|it| it[nth]).sum::<u32>());
+    let [theirs, _, same] =
+        [0, 1, 2].map(|nth| counts.loot.values().map(|it| it[nth]).sum::<u32>());
     assert!(10 * same >= 9 * theirs);
     assert_eq!(counts.overreaches, BTreeSet::new());
 }

@@ -55,7 +55,10 @@ impl Ints {
             },
             "trapezoid" => {
                 let range @ [least, most] = ends("min", "max")?;
-                Self::Trapezoid { range, plateau: at.get("plateau")?.int_in(-LIMIT..=most - least)? }
+                Self::Trapezoid {
+                    range,
+                    plateau: at.get("plateau")?.int_in(-LIMIT..=most - least)?,
+                }
             }
             "weighted_list" => Self::Weighted(Weighted::read(at.get("distribution")?, Self::read)?),
             _ => return Err(at.unknown_kind("int provider", TYPES)),
@@ -79,10 +82,12 @@ impl Ints {
             | Self::Normal { range, .. }
             | Self::Trapezoid { range, .. } => *range,
             Self::Clamped([least, most], source) => source.ends().map(|it| it.clamp(*least, *most)),
-            Self::Weighted(choices) => choices.items().map(Self::ends).fold(
-                [i32::MAX, i32::MIN],
-                |[least, most], [low, high]| [least.min(low), most.max(high)],
-            ),
+            Self::Weighted(choices) => choices
+                .items()
+                .map(Self::ends)
+                .fold([i32::MAX, i32::MIN], |[least, most], [low, high]| {
+                    [least.min(low), most.max(high)]
+                }),
         }
     }
 
@@ -113,7 +118,8 @@ impl Ints {
             }
             Self::Clamped([least, most], ref source) => source.draw(random).clamp(least, most),
             Self::Normal { range: [least, most], mean, deviation } => {
-                (mean + random.gaussian() as f32 * deviation).clamp(least as f32, most as f32) as i32
+                (mean + random.gaussian() as f32 * deviation).clamp(least as f32, most as f32)
+                    as i32
             }
             Self::Trapezoid { range: [least, most], plateau: 0 } if most == -least => {
                 random.between(0, most) - random.between(0, most)
