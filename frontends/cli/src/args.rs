@@ -187,6 +187,12 @@ pub struct Generate {
     /// What the game generates past a built-in world: void, or its own land, blended [default: the saved world's, or void]
     #[arg(long, value_name = "void|blended", requires = "out")]
     pub edge: Option<Edge>,
+    /// For the Ray driver: if the world has features, write the plan for all shards there
+    #[arg(long, hide = true, value_name = "FILE", requires = "out")]
+    pub write_plan: Option<PathBuf>,
+    /// For the Ray driver: follow that plan, whatever else the folder has or lacks
+    #[arg(long, hide = true, value_name = "FILE", requires = "out", conflicts_with_all = ["write_plan", "finish"])]
+    pub plan: Option<PathBuf>,
     /// Draw the area from above
     #[arg(long, value_name = "FILE.png")]
     pub map: Option<PathBuf>,

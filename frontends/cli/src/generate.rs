@@ -39,6 +39,9 @@ pub fn run(options: &Generate, json: bool) -> anyhow::Result<()> {
     let mut job = Job::new(options)?;
     let outcome = match &options.out {
         Some(folder) if job.source.decorated().is_some() => job.save_with_a_frontier(folder)?,
+        _ if options.plan.is_some() => {
+            anyhow::bail!(crate::BadInput("--plan is for a world with features".into()))
+        }
         _ => Some(job.generate()?),
     };
     let Some(Outcome { totals, finished: generated, stats, threads, peak_rss_bytes }) = outcome
@@ -146,11 +149,15 @@ impl<'a> Job<'a> {
         self.announce(area.count());
         let exists = self.source.is_saved_in(folder, self.seed)?;
         let world = exists.then(|| self.open(folder)).transpose()?;
-        let job =
-            frontier::Job::plan(self.recipe.clone(), self.seed, area, saving, world.as_ref())?;
+        let recipe = self.recipe.clone();
+        let job = match &self.options.plan {
+            Some(path) => frontier::Job::read_plan(recipe, self.seed, area, saving, path)?,
+            None => frontier::Job::plan(recipe, self.seed, area, saving, world.as_ref())?,
+        };
         if interrupted() {
             return Ok(None);
         }
+        self.options.write_plan.iter().try_for_each(|path| job.write_plan(path))?;
         say!("{}", job.describe());
         self.left_to_the_game = job.left_to_the_game;
         job.check_pool(saving)?;

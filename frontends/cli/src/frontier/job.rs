@@ -11,6 +11,7 @@ use indicatif::HumanCount;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::census::Census;
+use super::handover::Handover;
 use super::records::Planned;
 use super::{pieces, sample};
 use crate::drain::{Drain, Threads};
@@ -38,6 +39,7 @@ pub struct Job {
     pub area: Area,
     shard: Option<Shard>,
     planned: Planned,
+    census: Census,
     /// What this run is to write, with the frontier.
     todo: ChunkSet,
     /// Of the area, in this shard: those that it is to finish, those that were there, and the others.
@@ -112,6 +114,7 @@ impl Job {
                 stamp: census.stamp,
                 finish: options.finish,
             },
+            census: Census::default(),
             todo: ChunkSet::default(),
             to_finish: 0,
             kept: 0,
@@ -122,7 +125,40 @@ impl Job {
         untouchable.add(&beyond_the_limit(near));
         job.planned.plan = Plan::new(dimension.sight(), &wanted, &untouchable).into();
         job.count(&census);
-        Ok(job)
+        Ok(Self { census, ..job })
+    }
+
+    /// For shards that do not have the whole world.
+    pub fn write_plan(&self, path: &Path) -> anyhow::Result<()> {
+        Handover::new(&self.source, self.seed, self.area, &self.planned, &self.census).write(path)
+    }
+
+    /// Takes what [`write_plan`](Self::write_plan) wrote, and looks at no world.
+    pub fn read_plan(
+        recipe: Recipe,
+        seed: i64,
+        area: Area,
+        options: &args::Saving,
+        path: &Path,
+    ) -> anyhow::Result<Self> {
+        let source = recipe.source()?;
+        let (planned, census) = Handover::read(path, &source, seed, area)?.into_parts();
+        let mut job = Self {
+            recipe,
+            source,
+            seed,
+            area,
+            shard: options.shard,
+            planned,
+            census: Census::default(),
+            todo: ChunkSet::default(),
+            to_finish: 0,
+            kept: 0,
+            left_to_the_game: 0,
+            buildings: Default::default(),
+        };
+        job.count(&census);
+        Ok(Self { census, ..job })
     }
 
     /// The chunks that the game must find absent, in order to build there.

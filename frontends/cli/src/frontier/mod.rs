@@ -1,6 +1,7 @@
 //! Saving a dimension with its features, so that the game can go on from its edge.
 
 mod census;
+mod handover;
 mod job;
 mod pieces;
 mod records;
