@@ -1,4 +1,4 @@
-"""Generates one Minecraft world on a Ray cluster, a region file to a task."""
+"""Generates one Minecraft world on a Ray cluster, a few region files to a task."""
 
 from .command import ChunkboardError
 from .driver import Job, Report, generate

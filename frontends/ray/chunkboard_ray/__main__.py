@@ -31,7 +31,7 @@ def _parse() -> dict[str, object]:
     )
     parser.add_argument("--address", help="the cluster's, or `local` for one of its own")
     parser.add_argument("--program", help="the chunkboard command, on every machine")
-    parser.add_argument("--attempts", type=int, help="for each region; default: 5")
+    parser.add_argument("--attempts", type=int, help="for each shard; default: 5")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--seed")
     parser.add_argument("--radius", type=int)
@@ -45,6 +45,9 @@ def _parse() -> dict[str, object]:
     parser.add_argument("--dimension")
     parser.add_argument("--preset")
     parser.add_argument("--biome-parameters", type=Path)
+    parser.add_argument("--features", action="store_true")
+    parser.add_argument("--no-structures", action="store_true")
+    parser.add_argument("--finish", action="store_true")
     # argparse would take "-8,-8" for a flag.
     words = re.sub("\0(?=-[0-9])", "=", "\0".join(sys.argv)).split("\0")
     options = vars(parser.parse_args(words[1:]))
@@ -61,7 +64,7 @@ def main() -> int:
         ray.init(address=str(address) if address else None, log_to_driver=False)
         report = generate(
             Job(**options),  # type: ignore[arg-type]
-            lambda done, count: print(f"{done}/{count} regions", file=sys.stderr),
+            lambda done, count: print(f"{done}/{count} shards", file=sys.stderr),
         )
     except (ChunkboardError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

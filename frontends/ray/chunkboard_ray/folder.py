@@ -36,18 +36,18 @@ def write_source(world: Path, files: Files) -> None:
         (world / name).write_bytes(contents)
 
 
-def read_region(folder: Path, region: Region) -> Files:
-    """A region's file, if there is one, after those of its oversized chunks."""
+def read_regions(folder: Path, regions: list[Region]) -> Files:
+    """The files that these regions have, after those of their oversized chunks."""
     oversized = [
         path
         for path in folder.glob("c.*.*.mcc")
-        if tuple(int(axis) >> 5 for axis in path.name.split(".")[1:3]) == region
+        if tuple(int(axis) >> 5 for axis in path.name.split(".")[1:3]) in regions
     ]
-    paths = [*oversized, folder / f"r.{region[0]}.{region[1]}.mca"]
+    paths = [*oversized, *(folder / f"r.{x}.{z}.mca" for x, z in regions)]
     return {path.name: path.read_bytes() for path in paths if path.exists()}
 
 
-def write_region(folder: Path, files: Files) -> None:
+def write_regions(folder: Path, files: Files) -> None:
     """Replaces each file so that it is there in full or as it was."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, contents in files.items():
