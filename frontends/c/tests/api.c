@@ -110,6 +110,11 @@ static void mistakes_are_codes_with_messages(void) {
     options = (chunkboard_options){.size = offsetof(chunkboard_options, grouping), .builtin = true, .grouping = 99};
     chunkboard_pool *older = chunkboard_pool_start(&options);
     CHECK(older && chunkboard_pool_stop(older) == CHUNKBOARD_OK);
+    options = (chunkboard_options){.size = sizeof options, .builtin = true, .features = true};
+    CHECK(!chunkboard_pool_start(&options) && failed(CHUNKBOARD_INVALID, "features need data packs"));
+    options.size = offsetof(chunkboard_options, features);
+    older = chunkboard_pool_start(&options);
+    CHECK(older && chunkboard_pool_stop(older) == CHUNKBOARD_OK);
     CHECK(!start(9, "") && failed(CHUNKBOARD_INVALID, "9 is not a transport"));
     CHECK(!start(CHUNKBOARD_THREADS, "cyclic") && failed(CHUNKBOARD_INVALID, "cyclic"));
     CHECK(!start(CHUNKBOARD_THREADS, "nameless") && failed(CHUNKBOARD_INVALID, "name is NULL"));

@@ -195,3 +195,20 @@ test("packs give the command's digest, and their world keeps its edits", async (
   await assert.rejects(Pool.start({ packs, dimension: 'the_moon' }), { code: 'Invalid', message: /the_moon/ });
   await assert.rejects((await open(t, {}))[0].world({ folder }), { code: 'Refused', message: /data packs/ });
 });
+
+test("the features of packs give the command's digest, with structures and without", async (t) => {
+  const packs = ['density/example-pack', 'features/sample-pack'].map((pack) => resolve(here, '../../../game', pack));
+  // With this seed, that chunk has a hamlet.
+  const flags = ['--pack', packs[0], '--pack', packs[1], '--features', '--seed', '7', '--area', '3,-7,3,-7'];
+  const digestOf = async (options) => {
+    const [, world] = await open(t, { packs, features: true, ...options }, { seed: 7 });
+    const { data } = await world.chunk(3, -7, { payload: 'digest' });
+    return sumDigests([data]);
+  };
+  const withStructures = await digestOf({});
+  const without = await digestOf({ structures: false });
+  assert.equal(withStructures, generate(...flags).digest);
+  assert.equal(without, generate(...flags, '--no-structures').digest);
+  assert.notEqual(withStructures, without);
+  await assert.rejects(Pool.start({ features: true }), { code: 'Invalid', message: /features need data packs/ });
+});
