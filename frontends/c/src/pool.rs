@@ -99,7 +99,11 @@ unsafe fn read(options: *const Options) -> Result<Options, Error> {
         ffi::sized(
             options,
             ("options", "chunkboard_options"),
-            &[std::mem::offset_of!(Options, grouping), std::mem::offset_of!(Options, preset)],
+            &[
+                std::mem::offset_of!(Options, grouping),
+                std::mem::offset_of!(Options, preset),
+                std::mem::offset_of!(Options, features),
+            ],
         )
     }
 }
