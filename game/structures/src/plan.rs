@@ -9,7 +9,7 @@ use crate::{Bounds, Piece};
 pub enum Extent {
     /// Every piece.
     Pieces,
-    /// Its building is left to the game, which covers exactly the columns of its box.
+    /// Its building is left to the game, and its box is exactly as wide and as long as that.
     Footprint,
     /// Its building is left to the game, which keeps it somewhere within its box.
     Bound,

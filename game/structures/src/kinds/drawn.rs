@@ -4,6 +4,7 @@
 use chunkboard_pack::{At, Result};
 use chunkboard_voxel::Rotation;
 
+use super::fortress;
 use crate::attempt::{Attempt, Heightmap};
 use crate::plan::{Outcome, Plan};
 use crate::random::Draws;
@@ -82,10 +83,11 @@ impl Drawn {
                 let columns = Bounds::between(near, far).moved([7, 0, 7]);
                 (attempt.low_corner_anchor(rotation)?, columns, Extent::Bound)
             }
-            // Each piece of these two opens within 112 blocks of the first one's corner.
             Self::Fortress => {
-                (attempt.allow(attempt.at([0, 64, 0]))?, square(-128, 132), Extent::Bound)
+                let anchor = attempt.allow(attempt.at([0, 64, 0]))?;
+                (anchor, fortress::spread(&mut attempt.random), Extent::Footprint)
             }
+            // Each piece opens within 112 blocks of the first one's corner.
             Self::Stronghold => {
                 (attempt.allow(attempt.at([0; 3]))?, square(-125, 129), Extent::Bound)
             }

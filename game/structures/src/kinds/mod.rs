@@ -3,6 +3,7 @@
 mod buried_treasure;
 mod drawn;
 mod end_city;
+mod fortress;
 mod igloo;
 mod mineshaft;
 mod nether_fossil;

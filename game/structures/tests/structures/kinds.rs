@@ -144,7 +144,6 @@ fn a_building_that_is_left_to_the_game_has_a_box_and_no_saved_start() {
         ("swamp_hut", Extent::Footprint, 7 * 9),
         ("ocean_monument", Extent::Footprint, 58 * 58),
         ("woodland_mansion", Extent::Bound, 81 * 65),
-        ("fortress", Extent::Bound, 261 * 261),
         ("stronghold", Extent::Bound, 255 * 255),
     ];
     for (kind, extent, columns) in kinds {
@@ -169,7 +168,7 @@ fn a_building_that_is_left_to_the_game_has_a_box_and_no_saved_start() {
 
 /// Two structures that pass anywhere and cost nothing, one that never can, and these sets.
 fn with_sets(mut sets: Files) -> Structures {
-    sets.extend(["a", "b"].map(|it| structure(it, json!({"type": "fortress"}))));
+    sets.extend(["a", "b"].map(|it| structure(it, json!({"type": "stronghold"}))));
     sets.push(structure("never", json!({"type": "mod:unknown", "biomes": "desert"})));
     layered(sets).unwrap()
 }

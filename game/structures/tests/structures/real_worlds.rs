@@ -214,8 +214,8 @@ fn lies_elsewhere(their: &Nbt, bounds: Bounds, extent: Extent) -> Option<String>
     let fits = |it: &Bounds| {
         bounds.holds(*it) && (extent == Extent::Bound || columns(*it) == columns(bounds))
     };
-    let stray = children(their).iter().map(box_of).find(|it| !fits(it));
-    stray.map(|it| format!("the game has a piece in {it:?}, and we expect {bounds:?}"))
+    let whole = children(their).iter().map(box_of).reduce(Bounds::union);
+    whole.filter(|it| !fits(it)).map(|it| format!("the game has it in {it:?}, and we expect {bounds:?}"))
 }
 
 #[test]
