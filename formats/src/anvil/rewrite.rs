@@ -58,8 +58,12 @@ pub(super) fn keep_starts(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
     with_entries(new, &mut entries)
 }
 
-/// `new` with every tag of `old` that does not come from a column, if `old` is a
-/// finished chunk of the game's or with the packs' features, and in no later version than `new` is of. Otherwise it keeps only the structures.
+/// `new` with every tag of `old` that does not come from a column, if `old` is a finished chunk of the
+/// game's or any that has a stamp, and in no later version than `new` is of. Otherwise it keeps only the
+/// structures.
+///
+/// An edit relights the chunks around it, and so finishes those of a frontier. With their stamps, a later
+/// run goes on from them.
 pub(super) fn keep_game_tags(old_record: &[u8], new_record: &[u8]) -> Option<Vec<u8>> {
     let old = unpack(old_record).ok()?;
     let old = Value::root(&old).ok()?;
@@ -73,18 +77,21 @@ pub(super) fn keep_game_tags(old_record: &[u8], new_record: &[u8]) -> Option<Vec
     }
     let new = unpack(new_record).ok()?;
     let new = Value::root(&new).ok()?;
-    if !standing.is_finished
+    if !standing.is_finished && standing.stamp.is_none()
         || new.get("DataVersion").and_then(Value::int) < version.and_then(Value::int)
     {
         return keep_structures(old_record, new_record);
     }
     let mut entries = Writer::default();
-    for (name, value) in old.entries().filter(|it| OURS.iter().all(|ours| ours.as_bytes() != it.0))
-    {
+    let is_renewed = |name: &[u8]| {
+        OURS.iter().any(|ours| ours.as_bytes() == name)
+            || !standing.is_finished && name == b"PostProcessing"
+    };
+    for (name, value) in old.entries().filter(|entry| !is_renewed(entry.0)) {
         entries.copy(name, value);
     }
     // One that still lacks its animals gets them from the game.
-    if let Some(status) = status.filter(|_| standing.stamp.is_some()) {
+    if let Some(status) = status.filter(|_| standing.is_finished && standing.stamp.is_some()) {
         entries.copy(b"Status", status);
     }
     with_entries(new, &mut entries)

@@ -38,6 +38,7 @@ struct Counted {
     /// With how long players have been near each, and its hash.
     samples: Vec<(i64, u64, [i32; 2])>,
     damage: Vec<String>,
+    near_damage: ChunkSet,
 }
 
 #[derive(Default)]
@@ -51,7 +52,11 @@ pub struct Census {
     pub near_old: ChunkSet,
     /// Carved chunks that this version made on its own, the least visited first.
     pub samples: Vec<ChunkPos>,
+    /// The first cause in each region that has any.
     pub damage: Vec<String>,
+    /// All of those regions. A damaged table cannot say which sectors are free, and a tool that mends a
+    /// file may need those that look so.
+    pub near_damage: ChunkSet,
 }
 
 fn hash(pos: ChunkPos, is_old: bool) -> u64 {
@@ -62,7 +67,8 @@ impl Counted {
     fn of(world: &AnvilWorld, region: Area, is_overworld: bool) -> Self {
         let mut counted = Self::default();
         for pos in region.positions() {
-            match world.standing(pos) {
+            // Another shard may commit this region between the reads of its length and of its table.
+            match world.standing(pos).or_else(|_| world.standing(pos)) {
                 Ok(None) => {}
                 Ok(Some(standing)) => counted.add(pos, standing, is_overworld),
                 Err(error) => {
@@ -70,6 +76,9 @@ impl Counted {
                     counted.add_carved(pos, None, false);
                 }
             }
+        }
+        if !counted.damage.is_empty() {
+            counted.near_damage.extend(region.positions());
         }
         counted.samples.sort_unstable();
         counted.samples.truncate(SAMPLES);
@@ -109,6 +118,7 @@ impl Counted {
         self.old.add(&other.old);
         self.samples.append(&mut other.samples);
         self.damage.append(&mut other.damage);
+        self.near_damage.add(&other.near_damage);
     }
 }
 
@@ -146,6 +156,7 @@ impl Census {
         let samples = all.samples.into_iter().map(|(_, _, [x, z])| ChunkPos::new(x, z));
         let samples = samples.filter(|pos| !near_old.contains(*pos)).take(SAMPLES).collect();
         all.damage.sort_unstable();
-        Ok(Self { stamp, kept, finished, near_old, samples, damage: all.damage })
+        let Counted { damage, near_damage, .. } = all;
+        Ok(Self { stamp, kept, finished, near_old, samples, damage, near_damage })
     }
 }

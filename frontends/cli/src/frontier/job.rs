@@ -89,7 +89,7 @@ impl Job {
         let census = Census::take(world, source.dimension(), xxh3_64(bytemuck::bytes_of(&salt)))?;
         if let Some(first) = census.damage.first() {
             say!(
-                "warning: {first}. What is damaged in {} region files is left as it is.",
+                "warning: {first}. Region files with damage are left as they are; there are {}.",
                 census.damage.len()
             );
         }
@@ -103,6 +103,7 @@ impl Job {
         wanted.extend(census.finished.positions().filter(|pos| near.contains(*pos)));
         let mut untouchable = census.kept.clone();
         untouchable.add(&census.near_old);
+        untouchable.add(&census.near_damage);
         let mut job = Self {
             recipe,
             source: source.clone(),
@@ -223,6 +224,9 @@ impl Job {
             self.buildings.iter().map(|(name, count)| format!("{count} {name}")).collect();
         if !buildings.is_empty() {
             words += &format!(" It will build {} when a player comes near.", buildings.join(", "));
+        }
+        if self.planned.finish && self.kept > 0 {
+            words += " --finish changes no chunk that is there already.";
         }
         words
     }
