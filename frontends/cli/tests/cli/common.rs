@@ -67,3 +67,14 @@ pub fn with_pack() -> Shell {
     crate::files::copy(Path::new(example), &shell.path("isles"));
     shell
 }
+
+/// The flags of a world with features that is quick to make, in a shell [`with_features`].
+pub const GROVE: &str = "--pack isles --pack sample --pack grove --seed 7 --transport threads";
+
+/// A shell that also has `sample`, with every type of feature, and `grove`.
+pub fn with_features() -> Shell {
+    let (shell, here) = (with_pack(), Path::new(env!("CARGO_MANIFEST_DIR")));
+    crate::files::copy(&here.join("../../game/features/sample-pack"), &shell.path("sample"));
+    crate::files::copy(&here.join("tests/grove"), &shell.path("grove"));
+    shell
+}

@@ -24,7 +24,7 @@ fn read(path: &Path) -> Value {
 }
 
 /// Arrays of numbers become lists.
-fn json(value: &Value) -> Json {
+pub fn json(value: &Value) -> Json {
     match value {
         Value::Compound(all) => all.iter().map(|(key, it)| (key.clone(), json(it))).collect(),
         Value::List(all) => all.iter().map(json).collect(),

@@ -8,7 +8,7 @@ use crate::common::*;
 use crate::files::{self, chunk, dimensions, level};
 
 /// Writes files into a pack, by their paths under `data`.
-fn put(shell: &Shell, pack: &str, files: &[(&str, Value)]) {
+pub fn put(shell: &Shell, pack: &str, files: &[(&str, Value)]) {
     for (name, contents) in files {
         let path = shell.path(&format!("{pack}/data/{name}.json"));
         fs::create_dir_all(path.parent().unwrap()).unwrap();

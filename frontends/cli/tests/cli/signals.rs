@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::chunks::Chunks;
 use crate::common::*;
 
 fn signal(pid: u32, signal: Signal) {
@@ -56,6 +57,59 @@ fn killing_workers(shell: &Shell, args: &str) {
         rough["worker_deaths"].as_u64() > Some(0)
             && rough["reruns"].as_u64() <= rough["worker_deaths"].as_u64()
     );
+}
+
+#[test]
+fn killing_workers_changes_no_saved_chunk_with_any_type_of_feature() {
+    let shell = with_features();
+    let args =
+        "generate --pack isles --pack sample --seed 7 --features --radius 0 --priority normal";
+    shell.run(&format!("{args} --out calm"));
+    let mut run = command(shell.0.path(), &format!("{args} --out rough")).spawn().unwrap();
+    let mut kills = 0;
+    while kills < 6 && run.try_wait().unwrap().is_none() {
+        if let Some(&pid) = workers(&run).first() {
+            signal(pid, Signal::KILL);
+            kills += 1;
+        }
+        std::thread::sleep(Duration::from_millis(150));
+    }
+    assert!(result(run.wait_with_output().unwrap())["worker_deaths"].as_u64() > Some(0));
+    Chunks::of(&shell, "rough").assert_equal(&Chunks::of(&shell, "calm"));
+}
+
+#[test]
+fn a_pregeneration_that_is_killed_again_and_again_ends_with_the_chunks_of_an_unbroken_one() {
+    let shell = with_features();
+    let args = |world: &str| {
+        format!("pregenerate {world} {GROVE} --radius 9 --workers 1 --priority normal")
+    };
+    shell.run(&args("unbroken"));
+    let (unbroken, mut partial) = (Chunks::of(&shell, "unbroken"), 0);
+    for world in (0..).map(|nth| format!("w{nth}")) {
+        // The first kills aim at the creation of the world, and the others follow a commit.
+        let mut signs = ["", "datapacks", "level.dat"].into_iter();
+        loop {
+            let (sign, before) = (signs.next(), Chunks::listed(&shell, &world));
+            let mut run = command(shell.0.path(), &args(&world)).spawn().unwrap();
+            until(|| {
+                run.try_wait().unwrap().is_some()
+                    || Chunks::listed(&shell, &world) > before
+                    || sign.is_some_and(|name| shell.path(&world).join(name).exists())
+            });
+            run.kill().unwrap();
+            let output = run.wait_with_output().unwrap();
+            if output.status.code().is_some() {
+                result(output);
+                break;
+            }
+            partial += usize::from((1..unbroken.0.len()).contains(&Chunks::listed(&shell, &world)));
+        }
+        Chunks::of(&shell, &world).assert_equal(&unbroken);
+        if partial >= 2 {
+            break;
+        }
+    }
 }
 
 #[test]
