@@ -190,7 +190,6 @@ impl Dimension {
         if let Some(planner) = planner {
             planner.place(step, level)?;
         }
-        self.features.run(step, level);
-        Ok(())
+        self.features.run(step, level)
     }
 }

@@ -32,7 +32,12 @@ impl Configured {
             return Err(at.get("type")?.unknown("feature", known.map(|(kind, _)| *kind)));
         };
         let feature = read(reader, at.get("config")?)?;
-        Ok(Self { kind, footprint: feature.footprint(), feature })
+        Ok(Self::new(kind, feature))
+    }
+
+    pub(crate) fn new(kind: &'static str, feature: Box<dyn Feature>) -> Self {
+        // Even one that does nothing takes time, or sequences of sequences of it would be free.
+        Self { kind, footprint: feature.footprint().times(1), feature }
     }
 
     pub fn footprint(&self) -> Footprint {
@@ -41,7 +46,7 @@ impl Configured {
 
     /// Whether it succeeded.
     pub fn place(&self, level: &mut Level<'_>, random: &mut Random, origin: Pos) -> bool {
-        if !level.reaches(origin) {
+        if !level.reaches(origin) || !level.allowance.admits_try(self.footprint.work) {
             return false;
         }
         let before = level.journal.as_mut().map(|journal| journal.begin());

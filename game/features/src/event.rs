@@ -32,3 +32,12 @@ pub enum What {
     /// A creature, a minecart or the like: an NBT compound's payload, with `id` and `Pos`.
     Entity(Box<[u8]>),
 }
+
+impl What {
+    pub(crate) fn data_bytes(&self) -> usize {
+        match self {
+            Self::BlockEntity(_, data) | Self::Entity(data) => data.len(),
+            Self::Mark | Self::BlockTick(_) | Self::FluidTick(_) | Self::NoBlockEntity => 0,
+        }
+    }
+}

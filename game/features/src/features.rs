@@ -6,6 +6,7 @@ use chunkboard_density::{Generator, PackError, Packs};
 use chunkboard_pack::{Library, Result as PackResult};
 use chunkboard_stepper::Step;
 
+use crate::allowance::Allowance;
 use crate::kinds::FAMILIES;
 use crate::reader::Reader;
 use crate::schedule::Schedule;
@@ -80,9 +81,15 @@ impl Features {
         self.0.schedule.footprints()
     }
 
-    /// Places the features of one step.
-    pub fn run(&self, step: Step, level: &mut Level<'_>) {
-        self.0.schedule.run(step, level);
+    /// Places the features of one step, after its structures.
+    ///
+    /// # Errors
+    /// If together they pass a limit on the work or the events of one step. The level is then unfinished.
+    pub fn run(&self, step: Step, level: &mut Level<'_>) -> Result<(), PackError> {
+        level.allowance.check("a structure")?;
+        self.0.schedule.run(step, level)?;
+        level.allowance = Allowance::default();
+        Ok(())
     }
 
     #[doc(hidden)]

@@ -56,6 +56,8 @@ pub struct Journal {
     /// Features that went beyond their footprints, in words.
     pub overreaches: BTreeSet<String>,
     pub(crate) author: Arc<str>,
+    /// How many blocks and heights were read.
+    pub(crate) reads: Cell<u64>,
     read: Cell<Extent>,
     written: Extent,
 }
@@ -63,6 +65,7 @@ pub struct Journal {
 impl Journal {
     #[cold]
     pub(crate) fn note_read(&self, at: Pos) {
+        self.reads.set(self.reads.get() + 1);
         self.read.set(self.read.get().with(at));
     }
 

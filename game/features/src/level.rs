@@ -7,6 +7,7 @@ use chunkboard_pack::random::{self, Stream, Xoroshiro};
 use chunkboard_stepper::{ChunkPos, DecorationSeed, RngKind, Step};
 use chunkboard_voxel::{Block, Column, SectionView};
 
+use crate::allowance::Allowance;
 use crate::event::{Event, What};
 use crate::pos_set::{PosSet, SetOrder};
 use crate::state::State;
@@ -52,6 +53,7 @@ pub struct Level<'a> {
     slots: Vec<Slot<'a>>,
     set_order: SetOrder,
     pub(crate) journal: Option<&'a mut Journal>,
+    pub(crate) allowance: Allowance,
 }
 
 impl<'a> Level<'a> {
@@ -89,6 +91,7 @@ impl<'a> Level<'a> {
             slots,
             set_order: SetOrder::default(),
             journal: None,
+            allowance: Allowance::default(),
         }
     }
 
@@ -213,7 +216,7 @@ impl<'a> Level<'a> {
         section.written[place / 64] |= 1 << (place % 64);
         section.logged[place / 64] |= 1 << (place % 64);
         decor.heights.note_write(place % 256, at.y);
-        if old.entity_type().is_some() && !old.is(block) {
+        if old.entity_type().is_some() && !old.is(block) && self.allowance.admits_event(0) {
             decor.events.push(Event { at, what: What::NoBlockEntity });
         }
         if let Some(journal) = &mut self.journal {
@@ -301,6 +304,9 @@ impl<'a> Level<'a> {
     }
 
     fn record(&mut self, at: Pos, what: What) {
+        if !self.allowance.admits_event(what.data_bytes()) {
+            return;
+        }
         if let Some(plot) = self.plot_of(at).and_then(|index| self.plots[index].as_mut()) {
             plot.decor.events.push(Event { at, what });
         }

@@ -5,6 +5,7 @@
 //! is a chunk and its eight neighbours. `chunkboard-dimension` runs that for whole worlds, with the
 //! structures; start there. `docs/features.md` has the rest.
 
+mod allowance;
 mod blocks;
 mod bounds;
 mod changes;
@@ -14,11 +15,13 @@ mod event;
 #[allow(missing_docs)]
 mod feature;
 mod features;
+mod fluids;
 mod footprint;
 mod heights;
 mod journal;
 mod kinds;
 mod level;
+mod limits;
 mod order;
 #[allow(missing_docs)]
 mod placed;
@@ -34,6 +37,7 @@ mod provider;
 mod reader;
 #[allow(missing_docs)]
 mod rule_test;
+mod saved;
 mod schedule;
 mod state;
 mod tags;
@@ -41,6 +45,8 @@ mod tags;
 pub mod template;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod unfinished;
 mod world;
 
@@ -63,5 +69,6 @@ pub mod internal {
     pub use crate::features::{FOLDERS, reader};
     pub use crate::level::Plot;
     pub use crate::prelude::*;
+    pub use crate::saved::{spawner_data, write_loot};
     pub use crate::template;
 }

@@ -117,6 +117,9 @@ impl Placed {
             }
             let mut succeeded = false;
             for next in (0..copies).map(|_| at).chain(others) {
+                if !level.allowance.admits_try(0) {
+                    break;
+                }
                 succeeded |= self.place_from(nth + 1, level, random, next, biomes);
             }
             return succeeded;

@@ -61,6 +61,12 @@ pub(crate) struct Scan {
     steps: i32,
 }
 
+/// Coordinates are divided by it, and must then still fit the noise's grid of 32 bits.
+fn noise_factor(at: At<'_>) -> Result<f64> {
+    let factor = Some(at.number()?).filter(|factor| factor.abs() >= 0.05);
+    factor.ok_or_else(|| at.unsupported("it is nearer to zero than the limit of 0.05"))
+}
+
 impl Modifier {
     pub fn read(reader: &mut Reader<'_>, at: At<'_>) -> Result<Self> {
         let int = |key| at.get(key)?.int();
@@ -69,7 +75,7 @@ impl Modifier {
             "count" => Self::Repeat(Count::Drawn(Ints::read_in(at.get("count")?, 0..=4096)?)),
             "noise_based_count" => Self::Repeat(Count::ByNoise {
                 ratio: int("noise_to_count_ratio")?,
-                factor: at.get("noise_factor")?.number()?,
+                factor: noise_factor(at.get("noise_factor")?)?,
                 offset: at.or("noise_offset", 0.0, At::number)?,
             }),
             "noise_threshold_count" => Self::Repeat(Count::ByThreshold {

@@ -4,13 +4,16 @@ use chunkboard_pack::{At, Registry, Result};
 use chunkboard_voxel::{Block, Direction};
 
 use crate::blocks::survives;
+use crate::fluids::Fluids;
+use crate::limits::over_limit;
 use crate::reader::{BIOMES, Optional, Reader};
 use crate::state::{Blocks, State};
 use crate::{Level, Pos};
 
 const TYPES: &str = "all_of any_of not true has_sturdy_face inside_world_bounds matching_biomes \
     matching_block_tag matching_blocks matching_fluids replaceable solid unobstructed would_survive";
-const FLUIDS: [&str; 5] = ["empty", "water", "flowing_water", "lava", "flowing_lava"];
+/// Within one `all_of` or `any_of`, however deep. A footprint counts a predicate as one visit.
+const MAX_TESTS: usize = 4096;
 /// How far from a block its survival can depend on others.
 const SURVIVAL_REACH: i32 = 1;
 
@@ -35,35 +38,6 @@ pub enum Test {
     Sturdy(Direction),
 }
 
-/// Some fluids, a bit for each of [`FLUIDS`].
-#[derive(Clone, Copy)]
-pub struct Fluids(u8);
-
-impl Fluids {
-    /// From a name, a list of names, or a `#tag`.
-    pub fn read(reader: &mut Reader<'_>, at: At<'_>) -> Result<Self> {
-        fn number(name: &str) -> Option<usize> {
-            FLUIDS.iter().position(|known| name.strip_prefix("minecraft:") == Some(known))
-        }
-        let mut registry = Registry::new("fluid", |name| number(name).is_some());
-        let mut bits = 0;
-        for member in registry.set(&mut reader.library, at)? {
-            let found = member.name.as_deref().and_then(number);
-            bits |= 1 << found.ok_or_else(|| member.at.unknown("fluid", FLUIDS.into_iter()))?;
-        }
-        Ok(Self(bits))
-    }
-
-    /// Whether it has the fluid that a block is or holds.
-    #[inline]
-    pub fn holds(self, block: Block) -> bool {
-        let number = block
-            .fluid()
-            .map_or(0, |fluid| 1 + 2 * u8::from(fluid.is_lava) + u8::from(!fluid.is_source));
-        self.0 >> number & 1 == 1
-    }
-}
-
 /// A direction by its name.
 pub fn direction(at: At<'_>) -> Result<Direction> {
     let names = Direction::ALL.map(Direction::name);
@@ -79,19 +53,18 @@ pub fn position(at: At<'_>, reach: i32) -> Result<Pos> {
 impl Predicate {
     pub fn read(reader: &mut Reader<'_>, at: At<'_>) -> Result<Self> {
         let offset = at.or("offset", Pos::default(), |it| position(it, 16))?;
-        let mut several = || {
-            at.get("predicates")?.list()?.map(|it| Self::read(reader, it)).collect::<Result<_>>()
-        };
         let of_block = |test| Self::Block(offset, test);
         Ok(match at.kind()? {
             // No entity is in the way while chunks are generated.
             "true" | "unobstructed" => Self::True,
-            "all_of" => Self::AllOf(several()?),
-            "any_of" => Self::AnyOf(several()?),
+            "all_of" => Self::AllOf(Self::several(reader, at.get("predicates")?)?),
+            "any_of" => Self::AnyOf(Self::several(reader, at.get("predicates")?)?),
             "not" => Self::Not(Self::read(reader, at.get("predicate")?)?.into()),
             "matching_blocks" => of_block(Test::Among(reader.blocks(at.get("blocks")?)?)),
             "matching_block_tag" => of_block(Test::Among(reader.tag(&at.get("tag")?.name()?, at)?)),
-            "matching_fluids" => of_block(Test::Fluids(Fluids::read(reader, at.get("fluids")?)?)),
+            "matching_fluids" => {
+                of_block(Test::Fluids(Fluids::read(&mut reader.library, at.get("fluids")?)?))
+            }
             "solid" => of_block(Test::Solid),
             "replaceable" => of_block(Test::Replaceable),
             "has_sturdy_face" => of_block(Test::Sturdy(direction(at.get("direction")?)?)),
@@ -100,6 +73,28 @@ impl Predicate {
             "matching_biomes" => Self::biomes(reader, at.get("biomes")?)?,
             _ => return Err(at.unknown_kind("block predicate", TYPES)),
         })
+    }
+
+    fn several(reader: &mut Reader<'_>, list: At<'_>) -> Result<Vec<Self>> {
+        let all: Vec<_> =
+            list.list()?.map(|item| Self::read(reader, item)).collect::<Result<_>>()?;
+        if all.iter().map(Self::size).sum::<usize>() > MAX_TESTS {
+            return Err(over_limit(list, MAX_TESTS, "predicates"));
+        }
+        Ok(all)
+    }
+
+    /// How many it consists of, with itself.
+    fn size(&self) -> usize {
+        match self {
+            Self::Not(inner) => 1 + inner.size(),
+            Self::AllOf(all) | Self::AnyOf(all) => 1 + all.iter().map(Self::size).sum::<usize>(),
+            Self::True
+            | Self::Block(..)
+            | Self::InsideWorld(_)
+            | Self::WouldSurvive(..)
+            | Self::Biomes(_) => 1,
+        }
     }
 
     fn biomes(reader: &mut Reader<'_>, at: At<'_>) -> Result<Self> {

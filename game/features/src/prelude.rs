@@ -14,6 +14,7 @@ pub use crate::feature::Feature;
 pub use crate::footprint::Footprint;
 pub use crate::heights::Heightmap;
 pub use crate::level::{Level, Random};
+pub use crate::limits::{limited, limited_either_way, limited_list, over_limit};
 pub use crate::placed::Placed;
 pub use crate::pos::Pos;
 pub use crate::predicate::{Predicate, direction, position};

@@ -6,6 +6,7 @@ use chunkboard_pack::random::{Bits, Draws};
 use chunkboard_pack::{At, Result};
 use chunkboard_voxel::{Axis, Block};
 
+use crate::limits::limited_list;
 use crate::predicate::Predicate;
 use crate::reader::Reader;
 use crate::state::State;
@@ -15,6 +16,7 @@ const TYPES: &str = "simple_state_provider weighted_state_provider rotated_block
     randomized_int_state_provider rule_based_state_provider noise_provider \
     noise_threshold_provider dual_noise_provider";
 const MAX_OCTAVES: usize = 32;
+const MAX_RULES: usize = 1024;
 
 pub enum Provider {
     Simple(Block),
@@ -71,13 +73,8 @@ impl ScaledNoise {
     fn read(at: At<'_>, noise: &str, scale: &str) -> Result<Self> {
         let seed = at.get("seed")?.long()?;
         let noise = at.get(noise)?;
-        let list = noise.get("amplitudes")?;
-        if list.list()?.len() > MAX_OCTAVES {
-            return Err(
-                list.unsupported(format_args!("it is over the limit of {MAX_OCTAVES} octaves"))
-            );
-        }
-        let amplitudes: Vec<_> = list.list()?.map(At::number).collect::<Result<_>>()?;
+        let amplitudes = limited_list(noise.get("amplitudes")?, MAX_OCTAVES, "octaves")?;
+        let amplitudes: Vec<_> = amplitudes.map(At::number).collect::<Result<_>>()?;
         Ok(Self {
             noise: PlainNoise::new(seed, noise.get("firstOctave")?.int()?, &amplitudes),
             scale: at.get(scale)?.float_in(f32::MIN_POSITIVE..=f32::MAX)?,
@@ -168,7 +165,7 @@ impl Provider {
 
     fn rule_based(reader: &mut Reader<'_>, at: At<'_>) -> Result<Self> {
         let mut rules = Vec::new();
-        for rule in at.get("rules")?.list()? {
+        for rule in limited_list(at.get("rules")?, MAX_RULES, "rules")? {
             let condition = Predicate::read(reader, rule.get("if_true")?)?;
             rules.push((condition, Self::read(reader, rule.get("then")?)?));
         }

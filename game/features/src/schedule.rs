@@ -145,10 +145,10 @@ impl Schedule {
     }
 
     /// Places the step's features of every biome in the nine chunks.
-    pub fn run(&self, step: Step, level: &mut Level<'_>) {
+    pub fn run(&self, step: Step, level: &mut Level<'_>) -> Result<()> {
         let all = &self.steps[step as usize];
         if all.is_empty() {
-            return;
+            return Ok(());
         }
         let mut is_due = vec![false; all.len()];
         for biome in level.biomes_around() {
@@ -162,6 +162,8 @@ impl Schedule {
             level.with_random(step, index, |level, random| {
                 placed.place_from(0, level, random, level.origin(), Some(biomes))
             });
+            level.allowance.check(name)?;
         }
+        Ok(())
     }
 }

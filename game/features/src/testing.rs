@@ -6,17 +6,18 @@ use std::sync::LazyLock;
 use chunkboard_density::{Generator, Packs};
 use chunkboard_pack::Library;
 use chunkboard_stepper::{ChunkPos, Step};
-use chunkboard_voxel::ColumnBuf;
+use chunkboard_voxel::{Column, ColumnBuf};
 pub use serde_json::{Value, json};
 
 use crate::features::{FOLDERS, reader};
 use crate::level::Plot;
 pub use crate::prelude::*;
 use crate::reader::CONFIGURED;
+use crate::world::World;
 use crate::{Event, Journal, SetOrder, Unfinished};
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../density/example-pack");
-const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample-pack");
+pub const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample-pack");
 /// In the middle of the chunk, just above 64 layers.
 pub const ORIGIN: Pos = Pos::new(8, 0, 8);
 /// How many seeds a feature is tried with.
@@ -39,7 +40,14 @@ pub struct Run {
     pub succeeded: bool,
     /// The last block that was written at each place.
     pub writes: BTreeMap<Pos, Block>,
+    /// Every place that was written, in order.
+    pub places: Vec<Pos>,
     pub events: Vec<Event>,
+    /// How often a block or a height was read.
+    pub reads: u64,
+    pub overreaches: Vec<String>,
+    /// The error for a limit on one step, if it passed one.
+    pub refusal: Option<String>,
 }
 
 impl Run {
@@ -74,21 +82,26 @@ impl Bed {
         self
     }
 
-    /// `feature` is the name of one in the sample pack, or one written out.
-    fn read(&self, feature: Value) -> Result<(Arc<Configured>, Arc<crate::world::World>)> {
+    /// Calls `then` with a reader that has these features as `test:0`, `test:1` and so on, for
+    /// [`read_nth`]. Each is the name of one in the sample pack, or one written out.
+    pub fn with_reader<T>(&self, features: &[Value], then: impl FnOnce(&mut Reader<'_>) -> T) -> T {
         let folder = tempfile::tempdir().unwrap();
-        let own = (format!("test/{CONFIGURED}/it.json"), json!([feature]).to_string().into());
-        for (name, bytes) in self.files.iter().chain([&own]) {
+        let file = |(nth, feature)| {
+            (format!("test/{CONFIGURED}/{nth}.json"), json!([feature]).to_string().into())
+        };
+        let own: Vec<(String, Vec<u8>)> = features.iter().enumerate().map(file).collect();
+        for (name, bytes) in self.files.iter().chain(&own) {
             let path = folder.path().join("data").join(name);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, bytes).unwrap();
         }
         let paths = [EXAMPLE.as_ref(), SAMPLES.as_ref(), folder.path()];
         let packs = Packs::open_with(paths, &FOLDERS).unwrap();
-        let mut reader = reader(Library::new(packs.stack()), &TERRAIN)?;
-        let document = reader.library.find(CONFIGURED, "test:it")?.unwrap();
-        let feature = Configured::read(&mut reader, document.root().list()?.next().unwrap())?;
-        Ok((feature, reader.world))
+        then(&mut reader(Library::new(packs.stack()), &TERRAIN).unwrap())
+    }
+
+    fn read(&self, feature: Value) -> Result<(Arc<Configured>, Arc<World>)> {
+        self.with_reader(&[feature], |reader| Ok((read_nth(reader, 0)?, reader.world.clone())))
     }
 
     /// Why a feature is refused.
@@ -114,11 +127,22 @@ impl Bed {
 
     fn each(
         &self,
-        world: &crate::world::World,
+        world: &Arc<World>,
         seeds: usize,
         act: impl Fn(&mut Level<'_>, &mut Random) -> bool,
     ) -> Vec<Run> {
-        let terrain: [_; 9] = std::array::from_fn(|nth| {
+        let ground = self.ground(world);
+        let run = |seed| {
+            let run = ground.run(seed, &act);
+            assert!(run.overreaches.is_empty(), "{:?}", run.overreaches);
+            assert_eq!(run.refusal, None);
+            run
+        };
+        (0..seeds).map(run).collect()
+    }
+
+    pub fn ground(&self, world: &Arc<World>) -> Ground {
+        let terrain = std::array::from_fn(|nth| {
             let mut chunk = ColumnBuf::new(world.height);
             for (y, block) in (world.height.min_y()..).zip(&self.layers) {
                 chunk.paint(y, &[u16::MAX; 16], *block);
@@ -129,22 +153,45 @@ impl Bed {
             }
             chunk.to_column()
         });
-        let biomes = &vec![self.biome; 64 * world.height.sections()];
-        let run = |seed: usize| {
-            let (mut decors, mut journal) = (<[Unfinished; 9]>::default(), Journal::default());
-            let mut parts = terrain.iter().zip(&mut decors);
-            let plots = [(); 9]
-                .map(|()| parts.next().map(|(terrain, decor)| Plot { terrain, biomes, decor }));
-            let succeeded = Level::new(world, seed as i64, ChunkPos::new(0, 0), plots)
-                .observed(SetOrder::Hashed, Some(&mut journal))
-                .with_random(Step::RawGeneration, 0, &act);
-            assert!(journal.overreaches.is_empty(), "{:?}", journal.overreaches);
-            Run {
-                succeeded,
-                writes: journal.writes.into_iter().map(|(at, block, _)| (at, block)).collect(),
-                events: decors.iter().flat_map(Unfinished::events).cloned().collect(),
-            }
-        };
-        (0..seeds).map(run).collect()
+        let biomes = vec![self.biome; 64 * world.height.sections()];
+        Ground { world: world.clone(), terrain, biomes }
+    }
+}
+
+/// One of the features of [`Bed::with_reader`].
+pub fn read_nth(reader: &mut Reader<'_>, nth: usize) -> Result<Arc<Configured>> {
+    let document = reader.library.find(CONFIGURED, &format!("test:{nth}"))?.unwrap();
+    Configured::read(reader, document.root().list()?.next().unwrap())
+}
+
+/// A bed's nine chunks.
+pub struct Ground {
+    world: Arc<World>,
+    terrain: [Box<Column>; 9],
+    biomes: Vec<u16>,
+}
+
+impl Ground {
+    /// It stays untouched, and nothing is asserted.
+    pub fn run(&self, seed: usize, act: impl Fn(&mut Level<'_>, &mut Random) -> bool) -> Run {
+        let (mut decors, mut journal) = (<[Unfinished; 9]>::default(), Journal::default());
+        let biomes = &self.biomes;
+        let mut parts = self.terrain.iter().zip(&mut decors);
+        let plots =
+            [(); 9].map(|()| parts.next().map(|(terrain, decor)| Plot { terrain, biomes, decor }));
+        let mut level = Level::new(&self.world, seed as i64, ChunkPos::new(0, 0), plots)
+            .observed(SetOrder::Hashed, Some(&mut journal));
+        let succeeded = level.with_random(Step::RawGeneration, 0, act);
+        let refusal = level.allowance.check("the feature").err().map(|error| error.to_string());
+        drop(level);
+        Run {
+            succeeded,
+            writes: journal.writes.iter().map(|&(at, block, _)| (at, block)).collect(),
+            places: journal.writes.iter().map(|(at, ..)| *at).collect(),
+            events: decors.iter().flat_map(Unfinished::events).cloned().collect(),
+            reads: journal.reads.get(),
+            overreaches: journal.overreaches.into_iter().collect(),
+            refusal,
+        }
     }
 }

@@ -15,7 +15,7 @@ use crate::event::{Event, What};
 use crate::heights::Heights;
 
 /// That of 26.2, for which block entities are written.
-const DATA_VERSION: i32 = 4903;
+pub(crate) const DATA_VERSION: i32 = 4903;
 
 pub(crate) struct Section {
     pub blocks: [Block; 4096],

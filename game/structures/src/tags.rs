@@ -1,6 +1,7 @@
 //! The forms in which the game saves parts of pieces.
 
 use chunkboard_features::internal::template::write_json;
+use chunkboard_features::internal::write_loot;
 use chunkboard_pack::At;
 use chunkboard_voxel::nbt::{Tag, Writer};
 use chunkboard_voxel::{Direction, Rotation};
@@ -34,7 +35,8 @@ impl Tags for Writer {
     }
 
     fn loot(&mut self, table: &str, seed: i64) -> &mut Self {
-        self.string("LootTable", &format!("minecraft:chests/{table}")).long("LootTableSeed", seed)
+        write_loot(self, &format!("minecraft:chests/{table}"), seed);
+        self
     }
 
     fn bounds(&mut self, Bounds { min, max }: Bounds) -> &mut Self {

@@ -20,6 +20,7 @@ mod terrain;
 mod update;
 
 pub use edges::reshape_edges;
+pub use face::{can_cling, hides, is_clingable};
 pub use rules::BlockRules;
 pub use shapes::{reshaped, reshaped_by_all};
 pub use survival::survives;

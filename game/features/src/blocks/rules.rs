@@ -5,7 +5,8 @@ use chunkboard_voxel::Block;
 
 use super::rule::Rule;
 use super::table::RULES;
-use super::tag::{FluidTag, NAMES, Tag};
+use super::tag::{NAMES, Tag};
+use crate::fluids::Fluids;
 use crate::state::Blocks;
 use crate::tags::Tags;
 
@@ -14,9 +15,9 @@ pub struct BlockRules {
     by_state: &'static [Rule; 1 << 16],
     /// By [`Tag`].
     tags: [Blocks; NAMES.len()],
-    pub(super) under_frogspawn: FluidTag,
-    pub(super) under_lily_pad: FluidTag,
-    pub(super) beside_sugar_cane: FluidTag,
+    pub(super) under_frogspawn: Fluids,
+    pub(super) under_lily_pad: Fluids,
+    pub(super) beside_sugar_cane: Fluids,
 }
 
 impl BlockRules {
@@ -24,12 +25,13 @@ impl BlockRules {
     pub(crate) fn read(library: &mut Library<'_>, tags: &mut Tags, from: At<'_>) -> Result<Self> {
         let sets: Vec<_> =
             NAMES.iter().map(|name| tags.named(library, name, from)).collect::<Result<_>>()?;
+        let mut fluids = |namesake: Tag| Fluids::tagged(library, NAMES[namesake as usize], from);
         Ok(Self {
             by_state: &RULES,
             tags: std::array::from_fn(|nth| sets[nth].clone()),
-            under_frogspawn: FluidTag::read(library, Tag::FrogspawnSoil, from)?,
-            under_lily_pad: FluidTag::read(library, Tag::LilyPadSoil, from)?,
-            beside_sugar_cane: FluidTag::read(library, Tag::WatersSugarCane, from)?,
+            under_frogspawn: fluids(Tag::FrogspawnSoil)?,
+            under_lily_pad: fluids(Tag::LilyPadSoil)?,
+            beside_sugar_cane: fluids(Tag::WatersSugarCane)?,
         })
     }
 

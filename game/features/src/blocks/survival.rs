@@ -10,7 +10,8 @@ use super::face::{Face, is_clingable, is_covered};
 use super::fire;
 use super::rule::{Need, Reaction, Sides, Stalk};
 use super::rules::BlockRules;
-use super::tag::{FluidTag, Tag};
+use super::tag::Tag;
+use crate::fluids::Fluids;
 use crate::state::State;
 use crate::{Level, Pos, block};
 
@@ -88,12 +89,12 @@ impl Site<'_, '_> {
             }
             Need::Farmland => !self.on(Up).is_solid() || self.is_tagged(Up, Tag::KeepsFarmland),
             Need::Fire => fire::has_hold(self.level, self.at),
-            Need::Frogspawn => self.floats(Tag::FrogspawnSoil, &self.rules.under_frogspawn),
+            Need::Frogspawn => self.floats(Tag::FrogspawnSoil, self.rules.under_frogspawn),
             Need::HangingMoss => self.on(Up).is(state) || self.can_cling(Up),
             Need::Lichen(faces) => {
                 faces != Sides::NONE && faces.iter().all(|side| self.can_cling(side))
             }
-            Need::LilyPad => self.floats(Tag::LilyPadSoil, &self.rules.under_lily_pad),
+            Need::LilyPad => self.floats(Tag::LilyPadSoil, self.rules.under_lily_pad),
             Need::Mushroom => {
                 self.is_tagged(Down, Tag::MushroomSoil)
                     || !has_light && self.on(Down).is_opaque_cube()
@@ -154,7 +155,7 @@ impl Site<'_, '_> {
         self.is_sturdy(Up, Support::Center) && !self.is_tagged(Up, Tag::UnstableBottom)
     }
 
-    fn floats(&self, blocks: Tag, fluids: &FluidTag) -> bool {
+    fn floats(&self, blocks: Tag, fluids: Fluids) -> bool {
         (fluids.holds(self.on(Down)) || self.is_tagged(Down, blocks)) && !self.here().has_fluid()
     }
 

@@ -1,8 +1,5 @@
 //! The tags that the rules of blocks go by.
 
-use chunkboard_pack::{At, Library, Registry, Result, full_name};
-use chunkboard_voxel::Block;
-
 macro_rules! tags {
     ($($variant:ident = $name:literal,)*) => {
         /// A tag of blocks.
@@ -64,36 +61,4 @@ tags! {
     WatersSugarCane = "supports_sugar_cane_adjacently",
     WitherRoseSoil = "supports_wither_rose",
     WoodenFences = "wooden_fences",
-}
-
-/// A tag of fluids.
-pub struct FluidTag {
-    /// By whether the fluid is lava, and whether it is a source.
-    has: [[bool; 2]; 2],
-}
-
-impl FluidTag {
-    /// The one with the same name as a tag of blocks. It is empty if no pack has it.
-    pub fn read(library: &mut Library<'_>, namesake: Tag, from: At<'_>) -> Result<Self> {
-        const FLUIDS: [[&str; 2]; 2] = [
-            ["minecraft:flowing_water", "minecraft:water"],
-            ["minecraft:flowing_lava", "minecraft:lava"],
-        ];
-        let name = full_name(NAMES[namesake as usize]);
-        if !library.has("tags/fluid", &name) {
-            return Ok(Self { has: Default::default() });
-        }
-        let mut registry = Registry::new("fluid", |name| FLUIDS.as_flattened().contains(&name));
-        let members = registry.tagged(library, &name, from)?;
-        let is_member = |fluid| members.iter().any(|member| member.name.as_deref() == Some(fluid));
-        Ok(Self { has: FLUIDS.map(|pair| pair.map(is_member)) })
-    }
-
-    /// Whether it has the fluid that a block is or holds.
-    #[inline]
-    pub fn holds(&self, block: Block) -> bool {
-        block
-            .fluid()
-            .is_some_and(|fluid| self.has[usize::from(fluid.is_lava)][usize::from(fluid.is_source)])
-    }
 }

@@ -5,9 +5,11 @@ mod choices;
 mod end;
 mod growths;
 mod land;
+mod marks;
 mod nether;
 mod ores;
 mod plants;
+mod stray;
 mod templates;
 mod trees;
 

@@ -1,12 +1,13 @@
 //! A template's blocks and entities, ready to be placed.
 
 use chunkboard_pack::random::{Bits, Draws};
-use chunkboard_voxel::Block;
 use chunkboard_voxel::nbt::Tag;
 use chunkboard_voxel::structure_file::StructureFile;
+use chunkboard_voxel::{Block, BlockEntity};
 
 use crate::Pos;
 use crate::state::State;
+use crate::unfinished::DATA_VERSION;
 
 const NO_DATA: u32 = u32::MAX;
 
@@ -51,6 +52,18 @@ pub(super) struct Contents {
     pub has_volume: bool,
 }
 
+/// The data of one of a file's block entities or entities, for the version that chunks are saved as.
+/// As in the game, a file without a version is among the oldest.
+fn converted(file: &StructureFile<'_>, data: Vec<u8>) -> Box<[u8]> {
+    match file.data_version().unwrap_or(0) {
+        DATA_VERSION => data.into(),
+        from => {
+            let entity = BlockEntity { at: [0; 3], id: "", data: &data };
+            entity.converted(from, DATA_VERSION).data.into()
+        }
+    }
+}
+
 impl Contents {
     /// From a file that is within the limits.
     pub fn of(file: &StructureFile<'_>) -> Self {
@@ -61,7 +74,7 @@ impl Contents {
             let mut entry = Entry { at, state: Block::AIR, data: NO_DATA };
             if let Some(compound) = block.data.filter(|value| value.tag() == Tag::Compound) {
                 entry.data = data.len() as u32;
-                data.push(compound.without(&["id", "x", "y", "z"]).into());
+                data.push(converted(file, compound.without(&["id", "x", "y", "z"])));
             }
             blocks.push((entry, block.state.unwrap_or(0)));
         }
@@ -78,7 +91,7 @@ impl Contents {
         let residents = file.entities().map(|entity| Resident {
             at: entity.at,
             block: entity.block.into(),
-            data: entity.data.without(&[]).into(),
+            data: converted(file, entity.data.without(&[])),
         });
         Self {
             palettes: (0..file.palettes().len()).map(in_palette).collect(),

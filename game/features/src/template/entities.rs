@@ -5,6 +5,7 @@ use chunkboard_voxel::{Direction, Mirror};
 
 use super::contents::Resident;
 use super::pose::Pose;
+use crate::saved::write_position;
 use crate::{Level, Pos};
 
 /// By the number that an item frame saves.
@@ -53,10 +54,13 @@ fn write(out: &mut Writer, data: Value<'_>, point: [f64; 3], pose: Pose) {
             _ => _ = out.copy(name, value),
         }
     }
+    // The game arms a brute as it spawns, and never one that it loads.
+    if id == "piglin_brute" && data.get("equipment").is_none() {
+        out.compound("equipment").compound("mainhand");
+        out.string("id", "minecraft:golden_axe").int("count", 1).end().end();
+    }
     if matches!(id, "item_frame" | "glow_item_frame" | "painting" | "leash_knot") {
-        let Pos { x, y, z } = block_of(point);
-        out.entry(Tag::IntArray, "block_pos")
-            .raw([3, x, y, z].map(i32::to_be_bytes).as_flattened());
+        write_position(out, "block_pos", block_of(point));
     }
     let mut angles = data.get("Rotation").into_iter().flat_map(Value::items).map(float);
     let yaw = turned_yaw(angles.next().unwrap_or(0.0), pose);

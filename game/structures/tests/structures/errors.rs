@@ -163,13 +163,19 @@ fn a_structure_of_too_many_pieces_fails_its_chunks_by_name() {
 
 #[test]
 fn what_a_pack_writes_out_is_saved_with_the_piece() {
-    let feature = json!({"feature": "t:tree", "placement": [{"count": 2, "chance": 0.5, "on": true, "mixed": [1, "a"]}]});
+    // Keys that nothing reads are kept too.
+    let rare =
+        json!({"type": "rarity_filter", "chance": 2, "share": 0.5, "on": true, "mixed": [1, "a"]});
+    let feature = json!({"feature": {"type": "no_op", "config": {}}, "placement": [rare]});
     let square =
         json!({"element_type": "feature_pool_element", "projection": "rigid", "feature": feature});
     let pool = json!({"fallback": "empty", "elements": [{"weight": 1, "element": square}]});
     let structures = layered(vec![changed(HAMLET, json!({"start_pool": pool}))]).unwrap();
     let pieces = saved_pieces(&structures, 7, &sites(&structures, 7, 30)[0]);
-    let wanted = nbt!({"feature": "t:tree", "placement": [{"count": 2, "chance": 0.5, "on": 1i8, "mixed": [{"": 1}, {"": "a"}]}]});
+    let wanted = nbt!({
+        "feature": {"type": "no_op", "config": {}},
+        "placement": [{"type": "rarity_filter", "chance": 2, "share": 0.5, "on": 1i8, "mixed": [{"": 1}, {"": "a"}]}],
+    });
     assert_eq!(field(field(&pieces[0], "pool_element"), "feature"), &wanted);
 }
 

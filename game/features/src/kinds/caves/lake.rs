@@ -2,6 +2,7 @@
 //! ellipsoids, the three diameters and then the centre of each, the fluid, the barrier, and for each
 //! block of the upper rim whether it is lined.
 
+use crate::kinds::marks::mark_above;
 use crate::prelude::*;
 
 /// The lowest layer of the grid that has air in place of the fluid.
@@ -77,16 +78,6 @@ impl Cells {
         columns.flat_map(|(nth, &bits)| {
             (0..8).filter(move |y| bits >> y & 1 == 1).map(move |y| Pos::new(nth / 16, y, nth % 16))
         })
-    }
-}
-
-/// So that sand there falls, and plants break.
-fn mark_above(level: &mut Level<'_>, at: Pos) {
-    for above in [at.up(1), at.up(2)] {
-        if level.is_air(above) {
-            return;
-        }
-        level.mark(above);
     }
 }
 

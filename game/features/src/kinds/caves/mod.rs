@@ -1,6 +1,5 @@
 //! Features that hollow out the rock, or sit within it.
 
-pub(super) mod cover;
 pub(super) mod gap;
 mod geode;
 mod lake;

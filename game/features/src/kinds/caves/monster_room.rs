@@ -1,21 +1,12 @@
 //! A room of cobblestone beside a cave, with a spawner and up to two chests. It draws its two half
 //! widths, the moss of each block of its floor, each chest's places and loot seed, and last the mob.
 
-use chunkboard_voxel::nbt::{Tag, Writer};
-
 use crate::prelude::*;
+use crate::saved::{loot_data, spawner_data};
 
 const MOBS: [&str; 4] =
     ["minecraft:skeleton", "minecraft:zombie", "minecraft:zombie", "minecraft:spider"];
-const SPAWNER_SETTINGS: [(&str, i16); 7] = [
-    ("Delay", 20),
-    ("MinSpawnDelay", 200),
-    ("MaxSpawnDelay", 800),
-    ("SpawnCount", 4),
-    ("MaxNearbyEntities", 6),
-    ("RequiredPlayerRange", 16),
-    ("SpawnRange", 4),
-];
+const LOOT: &str = "minecraft:chests/simple_dungeon";
 
 struct MonsterRoom {
     protected: Blocks,
@@ -84,26 +75,6 @@ fn facing_of_chest(level: &Level<'_>, at: Pos) -> Direction {
     wall.map(Direction::opposite).or(first_open).unwrap_or(Direction::East)
 }
 
-fn chest_data(seed: i64) -> Vec<u8> {
-    let mut data = Writer::default();
-    data.string("LootTable", "minecraft:chests/simple_dungeon");
-    if seed != 0 {
-        data.long("LootTableSeed", seed);
-    }
-    data.end();
-    data.0
-}
-
-fn spawner_data(mob: &str) -> Vec<u8> {
-    let mut data = Writer::default();
-    for (name, value) in SPAWNER_SETTINGS {
-        data.entry(Tag::Short, name).raw(&value.to_be_bytes());
-    }
-    data.compound("SpawnData").compound("entity").string("id", mob).end().end();
-    data.list("SpawnPotentials", Tag::End, 0).end();
-    data.0
-}
-
 impl MonsterRoom {
     fn put(&self, level: &mut Level<'_>, at: Pos, block: Block) {
         if !self.protected.contains(level.get(at)) {
@@ -152,7 +123,7 @@ impl Feature for MonsterRoom {
             let chest = block!("chest").having("facing", facing_of_chest(level, at));
             self.put(level, at, chest);
             if level.get(at) == chest {
-                level.set_block_entity(at, chest_data(random.long()));
+                level.set_block_entity(at, loot_data(LOOT, random.long()));
             }
         }
         self.put(level, origin, block!("spawner"));

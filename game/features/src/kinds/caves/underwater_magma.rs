@@ -1,9 +1,7 @@
 //! Magma in the floor below some water. Each block of a cube draws one float, before it is looked at.
 
-use chunkboard_voxel::Shape;
-
-use super::cover::covers;
 use super::gap::{Gap, is_open};
+use crate::blocks::hides;
 use crate::prelude::*;
 
 struct UnderwaterMagma {
@@ -22,8 +20,10 @@ pub(super) fn read(_: &mut Reader<'_>, at: At<'_>) -> Result<Box<dyn Feature>> {
 
 /// Whether a block is part of the ground, and can be seen only from above.
 fn is_sunk(level: &Level<'_>, at: Pos) -> bool {
-    let hides = |side| covers(level.get(at.beside(side)), Shape::Occlusion, side.opposite());
-    !is_open(level.get(at)) && hides(Direction::Down) && Direction::COMPASS.into_iter().all(hides)
+    let is_hidden = |side| hides(level.get(at.beside(side)), side.opposite());
+    !is_open(level.get(at))
+        && is_hidden(Direction::Down)
+        && Direction::COMPASS.into_iter().all(is_hidden)
 }
 
 impl Feature for UnderwaterMagma {

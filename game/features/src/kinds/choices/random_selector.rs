@@ -30,7 +30,8 @@ impl Feature for RandomSelector {
 
     fn footprint(&self) -> Footprint {
         let each = self.choices.iter().map(|choice| choice.feature.footprint());
-        each.fold(self.default.footprint(), Footprint::or)
+        let draws = Footprint::new(0, 0, self.choices.len() as u64);
+        each.fold(self.default.footprint(), Footprint::or).and(draws)
     }
 }
 

@@ -19,7 +19,8 @@ impl Feature for Sequence {
     }
 
     fn footprint(&self) -> Footprint {
-        self.0.iter().map(|feature| feature.footprint()).fold(Footprint::default(), Footprint::and)
+        let each = self.0.iter().map(|feature| feature.footprint().times(1));
+        each.fold(Footprint::default(), Footprint::and)
     }
 }
 

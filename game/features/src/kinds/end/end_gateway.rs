@@ -2,8 +2,8 @@
 
 use chunkboard_voxel::nbt::Writer;
 
-use super::nbt::write_position;
 use crate::prelude::*;
+use crate::saved::write_position;
 
 struct EndGateway {
     /// Where it leads. Without one, the game looks for a place when it is first used.

@@ -1,13 +1,11 @@
 //! The pillars of obsidian whose middles lie in the origin's chunk, each with a crystal and some with a
 //! cage. It draws the way that each crystal faces. The sizes of the usual ten come from the world's seed.
 
-use std::ops::RangeInclusive;
-
 use chunkboard_pack::random::Legacy;
 use chunkboard_voxel::nbt::{Tag, Writer};
 
-use super::nbt::write_position;
 use crate::prelude::*;
+use crate::saved::write_position;
 
 /// The x and z of the usual ten: a circle of radius 42, rounded down.
 const RING: [[i32; 2]; 10] = [
@@ -55,20 +53,14 @@ pub(super) fn read(_: &mut Reader<'_>, at: At<'_>) -> Result<Box<dyn Feature>> {
 }
 
 fn read_spikes(at: At<'_>) -> Result<Vec<Spike>> {
-    if at.list()?.len() > MAX_SPIKES {
-        return Err(at.unsupported(format_args!("it is over the limit of {MAX_SPIKES} spikes")));
-    }
-    at.list()?.map(Spike::read).collect()
+    limited_list(at, MAX_SPIKES, "spikes")?.map(Spike::read).collect()
 }
 
-fn limited(at: At<'_>, limits: RangeInclusive<i32>) -> Result<i32> {
-    Some(at.int()?).filter(|number| limits.contains(number)).ok_or_else(|| {
-        at.unsupported(format_args!(
-            "{at} is beyond the limits of {} and {}",
-            limits.start(),
-            limits.end()
-        ))
-    })
+fn read_radius(at: At<'_>) -> Result<i32> {
+    match limited_either_way(at, MAX_RADIUS)? {
+        ..0 => Err(at.unsupported("it is below the limit of 0")),
+        radius => Ok(radius),
+    }
 }
 
 impl Spike {
@@ -76,10 +68,10 @@ impl Spike {
         if !at.is_object() {
             return Err(at.expected("an object"));
         }
-        let height = at.or("height", 0, |height| limited(height, -MAX_HEIGHT..=MAX_HEIGHT))?;
+        let height = at.or("height", 0, |height| limited_either_way(height, MAX_HEIGHT))?;
         Ok(Self {
             top: Pos::new(at.or("centerX", 0, At::int)?, height, at.or("centerZ", 0, At::int)?),
-            radius: at.or("radius", 0, |radius| limited(radius, 0..=MAX_RADIUS))?,
+            radius: at.or("radius", 0, read_radius)?,
             guarded: at.or("guarded", false, At::flag)?,
         })
     }

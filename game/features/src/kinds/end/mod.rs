@@ -5,7 +5,6 @@ mod end_gateway;
 mod end_island;
 mod end_platform;
 mod end_spike;
-mod nbt;
 mod void_start_platform;
 
 use crate::reader::Kinds;

@@ -1,9 +1,7 @@
 //! Blocks that lie flat against the sides of their neighbours, and how they spread: glow lichen and
 //! sculk veins. A *face* of one lies against the neighbour in that direction.
 
-use chunkboard_voxel::Shape;
-
-use crate::kinds::caves::cover::covers;
+use crate::blocks::is_clingable;
 use crate::prelude::*;
 
 /// A state, as a bit for each face and one for water.
@@ -38,14 +36,6 @@ impl Faces {
     pub fn iter(self) -> impl Iterator<Item = Direction> {
         Direction::ALL.into_iter().filter(move |&face| self.has(face))
     }
-}
-
-/// Whether a face can lie against this neighbour.
-#[inline]
-pub fn can_lie_against(neighbour: Block, face: Direction) -> bool {
-    let side = face.opposite();
-    neighbour.has_full_face(side)
-        || neighbour.collides() && covers(neighbour, Shape::Collision, side)
 }
 
 enum Habit {
@@ -103,7 +93,7 @@ impl Film {
     #[inline]
     pub fn added(&self, old: Block, face: Direction, neighbour: Block) -> Option<Faces> {
         let faces = self.faces(old).unwrap_or_else(|| Faces::bare(old.has_water_source()));
-        (!faces.has(face) && can_lie_against(neighbour, face)).then(|| faces.with(face))
+        (!faces.has(face) && is_clingable(neighbour, face.opposite())).then(|| faces.with(face))
     }
 
     #[inline]

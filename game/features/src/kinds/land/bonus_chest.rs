@@ -3,8 +3,8 @@
 
 use chunkboard_voxel::Support;
 
-use super::loot::put_with_loot;
 use crate::prelude::*;
+use crate::saved::loot_data;
 
 const LOOT: &str = "minecraft:chests/spawn_bonus_chest";
 
@@ -29,7 +29,8 @@ impl Feature for BonusChest {
         let mut places =
             all_x.into_iter().flat_map(|x| all_z.into_iter().map(move |z| surface(x, z)));
         let Some(chest) = places.find(|at| !level.get(*at).collides()) else { return false };
-        put_with_loot(level, chest, block!("chest"), LOOT, random.long());
+        level.set(chest, block!("chest"));
+        level.set_block_entity(chest, loot_data(LOOT, random.long()));
         for at in Direction::COMPASS.map(|side| chest.beside(side)) {
             if level.get(at.below()).is_sturdy(Direction::Up, Support::Center) {
                 level.set(at, block!("torch"));

@@ -2,8 +2,8 @@
 //! where it lies two blocks under.
 
 use super::ground::ground_under;
-use super::loot::put_with_loot;
 use crate::prelude::*;
+use crate::saved::loot_data;
 
 const LOOT: &str = "minecraft:archaeology/desert_well";
 /// The offsets of the water, in the order that it draws from.
@@ -55,7 +55,8 @@ impl Feature for DesertWell {
         }
         for depth in [1, 2] {
             let at = middle.up(-depth) + random.pick(&POOL);
-            put_with_loot(level, at, block!("suspicious_sand"), LOOT, packed(at));
+            level.set(at, block!("suspicious_sand"));
+            level.set_block_entity(at, loot_data(LOOT, packed(at)));
         }
         true
     }

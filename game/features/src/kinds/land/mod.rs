@@ -8,7 +8,6 @@ mod desert_well;
 mod freeze_top_layer;
 mod ground;
 mod iceberg;
-mod loot;
 mod spike;
 
 use crate::reader::Kinds;

@@ -1,7 +1,8 @@
 //! A branching cluster of glowstone under a ceiling. It draws x, y and z of each of 1,500 places, which
 //! join it if they touch exactly one block of glowstone.
 
-use super::scatter::{stray, touches_one};
+use super::touching::touches_one;
+use crate::kinds::stray::stray;
 use crate::prelude::*;
 
 const TRIES: u64 = 1500;

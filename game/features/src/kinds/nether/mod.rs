@@ -8,8 +8,8 @@ mod huge_fungus;
 mod nether_forest_vegetation;
 mod netherrack_replace_blobs;
 mod off_limits;
-mod scatter;
 mod strand;
+mod touching;
 mod twisting_vines;
 mod weeping_vines;
 

@@ -1,7 +1,7 @@
 //! A patch of small plants on nylium. Each try draws x, y and z, and then its state, whether or not that
 //! has room.
 
-use super::scatter::{read_size, stray};
+use crate::kinds::stray::stray;
 use crate::prelude::*;
 
 struct NetherForestVegetation {
@@ -14,8 +14,8 @@ struct NetherForestVegetation {
 pub(super) fn read(reader: &mut Reader<'_>, at: At<'_>) -> Result<Box<dyn Feature>> {
     Ok(Box::new(NetherForestVegetation {
         state_provider: Provider::read(reader, at.get("state_provider")?)?,
-        spread_width: read_size(at.get("spread_width")?, 256)?,
-        spread_height: read_size(at.get("spread_height")?, 4096)?,
+        spread_width: limited(at.get("spread_width")?, 1, 256)?,
+        spread_height: limited(at.get("spread_height")?, 1, 4096)?,
         nylium: reader.tag("minecraft:nylium", at)?,
     }))
 }

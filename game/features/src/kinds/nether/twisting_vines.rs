@@ -1,7 +1,6 @@
 //! A patch of vines that grow upwards. Each try draws x, y and z, and if the ground below suits it, a
 //! length and the age of its tip.
 
-use super::scatter::read_size;
 use super::strand::{Strand, draw_length};
 use crate::prelude::*;
 
@@ -14,9 +13,9 @@ struct TwistingVines {
 
 pub(super) fn read(_: &mut Reader<'_>, at: At<'_>) -> Result<Box<dyn Feature>> {
     Ok(Box::new(TwistingVines {
-        spread_width: read_size(at.get("spread_width")?, 256)?,
-        spread_height: read_size(at.get("spread_height")?, 4096)?,
-        max_height: read_size(at.get("max_height")?, 4096)?,
+        spread_width: limited(at.get("spread_width")?, 1, 256)?,
+        spread_height: limited(at.get("spread_height")?, 1, 4096)?,
+        max_height: limited(at.get("max_height")?, 1, 4096)?,
     }))
 }
 

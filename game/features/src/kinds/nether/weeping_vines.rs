@@ -1,8 +1,9 @@
 //! A lump of nether wart under a ceiling, with vines hanging around it. It draws x, y and z of 200 places
 //! for the lump, and then of 100 for vines, each with a length and the age of its tip if it has a hold.
 
-use super::scatter::{stray, touches_one};
 use super::strand::{Strand, draw_length};
+use super::touching::touches_one;
+use crate::kinds::stray::stray;
 use crate::prelude::*;
 
 struct WeepingVines;

@@ -1,6 +1,7 @@
 //! A flat round patch, such as the sand of a river's bed. It draws its radius, and then the states, by
 //! z, by x, and from the top down.
 
+use crate::kinds::marks::mark_above;
 use crate::prelude::*;
 
 struct Disk {
@@ -59,16 +60,6 @@ impl Disk {
             }
         }
         has_written
-    }
-}
-
-/// What stood on the old block may not be able to stand on the new one.
-fn mark_above(level: &mut Level<'_>, ground: Pos) {
-    for at in [ground.up(1), ground.up(2)] {
-        if level.is_air(at) {
-            break;
-        }
-        level.mark(at);
     }
 }
 

@@ -21,12 +21,9 @@ struct Layer {
 }
 
 pub(super) fn read(reader: &mut Reader<'_>, config: At<'_>) -> Result<Box<dyn Feature>> {
-    let list = config.get("layers")?;
-    if list.list()?.len() > MAX_LAYERS {
-        return Err(list.unsupported(format_args!("it is over the limit of {MAX_LAYERS} layers")));
-    }
+    let layers = limited_list(config.get("layers")?, MAX_LAYERS, "layers")?;
     Ok(Box::new(BlockColumn {
-        layers: list.list()?.map(|layer| Layer::read(reader, layer)).collect::<Result<_>>()?,
+        layers: layers.map(|layer| Layer::read(reader, layer)).collect::<Result<_>>()?,
         direction: direction(config.get("direction")?)?,
         allowed: Predicate::read(reader, config.get("allowed_placement")?)?,
         keeps_tip: config.get("prioritize_tip")?.flag()?,
@@ -38,7 +35,7 @@ impl Layer {
         let at = layer.get("height")?;
         let height = Ints::read_in(at, 0..=i32::MAX)?;
         if height.most() > MAX_HEIGHT {
-            return Err(at.unsupported(format_args!("it is over the limit of {MAX_HEIGHT} blocks")));
+            return Err(over_limit(at, MAX_HEIGHT, "blocks"));
         }
         Ok(Self { height, provider: Provider::read(reader, layer.get("provider")?)? })
     }

@@ -19,10 +19,7 @@ pub struct Mushroom {
 
 impl Mushroom {
     pub fn read(reader: &mut Reader<'_>, config: At<'_>) -> Result<Self> {
-        let radius = config.or("foliage_radius", 2, |at| match at.int()? {
-            radius if (-MAX_RADIUS..=MAX_RADIUS).contains(&radius) => Ok(radius),
-            _ => Err(at.unsupported(format_args!("it is over the limit of {MAX_RADIUS} blocks"))),
-        })?;
+        let radius = config.or("foliage_radius", 2, |at| limited_either_way(at, MAX_RADIUS))?;
         Ok(Self {
             radius,
             cap: Provider::read(reader, config.get("cap_provider")?)?,

@@ -1,7 +1,7 @@
 //! Pale moss carpet, as `simple_block` lays it. It creeps up the walls beside it, and on some into the
 //! block above: a boolean for each such wall, clockwise from north, from the level's own generator.
 
-use super::vines::can_cling;
+use crate::blocks::can_cling;
 use crate::prelude::*;
 
 pub fn lay(level: &mut Level<'_>, at: Pos) {

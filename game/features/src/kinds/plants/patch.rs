@@ -31,9 +31,7 @@ impl Patch {
         let xz_radius = config.get("xz_radius")?;
         let radius = Ints::read(xz_radius)?;
         if radius.furthest() > MAX_RADIUS {
-            return Err(
-                xz_radius.unsupported(format_args!("it is over the limit of {MAX_RADIUS} blocks"))
-            );
+            return Err(over_limit(xz_radius, MAX_RADIUS, "blocks"));
         }
         let chance = |key| config.get(key)?.float_in(0.0..=1.0);
         Ok(Self {

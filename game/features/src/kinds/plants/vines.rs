@@ -1,5 +1,6 @@
 //! One block of vine, on the first side that it can cling to. It draws nothing.
 
+use crate::blocks::can_cling;
 use crate::prelude::*;
 
 const SIDES: [Direction; 5] =
@@ -23,12 +24,6 @@ impl Feature for Vines {
     fn footprint(&self) -> Footprint {
         Footprint::new(0, 1, 6)
     }
-}
-
-/// Whether the block on one side has a whole face this way. Leaves do, though they hold nothing up.
-pub fn can_cling(level: &Level<'_>, at: Pos, side: Direction) -> bool {
-    let wall = level.get(at.beside(side));
-    wall.has_full_face(side.opposite()) || wall.is_full_cube()
 }
 
 #[cfg(test)]

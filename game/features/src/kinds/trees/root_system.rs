@@ -2,7 +2,8 @@
 //! be placed. Then it draws x and z for the roots of each layer from the bottom up, and x, y and z for
 //! each hanging root.
 
-use super::settings::{limited, provided, scatter};
+use super::settings::provided;
+use crate::kinds::stray::stray;
 use crate::prelude::*;
 
 struct RootSystem {
@@ -78,7 +79,7 @@ impl RootSystem {
     fn place_roots(&self, level: &mut Level<'_>, random: &mut Random, middle: Pos) {
         let Roots { provider, radius, attempts } = &self.roots;
         for _ in 0..*attempts {
-            let at = middle.offset(scatter(random, *radius), 0, scatter(random, *radius));
+            let at = middle.offset(stray(random, *radius), 0, stray(random, *radius));
             if self.replaceable.contains(level.get(at)) {
                 level.set(at, provider.state(level, random, at));
             }
@@ -89,7 +90,7 @@ impl RootSystem {
         let Roots { provider, radius, attempts } = &self.hanging;
         for _ in 0..*attempts {
             let at = origin
-                + [*radius, self.hanging_span, *radius].map(|bound| scatter(random, bound)).into();
+                + [*radius, self.hanging_span, *radius].map(|bound| stray(random, bound)).into();
             if !level.is_air(at) {
                 continue;
             }

@@ -6,14 +6,6 @@ pub fn chance(at: At<'_>, key: &str) -> Result<f32> {
     at.get(key)?.float_in(0.0..=1.0)
 }
 
-/// A number that the game takes from `least` up, and we up to `limit`.
-pub fn limited(at: At<'_>, least: i32, limit: i32) -> Result<i32> {
-    match at.int_in(least..=i32::MAX)? {
-        number if number <= limit => Ok(number),
-        number => Err(at.unsupported(format_args!("{number} is over the limit of {limit}"))),
-    }
-}
-
 /// A list of at least one.
 pub fn directions(list: At<'_>) -> Result<Vec<Direction>> {
     let all: Vec<_> = list.list()?.map(direction).collect::<Result<_>>()?;
@@ -23,10 +15,4 @@ pub fn directions(list: At<'_>) -> Result<Vec<Direction>> {
 /// A footprint whose blocks are chosen by a provider, which may look further.
 pub fn provided(footprint: Footprint, provider: &Provider) -> Footprint {
     footprint.or(Footprint::new(0, footprint.writes.saturating_add(provider.reach()), 0))
-}
-
-/// An offset that is nearer to zero than `bound`, by two draws.
-#[inline]
-pub fn scatter(random: &mut Random, bound: i32) -> i32 {
-    random.below(bound) - random.below(bound)
 }

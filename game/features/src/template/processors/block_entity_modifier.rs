@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use chunkboard_voxel::nbt::{Tag, Value, Writer};
 
 use crate::prelude::*;
+use crate::saved::write_loot;
 use crate::template::data::{EMPTY, reopened, write_json};
 
 const TYPES: &str = "append_loot append_static clear passthrough";
@@ -56,7 +57,7 @@ impl BlockEntityModifier {
             }
             Self::AppendLoot(table) => {
                 out = reopened(old, &["LootTable", "LootTableSeed"]);
-                out.string("LootTable", table).long("LootTableSeed", random.long());
+                write_loot(&mut out, table, random.long());
             }
         }
         out.end();

@@ -4,7 +4,7 @@ use crate::prelude::*;
 use crate::template::processor::{Context, Pending, Processor};
 
 /// No world is taller.
-const MAX_OFFSET: u32 = 4096;
+const MAX_OFFSET: i32 = 4096;
 
 pub struct Gravity {
     pub heightmap: Heightmap,
@@ -14,10 +14,7 @@ pub struct Gravity {
 
 impl Gravity {
     pub(super) fn read(at: At<'_>) -> Result<Self> {
-        let offset = at.or("offset", 0, At::int)?;
-        if offset.unsigned_abs() > MAX_OFFSET {
-            return Err(at.unsupported("its offset is over the limit of 4,096 blocks"));
-        }
+        let offset = at.or("offset", 0, |offset| limited_either_way(offset, MAX_OFFSET))?;
         Ok(Self {
             heightmap: at.or("heightmap", Heightmap::WorldSurfaceWg, Heightmap::read)?,
             offset,

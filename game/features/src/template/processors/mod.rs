@@ -28,6 +28,7 @@ pub use self::lava_submerged_block::LavaSubmergedBlock;
 pub use self::protected_blocks::ProtectedBlocks;
 pub use self::rule::{Rule, Rules};
 use super::processor::{Context, Pending, Processor};
+use crate::limits::limited_list;
 use crate::reader::Reader;
 
 const FOLDER: &str = "worldgen/processor_list";
@@ -44,12 +45,8 @@ impl Processors {
     pub fn read(reader: &mut Reader<'_>, at: At<'_>) -> Result<Arc<Self>> {
         reader.shared(FOLDER, at, |reader, at| {
             let list = if at.is_list() { at } else { at.get("processors")? };
-            if list.list()?.len() > MAX_PROCESSORS {
-                return Err(list.unsupported(format_args!(
-                    "it is over the limit of {MAX_PROCESSORS} processors"
-                )));
-            }
-            list.list()?.map(|item| read_one(reader, item, 0)).collect::<Result<_>>().map(Self)
+            let items = limited_list(list, MAX_PROCESSORS, "processors")?;
+            items.map(|item| read_one(reader, item, 0)).collect::<Result<_>>().map(Self)
         })
     }
 }

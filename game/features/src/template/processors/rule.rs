@@ -60,11 +60,8 @@ impl Rule {
 
 impl Rules {
     pub(super) fn read(reader: &mut Reader<'_>, at: At<'_>) -> Result<Self> {
-        let list = at.get("rules")?;
-        if list.list()?.len() > MAX_RULES {
-            return Err(list.unsupported("it is over the limit of 1,024 rules"));
-        }
-        list.list()?.map(|rule| Rule::read(reader, rule)).collect::<Result<_>>().map(Self)
+        let rules = limited_list(at.get("rules")?, MAX_RULES, "rules")?;
+        rules.map(|rule| Rule::read(reader, rule)).collect::<Result<_>>().map(Self)
     }
 }
 

@@ -4,8 +4,9 @@
 //! then draws its beam and torches, its cobwebs, two carts and the spawner. The rails come last. Most
 //! of these draws are made for blocks in other chunks too.
 
-use chunkboard_features::internal::{Axis, Bits, Block, Direction, Pos, State, block};
-use chunkboard_voxel::nbt::{Tag, Writer};
+use chunkboard_features::internal::{
+    Axis, Bits, Block, Direction, Pos, State, block, spawner_data,
+};
 
 use super::frame::{Frame, sides};
 use super::miner::Miner;
@@ -18,16 +19,6 @@ pub(super) const SECTION: i32 = 5;
 /// For each cobweb beside a support: how far along from it, and its chance.
 const COBWEBS: [(i32, f32); 4] = [(-1, 0.1), (1, 0.1), (-2, 0.05), (2, 0.05)];
 const TORCH_CHANCE: f32 = 0.05;
-/// What the game gives a new spawner.
-const SPAWNER: [(&str, i16); 7] = [
-    ("Delay", 20),
-    ("MinSpawnDelay", 200),
-    ("MaxSpawnDelay", 800),
-    ("SpawnCount", 4),
-    ("MaxNearbyEntities", 6),
-    ("RequiredPlayerRange", 16),
-    ("SpawnRange", 4),
-];
 
 #[derive(Clone, Copy)]
 pub(super) struct Corridor {
@@ -177,16 +168,9 @@ fn spawner(miner: &mut Miner<'_, '_, '_>, at: Pos) -> bool {
     if !miner.placing.has(at) || !miner.is_covered(at) {
         return false;
     }
-    let mut data = Writer::default();
-    data.compound("SpawnData").compound("entity").string("id", "minecraft:cave_spider").end().end();
-    data.list("SpawnPotentials", Tag::End, 0);
-    for (name, value) in SPAWNER {
-        data.entry(Tag::Short, name).raw(&value.to_be_bytes());
-    }
-    data.end();
     let placing = &mut *miner.placing;
     placing.level.set_unmarked(at, block!("spawner"));
-    placing.level.set_block_entity(at, data.0);
+    placing.level.set_block_entity(at, spawner_data("minecraft:cave_spider"));
     placing.level.remember(placing.key, 1);
     true
 }

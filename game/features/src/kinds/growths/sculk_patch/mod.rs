@@ -27,9 +27,7 @@ pub(super) fn read(reader: &mut Reader<'_>, at: At<'_>) -> Result<Box<dyn Featur
     let extra = at.get("extra_rare_growths")?;
     let shriekers = Ints::read(extra)?;
     if shriekers.most() > MAX_SHRIEKERS {
-        return Err(
-            extra.unsupported(format_args!("it is over the limit of {MAX_SHRIEKERS} growths"))
-        );
+        return Err(over_limit(extra, MAX_SHRIEKERS, "growths"));
     }
     Ok(Box::new(SculkPatch {
         veins: Veins::read(reader, at)?,

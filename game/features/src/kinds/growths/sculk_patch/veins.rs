@@ -1,6 +1,7 @@
 //! How sculk veins spread, turn the ground into sculk, and wither on it.
 
-use crate::kinds::growths::film::{Faces, Film, can_lie_against};
+use crate::blocks::can_cling;
+use crate::kinds::growths::film::{Faces, Film};
 use crate::prelude::*;
 
 pub struct Veins {
@@ -66,8 +67,7 @@ impl Veins {
     /// Puts back those of some faces that still fit. Whether any did.
     pub fn regrow(&self, level: &mut Level<'_>, at: Pos, faces: Faces) -> bool {
         let old = level.get(at);
-        let fitting =
-            faces.iter().filter(|&face| can_lie_against(level.get(at.beside(face)), face));
+        let fitting = faces.iter().filter(|&face| can_cling(level, at, face));
         let faces = fitting.fold(Faces::bare(old.has_fluid()), Faces::with);
         let fits = !faces.is_bare() && (old.is_air() || old.has_water_source());
         if fits {

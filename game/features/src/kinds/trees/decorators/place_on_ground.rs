@@ -1,7 +1,7 @@
 //! Blocks on the open ground around the base, such as leaf litter. Each try draws x, y and z.
 
 use super::decorator::{Decorator, Outline, Parts, Site};
-use crate::kinds::trees::settings::{limited, provided};
+use crate::kinds::trees::settings::provided;
 use crate::prelude::*;
 
 pub struct PlaceOnGround {

@@ -1,8 +1,8 @@
 //! Single leaves scattered around the anchor. Each draws twice for x, for y and for z.
 
 use super::placer::{Crown, FoliagePlacer, Widest};
+use crate::kinds::stray::stray;
 use crate::kinds::trees::growth::Growth;
-use crate::kinds::trees::settings::scatter;
 use crate::prelude::*;
 
 pub struct RandomSpread {
@@ -29,8 +29,8 @@ impl FoliagePlacer for RandomSpread {
 
     fn place(&self, growth: &mut Growth<'_, '_>, crown: Crown) {
         for _ in 0..self.attempts {
-            let offset = [crown.radius, crown.height, crown.radius]
-                .map(|bound| scatter(growth.random, bound));
+            let offset =
+                [crown.radius, crown.height, crown.radius].map(|bound| stray(growth.random, bound));
             growth.leaf(crown.anchor.at + offset.into());
         }
     }
