@@ -36,7 +36,7 @@ SQUARES, SIDE = 6, 8
 # Every difference that is not a fault, and why.
 EXPECTED = {
     "chunk /LastUpdate": "the game's clock when it saved the chunk; ours have 0",
-    "chunk /structures/*": "structures are not made",
+    "chunk /structures/*": "these chunks of ours have terrain alone",
     "chunk /block_entities": "they come from features and structures",
     "chunk /block_ticks": "features schedule them",
     "chunk /fluid_ticks": "features and running fluids schedule them",

@@ -58,6 +58,12 @@ class Chunk:
         """Of the tags that are not compared as they stand."""
         return set().union(*(_shape(self.root[key], f"/{key}") for key in PACKED))
 
+    def block(self, place: tuple[int, int, int]) -> str:
+        """By its place in the world."""
+        x, y, z = place
+        bottom: int = 16 * self.ys[0]
+        return self.blocks[256 * (y - bottom) + 16 * (z & 15) + (x & 15)]
+
     def heights(self, name: str) -> list[int]:
         """One heightmap."""
         longs = self.root["Heightmaps"][name].value

@@ -6,18 +6,20 @@ use std::fs::File;
 use std::path::Path;
 
 use chunkboard::{Area, ChunkPos};
-use chunkboard_dimension::{Dimension, Journal, Serial};
+use chunkboard_dimension::{ChunkSet, Dimension, Journal, Serial};
 use chunkboard_formats::anvil::AnvilWorld;
-use chunkboard_voxel::Column;
 use chunkboard_voxel::nbt::Value;
 use chunkboard_voxel::structure_file::unpack;
+use chunkboard_voxel::{Block, Column, SectionView};
 
+use crate::authors::{Agreement, Authors, Runs, Versions, is_alike};
 use crate::common::*;
 
 const DATA_VERSION: i64 = 4903;
-/// Chunks are compared in squares of this side, and in so many of them for each world and dimension.
-const TILE: i32 = 16;
-const TILES: usize = 12;
+/// Chunks are compared in squares of this side.
+const TILE: i32 = 32;
+/// How far the game blends new overworld into the chunks of older versions, with the features' reach.
+const BLENDING: u32 = 8;
 
 fn seed_of(world: &Path) -> i64 {
     let file = std::fs::read(world.join("data/minecraft/world_gen_settings.dat")).unwrap();
@@ -25,9 +27,17 @@ fn seed_of(world: &Path) -> i64 {
     Value::root(&nbt).unwrap().get("data").unwrap().get("seed").unwrap().int().unwrap()
 }
 
-/// The finished chunks that no player has been near, nor any chunk that an older version made.
-fn untouched(world: &AnvilWorld) -> Vec<ChunkPos> {
-    let (mut clean, mut blended) = (Vec::new(), BTreeSet::new());
+/// The finished chunks that no player has been near.
+#[derive(Default)]
+struct Untouched {
+    /// Without those that the game has blended into older chunks that we know of.
+    chunks: Vec<ChunkPos>,
+    /// Those near a region file that the copy of the world lacks, which may hold more older chunks.
+    doubtful: ChunkSet,
+}
+
+fn untouched(world: &AnvilWorld, can_blend: bool) -> Untouched {
+    let (mut chunks, mut old) = (Vec::new(), ChunkSet::default());
     for entry in world.region_folder().read_dir().unwrap() {
         let file = File::open(entry.unwrap().path()).unwrap();
         let Ok(mut region) = fastanvil::Region::from_stream(file) else { continue };
@@ -39,30 +49,49 @@ fn untouched(world: &AnvilWorld) -> Vec<ChunkPos> {
             };
             let pos = ChunkPos::new(x as i32, z as i32);
             if version != DATA_VERSION || blending.is_some() {
-                blended.extend(Area::square(pos, 8).positions().map(|it| [it.x, it.z]));
+                old.insert(pos);
             } else if time == 0
                 && status.and_then(Value::text).is_some_and(|it| it == "minecraft:full")
             {
-                clean.push(pos);
+                chunks.push(pos);
             }
         }
     }
-    // A region file that was too large to be copied may hold older ones.
+    let near_old = old.grown(BLENDING);
+    chunks.retain(|pos| !near_old.contains(*pos));
+    if !can_blend || old.count() == 0 {
+        return Untouched { chunks, ..Untouched::default() };
+    }
     let regions = world.regions().unwrap();
     let is_known = |pos: ChunkPos| regions.iter().any(|region| region.contains(pos));
-    let is_clear =
-        |pos: &ChunkPos| blended.is_empty() || Area::square(*pos, 8).positions().all(is_known);
-    clean.retain(|pos| !blended.contains(&[pos.x, pos.z]) && is_clear(pos));
-    clean
+    let is_doubtful = |pos: &ChunkPos| !Area::square(*pos, BLENDING).positions().all(is_known);
+    Untouched { doubtful: chunks.iter().copied().filter(is_doubtful).collect(), chunks }
 }
 
-/// By name, since the game has run fluids and shapes in its own.
+/// Whether the game has raised or lowered a quarter of the ground. Features hardly do.
+fn seems_blended(terrain: &Column, theirs: &Column) -> bool {
+    let is_ground = |block: Block| {
+        let rock = ["stone", "granite", "diorite", "andesite", "sandstone", "gravel", "clay"];
+        let soil = ["sand", "dirt", "coarse_dirt", "grass_block", "podzol", "dirt_path", "mud"];
+        [&rock[..], &soil, &["magma_block"]].iter().any(|names| names.contains(&block.name()))
+            || block.name().ends_with("_ore")
+    };
+    let [ours, theirs] = [terrain, theirs].map(|column| column.heightmap(is_ground));
+    ours.as_flattened().iter().zip(theirs.as_flattened()).filter(|(a, b)| a != b).count() > 64
+}
+
 fn differing(a: &Column, b: &Column) -> u64 {
-    let ys = a.height().min_y()..=a.height().max_y();
-    let places = ys.flat_map(|y| (0..256).map(move |column| [column % 16, y, column / 16]));
-    let pairs = places.map(|at| (a.block(at), b.block(at)));
-    pairs.filter(|(a, b)| a != b && a.name() != b.name() && !(a.is_air() && b.is_air())).count()
-        as u64
+    let in_section = |index| match (a.section(index), b.section(index)) {
+        (SectionView::Uniform(a), SectionView::Uniform(b)) => 4096 * usize::from(!is_alike(a, b)),
+        (SectionView::Uniform(a), SectionView::Mixed(b))
+        | (SectionView::Mixed(b), SectionView::Uniform(a)) => {
+            b.iter().filter(|b| !is_alike(a, **b)).count()
+        }
+        (SectionView::Mixed(a), SectionView::Mixed(b)) => {
+            a.iter().zip(b).filter(|(a, b)| !is_alike(**a, **b)).count()
+        }
+    };
+    (0..a.height().sections()).map(in_section).sum::<usize>() as u64
 }
 
 /// By place, the loot table and its seed.
@@ -78,6 +107,8 @@ fn loot(column: &Column) -> BTreeMap<[i32; 3], (String, i64)> {
 #[derive(Debug, Default)]
 struct Counts {
     chunks: u64,
+    /// Left out, since they or their neighbours seem blended into chunks that we lack.
+    blended: u64,
     from_the_game: u64,
     between_our_orders: u64,
     /// Between the game and the terrain alone.
@@ -90,7 +121,15 @@ struct Counts {
 }
 
 impl Counts {
-    fn add(&mut self, dimension: &Dimension, seed: i64, world: &AnvilWorld, chunks: &[ChunkPos]) {
+    fn add(
+        &mut self,
+        dimension: &Dimension,
+        seed: i64,
+        world: &AnvilWorld,
+        chunks: &[ChunkPos],
+        doubtful: &ChunkSet,
+        authors: &mut Authors,
+    ) {
         let near: BTreeSet<_> = chunks
             .iter()
             .flat_map(|pos| Area::square(*pos, 1).positions())
@@ -105,10 +144,20 @@ impl Counts {
 
         let [mut first, mut second] = [(); 2].map(|()| Serial::new(dimension, seed));
         let terrain: Vec<_> = chunks.iter().map(|pos| first.column(*pos).unwrap()).collect();
+        let mut blended = ChunkSet::default();
+        for (&pos, terrain) in
+            chunks.iter().zip(&terrain).filter(|(pos, _)| doubtful.contains(**pos))
+        {
+            if seems_blended(terrain, world.read(pos).unwrap().unwrap().column()) {
+                blended.extend(Area::square(pos, 2).positions());
+            }
+        }
+        let mut runs = Runs::default();
         for pos in &order {
             let mut journal = Journal::default();
             first.decorate(*pos, Some(&mut journal)).unwrap();
             self.overreaches.append(&mut journal.overreaches);
+            runs.add(*pos, journal);
         }
         fastrand::Rng::with_seed(1).shuffle(&mut order);
         order.iter().for_each(|pos| second.decorate(*pos, None).unwrap());
@@ -116,11 +165,18 @@ impl Counts {
         for (&pos, terrain) in
             chunks.iter().zip(terrain).filter(|(pos, _)| !excused.contains(&[pos.x, pos.z]))
         {
+            if blended.contains(pos) {
+                self.blended += 1;
+                continue;
+            }
             let saved = world.read(pos).unwrap().unwrap();
             let theirs = saved.column();
             let ours = first.column(pos).unwrap();
             let from_the_game = differing(theirs, &ours);
-            let between_our_orders = differing(&ours, &second.column(pos).unwrap());
+            let in_another_order = &second.column(pos).unwrap();
+            let between_our_orders = differing(&ours, in_another_order);
+            let versions = Versions { terrain: &terrain, ours: &ours, in_another_order, theirs };
+            authors.add(&mut runs, pos, &versions);
             self.chunks += 1;
             self.from_the_game += from_the_game;
             self.between_our_orders += between_our_orders;
@@ -136,31 +192,38 @@ impl Counts {
             }
         }
         self.worst.sort_unstable_by(|a, b| b.cmp(a));
-        self.worst.truncate(8);
+        self.worst.truncate(12);
     }
 }
 
 fn compare(name: &str) {
-    let (dimension, mut counts) = (game(name), Counts::default());
+    let dimension = game(name);
+    let mut counts = Counts::default();
+    let mut authors = Authors::default();
     for folder in variable("GAME_WORLDS").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         let world = AnvilWorld::open_named(&folder, &name.parse().unwrap()).unwrap();
         let mut tiles = BTreeMap::<_, Vec<_>>::new();
-        for pos in untouched(&world) {
+        let Untouched { chunks, doubtful } = untouched(&world, name == "overworld");
+        for pos in chunks {
             tiles.entry([pos.x, pos.z].map(|it| it.div_euclid(TILE))).or_default().push(pos);
         }
-        let mut tiles: Vec<_> = tiles.into_values().collect();
-        tiles.sort_by_key(|chunks| std::cmp::Reverse(chunks.len()));
-        for chunks in tiles.iter().take(TILES) {
-            counts.add(&dimension, seed_of(&folder), &world, chunks);
+        for chunks in tiles.values() {
+            counts.add(&dimension, seed_of(&folder), &world, chunks, &doubtful, &mut authors);
         }
     }
     eprintln!("{name}: {counts:?}");
+    authors.print();
     let allowed = counts.between_our_orders * 3 / 2;
-    assert!(counts.chunks > 0 && counts.from_the_game <= allowed);
+    assert!(counts.chunks >= 100 && counts.from_the_game <= allowed);
     assert!(counts.undecorated > allowed, "the terrain alone would pass");
+    let suspects: Vec<_> = authors.by_name.iter().filter(|(_, it)| it.is_suspect()).collect();
+    assert!(suspects.is_empty(), "{suspects:?}");
+    let largest = *authors.by_name.values().max_by_key(|it| it.blocks).unwrap();
+    let halved = Agreement { in_the_game: largest.in_the_game / 2, ..largest };
+    assert!(halved.is_suspect(), "a feature that is half wrong would pass");
     let [theirs, _, same] =
         [0, 1, 2].map(|nth| counts.loot.values().map(|it| it[nth]).sum::<u32>());
-    assert!(10 * same >= 9 * theirs);
+    assert!(theirs > 0 && 100 * same >= 98 * theirs);
     assert_eq!(counts.overreaches, BTreeSet::new());
 }
 
