@@ -89,7 +89,7 @@ fn a_pregeneration_that_is_killed_again_and_again_ends_with_the_chunks_of_an_unb
     for world in (0..).map(|nth| format!("w{nth}")) {
         // The first kills aim at the creation of the world, and the others follow a commit.
         let mut signs = ["", "datapacks", "level.dat"].into_iter();
-        loop {
+        while partial < 3 {
             let (sign, before) = (signs.next(), Chunks::listed(&shell, &world));
             let mut run = command(shell.0.path(), &args(&world)).spawn().unwrap();
             until(|| {
@@ -105,8 +105,9 @@ fn a_pregeneration_that_is_killed_again_and_again_ends_with_the_chunks_of_an_unb
             }
             partial += usize::from((1..unbroken.0.len()).contains(&Chunks::listed(&shell, &world)));
         }
+        shell.run(&args(&world));
         Chunks::of(&shell, &world).assert_equal(&unbroken);
-        if partial >= 2 {
+        if partial == 3 {
             break;
         }
     }
