@@ -6,6 +6,7 @@ mod edits;
 mod engine;
 mod engine_bytes;
 mod engine_chunk;
+mod features;
 mod formats;
 mod game;
 mod graph;
@@ -50,6 +51,8 @@ enum Suite {
     Engine,
     /// The game's overworld from its data pack, beside deepslate and the built-in world
     Density,
+    /// The same with features and structures: each step's time, and a saved world's beside the terrain's
+    Features,
     /// Walkers far apart, and a thousand in a crowd
     Viewers,
     /// A thousand worlds, a tenth of them behind stalled or failing stores
@@ -82,10 +85,10 @@ struct Options {
     /// Only the subjects with this name, for profiling
     #[arg(long)]
     subject: Option<String>,
-    /// For `density`: the game's jar, then any other packs
-    #[arg(long, required_if_eq("suite", "density"))]
+    /// For `density` and `features`: the game's jar, then any other packs
+    #[arg(long, required_if_eq_any([("suite", "density"), ("suite", "features")]))]
     pack: Vec<PathBuf>,
-    /// For `density`: the game's report of them
+    /// For those: the game's report of the biome parameters
     #[arg(long)]
     biome_parameters: Option<PathBuf>,
 }
@@ -108,6 +111,9 @@ fn main() -> ExitCode {
         Suite::Formats => formats::run(&mut report),
         Suite::Density => {
             density::run(&mut report, &options.pack, options.biome_parameters.as_deref())
+        }
+        Suite::Features => {
+            features::run(&mut report, &options.pack, options.biome_parameters.as_deref())
         }
         Suite::Viewers => viewers::run(&mut report),
         Suite::Worlds => worlds::run(&mut report),

@@ -179,6 +179,9 @@ fn report(server: &Server, jobs: &[Job], outcomes: &[Outcome]) -> Value {
     }
     let sum = |key: &str| dimensions.values().filter_map(|entry| entry[key].as_u64()).sum::<u64>();
     let stats: Vec<_> = outcomes.iter().map(|outcome| &outcome.stats).collect();
+    let cpu_seconds = usage::cpu_seconds(&stats);
+    let busiest_thread =
+        outcomes.iter().flat_map(|outcome| outcome.threads.values().copied()).reduce(f64::max);
     json!({
         "planned": sum("planned"),
         "chunks": sum("chunks"),
@@ -188,7 +191,8 @@ fn report(server: &Server, jobs: &[Job], outcomes: &[Outcome]) -> Value {
         "world": server.world().to_string_lossy(),
         "seed": server.seed(),
         "interrupted": interrupted(),
-        "cpu_seconds": usage::cpu_seconds(&stats),
+        "cpu_seconds": cpu_seconds,
+        "saturates_at_cores": busiest_thread.map(|seconds| cpu_seconds / seconds),
         "peak_rss_bytes": outcomes.iter().filter_map(|outcome| outcome.peak_rss_bytes).max(),
         "load_average": usage::load_average(),
     })

@@ -17,7 +17,7 @@ use crate::dimension::Ground;
 use crate::{Dimension, Plan, Progress};
 
 /// What a section's changes take if all its blocks were written.
-const SECTION_BYTES: usize = 8707;
+const SECTION_BYTES: usize = 8709;
 /// For the marks, ticks, block entities and entities of one chunk, or of one run. A run's changes have
 /// that and the room for all of one chunk's blocks, which the game's largest use under half of.
 const EVENT_BYTES: usize = 288 << 10;

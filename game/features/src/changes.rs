@@ -5,28 +5,14 @@
 
 use std::io::Write;
 
-use bytemuck::{Pod, bytes_of, cast_slice, pod_read_unaligned};
+use bytemuck::{Pod, bytes_of, pod_read_unaligned};
 use chunkboard_pack::random::{Lcg, Random, Xoroshiro};
 use chunkboard_stepper::{Encoding, StageError};
 use chunkboard_voxel::Block;
 
 use crate::Pos;
 use crate::event::{Event, What};
-
-/// A bit for each block of a section.
-pub(crate) type Bits = [u64; 64];
-
-/// The places of the bits that are set, in order.
-pub(crate) fn places(bits: &Bits) -> impl Iterator<Item = usize> {
-    bits.iter().enumerate().flat_map(|(nth, &word)| {
-        let mut left = word;
-        std::iter::from_fn(move || {
-            let bit = (left != 0).then(|| left.trailing_zeros() as usize)?;
-            left &= left - 1;
-            Some(64 * nth + bit)
-        })
-    })
-}
+use crate::section::{Bits, Section};
 
 /// The generators' state that one step of a run hands to the next.
 #[derive(Clone, Debug, Default)]
@@ -41,17 +27,9 @@ pub(crate) struct Carried {
 pub struct Changes(Vec<u8>);
 
 pub(crate) enum Record<'a> {
-    /// The blocks are two bytes each.
-    Section {
-        index: usize,
-        written: Box<Bits>,
-        blocks: &'a [u8],
-    },
+    Section { index: usize, layer: &'a [u8] },
     Event(Event),
-    Memory {
-        key: u64,
-        value: i64,
-    },
+    Memory { key: u64, value: i64 },
     Carried(Carried),
 }
 
@@ -75,9 +53,12 @@ impl Changes {
         self
     }
 
-    pub(crate) fn add_section(&mut self, index: usize, written: &Bits, blocks: &[Block; 4096]) {
-        self.put(SECTION).put(index as u16).0.extend_from_slice(cast_slice(written));
-        places(written).for_each(|place| _ = self.put(blocks[place]));
+    pub(crate) fn add_section(&mut self, index: usize, section: &Section, written: &Bits) {
+        let count: u32 = written.iter().map(|word| word.count_ones()).sum();
+        if count > 0 {
+            self.put(SECTION).put(index as u16).put(count as u16);
+            section.write_layer(written, &mut self.0);
+        }
     }
 
     pub(crate) fn add_event(&mut self, event: &Event) {
@@ -129,9 +110,8 @@ impl<'a> Rest<'a> {
         Some(match self.take()? {
             SECTION => {
                 let index = self.take::<u16>()?.into();
-                let written: Box<Bits> = Box::new(self.take()?);
-                let count: u32 = written.iter().map(|word| word.count_ones()).sum();
-                Record::Section { index, written, blocks: self.0.split_off(..2 * count as usize)? }
+                let len = size_of::<Bits>() + 2 * usize::from(self.take::<u16>()?);
+                Record::Section { index, layer: self.0.split_off(..len)? }
             }
             MEMORY => Record::Memory { key: self.take()?, value: self.take()? },
             CARRIED => {

@@ -75,7 +75,7 @@ impl Features {
         &self.0.warnings
     }
 
-    /// Each placed feature's name, and how far it can reach beyond the chunk that tries it.
+    /// The name of each placed feature that can act, and how far it can reach beyond the chunk that tries it.
     pub fn footprints(&self) -> impl Iterator<Item = (&str, Footprint)> {
         self.0.schedule.footprints()
     }

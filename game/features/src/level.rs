@@ -1,5 +1,6 @@
 //! The 3×3 chunks that one chunk's features can read and change.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use chunkboard_density::ground::nearest_quart;
@@ -9,8 +10,9 @@ use chunkboard_voxel::{Block, Column, SectionView};
 
 use crate::event::{Event, What};
 use crate::pos_set::{PosSet, SetOrder};
+use crate::section::Section;
 use crate::state::State;
-use crate::unfinished::{Section, Unfinished};
+use crate::unfinished::Unfinished;
 use crate::world::World;
 use crate::{Heightmap, Journal, Pos, block};
 
@@ -32,6 +34,8 @@ pub struct Plot<'a> {
 
 enum Slot<'a> {
     Terrain(SectionView<'a>),
+    /// Earlier runs have written to it. It is built when it is first read.
+    Layered(OnceCell<Box<Section>>),
     /// Taken from its [`Unfinished`], until the level is dropped.
     Changed(Box<Section>),
 }
@@ -72,10 +76,15 @@ impl<'a> Level<'a> {
                 continue;
             };
             plot.decor.sections.resize_with(sections, || None);
+            let first = slots.len();
             for (index, changed) in plot.decor.sections.iter_mut().enumerate() {
-                let terrain = plot.terrain.section(index);
-                changed.iter_mut().for_each(|section| section.lay_over(terrain));
-                slots.push(changed.take().map_or(Slot::Terrain(terrain), Slot::Changed));
+                let terrain = || Slot::Terrain(plot.terrain.section(index));
+                slots.push(changed.take().map_or_else(terrain, Slot::Changed));
+            }
+            for index in plot.decor.layered() {
+                if let slot @ Slot::Terrain(_) = &mut slots[first + index] {
+                    *slot = Slot::Layered(OnceCell::new());
+                }
             }
         }
         Self {
@@ -176,7 +185,28 @@ impl<'a> Level<'a> {
     fn view(&self, slot: usize) -> SectionView<'_> {
         match &self.slots[slot] {
             Slot::Terrain(view) => *view,
+            Slot::Layered(built) => {
+                SectionView::Mixed(&built.get_or_init(|| self.build(slot)).blocks)
+            }
             Slot::Changed(section) => SectionView::Mixed(&section.blocks),
+        }
+    }
+
+    #[cold]
+    fn build(&self, slot: usize) -> Box<Section> {
+        let plot = self.plots[slot / self.sections]
+            .as_ref()
+            .expect("only those that exist are written to");
+        plot.decor.build(slot % self.sections, plot.terrain.section(slot % self.sections))
+    }
+
+    /// Makes a slot one that can be written to, if its chunk exists.
+    #[cold]
+    fn take_over(&mut self, slot: usize) {
+        if self.plots[slot / self.sections].is_some() {
+            let built =
+                if let Slot::Layered(built) = &mut self.slots[slot] { built.take() } else { None };
+            self.slots[slot] = Slot::Changed(built.unwrap_or_else(|| self.build(slot)));
         }
     }
 
@@ -206,12 +236,16 @@ impl<'a> Level<'a> {
             return true;
         }
         let slot = self.slot_of(plot, at.y);
-        let Some(Plot { decor, .. }) = &mut self.plots[plot] else { return false };
-        let section = self.slots[slot].changed();
+        if !matches!(self.slots[slot], Slot::Changed(_)) {
+            self.take_over(slot);
+        }
+        let (Some(Plot { decor, .. }), Slot::Changed(section)) =
+            (&mut self.plots[plot], &mut self.slots[slot])
+        else {
+            return false;
+        };
         let place = place(at);
-        let old = std::mem::replace(&mut section.blocks[place], block);
-        section.written[place / 64] |= 1 << (place % 64);
-        section.logged[place / 64] |= 1 << (place % 64);
+        let old = section.write(place, block);
         decor.heights.note_write(place % 256, at.y);
         if old.entity_type().is_some() && !old.is(block) {
             decor.events.push(Event { at, what: What::NoBlockEntity });
@@ -272,15 +306,20 @@ impl<'a> Level<'a> {
     /// The biome of a block, as its place in [`Generator::biomes`](chunkboard_density::Generator::biomes).
     pub fn biome(&self, at: Pos) -> u16 {
         let low = (at - self.corner).offset(-2, -2, -2);
-        let biomes: [u16; 8] = std::array::from_fn(|nth| {
-            let quart = |low: i32, bit: usize, count: usize| {
-                ((low >> 2) + (nth >> bit & 1) as i32).clamp(0, count as i32 - 1) as usize
-            };
-            let (x, y, z) =
-                (quart(low.x, 2, 12), quart(low.y, 1, 4 * self.sections), quart(low.z, 0, 12));
-            let plot = self.plots[z / 4 * 3 + x / 4].as_ref().or(self.plots[MIDDLE].as_ref());
-            plot.map_or(0, |plot| plot.biomes[16 * y + 4 * (z % 4) + x % 4])
-        });
+        let quarts = |low: i32, count: usize| {
+            [0, 1].map(|far| ((low >> 2) + far).clamp(0, count as i32 - 1) as usize)
+        };
+        let [xs, ys, zs] = [quarts(low.x, 12), quarts(low.y, 4 * self.sections), quarts(low.z, 12)];
+        let mut biomes = [0; 8];
+        for column in [0, 1, 4, 5] {
+            let (x, z) = (xs[column >> 2], zs[column & 1]);
+            if let Some(plot) =
+                self.plots[z / 4 * 3 + x / 4].as_ref().or(self.plots[MIDDLE].as_ref())
+            {
+                biomes[column] = plot.biomes[16 * ys[0] + 4 * (z % 4) + x % 4];
+                biomes[column + 2] = plot.biomes[16 * ys[1] + 4 * (z % 4) + x % 4];
+            }
+        }
         match biomes == [biomes[0]; 8] {
             true => biomes[0],
             false => biomes[nearest_quart(self.border_seed, at.into())],
@@ -291,8 +330,11 @@ impl<'a> Level<'a> {
     pub(crate) fn biomes_around(&mut self) -> &[u16] {
         if self.middle().biomes_around.is_empty() {
             let mut is_there = vec![false; self.world.has_precipitation.len()];
-            for biome in self.plots.iter().flatten().flat_map(|plot| plot.biomes) {
-                is_there[usize::from(*biome)] = true;
+            for plot in self.plots.iter().flatten() {
+                // Most layers repeat the one below.
+                for layers in plot.biomes.as_chunks::<16>().0.chunk_by(|a, b| a == b) {
+                    layers[0].iter().for_each(|biome| is_there[usize::from(*biome)] = true);
+                }
             }
             let all = (0..).zip(is_there).filter_map(|(biome, is_there)| is_there.then_some(biome));
             self.middle().biomes_around = all.collect();
@@ -404,26 +446,19 @@ impl<'a> Level<'a> {
     }
 }
 
-impl Slot<'_> {
-    #[inline]
-    fn changed(&mut self) -> &mut Section {
-        if let Self::Terrain(terrain) = *self {
-            *self = Self::Changed(Section::copy_of(terrain));
-        }
-        match self {
-            Self::Changed(section) => section,
-            Self::Terrain(_) => unreachable!("it was just replaced"),
-        }
-    }
-}
-
 impl Drop for Level<'_> {
     fn drop(&mut self) {
-        for (nth, slot) in self.slots.drain(..).enumerate() {
-            if let (Slot::Changed(section), Some(plot)) =
-                (slot, &mut self.plots[nth / self.sections])
-            {
-                plot.decor.sections[nth % self.sections] = Some(section);
+        let mut slots = self.slots.drain(..);
+        for plot in &mut self.plots {
+            for (index, slot) in slots.by_ref().take(self.sections).enumerate() {
+                let section = match slot {
+                    Slot::Terrain(_) => continue,
+                    Slot::Layered(built) => built.into_inner(),
+                    Slot::Changed(section) => Some(section),
+                };
+                if let Some(plot) = plot {
+                    plot.decor.sections[index] = section;
+                }
             }
         }
     }

@@ -35,6 +35,7 @@ mod reader;
 #[allow(missing_docs)]
 mod rule_test;
 mod schedule;
+mod section;
 mod state;
 mod tags;
 #[doc(hidden)]

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use chunkboard_pack::provider::Ints;
 use chunkboard_pack::{At, Result};
 
 use crate::configured::Configured;
-use crate::placement::{Modifier, on_every_layer};
+use crate::placement::{Count, Modifier, on_every_layer};
 use crate::reader::{PLACED, Reader};
 use crate::{Footprint, Level, Pos, Random};
 
@@ -70,6 +71,11 @@ impl Placed {
             read = [shifted(read)[0].min(-reach), shifted(read)[1].max(reach)];
         }
         Self { modifiers, feature, read, written, work: total.work }
+    }
+
+    /// False if it begins with a count of 0, as one that a pack has switched off does. It then draws nothing.
+    pub(crate) fn can_act(&self) -> bool {
+        !matches!(self.modifiers.first(), Some(Modifier::Repeat(Count::Drawn(Ints::Constant(0)))))
     }
 
     /// Around its origin.

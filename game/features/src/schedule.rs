@@ -133,15 +133,16 @@ impl Schedule {
         }
         for nodes in by_biome {
             let mut own: [Vec<usize>; 11] = Default::default();
-            for node @ &(step, _) in nodes {
-                own[step].push(indices[node]);
+            for node @ &(step, number) in nodes {
+                own[step].extend(self.entries[number].placed.can_act().then(|| indices[node]));
             }
             self.indices.push(own);
         }
     }
 
     pub fn footprints(&self) -> impl Iterator<Item = (&str, Footprint)> {
-        self.entries.iter().map(|entry| (&*entry.name, entry.placed.footprint_beyond_chunk()))
+        let acting = self.entries.iter().filter(|entry| entry.placed.can_act());
+        acting.map(|entry| (&*entry.name, entry.placed.footprint_beyond_chunk()))
     }
 
     /// Places the step's features of every biome in the nine chunks.

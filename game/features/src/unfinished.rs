@@ -1,62 +1,32 @@
 //! A chunk while it and its neighbours are decorated.
 //!
 //! It holds only what has been written, and lies over the carved terrain, which stays where it is. So
-//! a run copies no chunk, and only the sections that were written to.
+//! a run copies no chunk. Earlier runs' patches wait as layers, until a section that they cover is used.
 
 use std::io::Write;
+use std::ops::Range;
 
 use chunkboard_stepper::{Encoded, Encoding, Patch, StageError};
 use chunkboard_voxel::{Block, BlockEntity, Column, ColumnBuf, SectionView};
 use rustc_hash::FxHashMap;
 
 use crate::Pos;
-use crate::changes::{Bits, Carried, Changes, Record, places, records};
+use crate::changes::{Carried, Changes, Record, records};
 use crate::event::{Event, What};
 use crate::heights::Heights;
+use crate::section::{Section, for_each_place};
 
 /// That of 26.2, for which block entities are written.
 const DATA_VERSION: i32 = 4903;
 
-pub(crate) struct Section {
-    pub blocks: [Block; 4096],
-    /// Those that any run has written.
-    pub written: Bits,
-    /// Those that this run has written.
-    pub logged: Bits,
-    /// Whether the other blocks are the terrain's yet.
-    is_whole: bool,
-}
-
-impl Section {
-    #[cold]
-    pub fn copy_of(terrain: SectionView<'_>) -> Box<Self> {
-        let mut section = Self::empty();
-        section.lay_over(terrain);
-        section
-    }
-
-    fn empty() -> Box<Self> {
-        let blocks = [Block::AIR; 4096];
-        Box::new(Self { blocks, written: [0; 64], logged: [0; 64], is_whole: false })
-    }
-
-    pub fn lay_over(&mut self, terrain: SectionView<'_>) {
-        if std::mem::replace(&mut self.is_whole, true) {
-            return;
-        }
-        let mut whole = match terrain {
-            SectionView::Uniform(block) => [block; 4096],
-            SectionView::Mixed(blocks) => *blocks,
-        };
-        places(&self.written).for_each(|place| whole[place] = self.blocks[place]);
-        self.blocks = whole;
-    }
-}
-
 /// All that features and structures have put into one chunk so far, without the terrain beneath.
 #[derive(Default)]
 pub struct Unfinished {
+    /// Those that have been used, with their terrain and their layers.
     pub(crate) sections: Vec<Option<Box<Section>>>,
+    /// Each with its section, and its place among the bytes.
+    layers: Vec<(usize, Range<usize>)>,
+    layer_bytes: Vec<u8>,
     pub(crate) events: Vec<Event>,
     /// What structures' pieces have settled, by key.
     pub(crate) memories: Vec<(u64, i64)>,
@@ -64,33 +34,54 @@ pub struct Unfinished {
     pub(crate) heights: Heights,
     /// Those of the nine chunks around it, once its own run has asked.
     pub(crate) biomes_around: Vec<u16>,
-    /// How many of the events and of the memories are earlier runs'.
+    /// How many of the layers, the events and the memories are earlier runs'.
+    earlier_layers: usize,
     earlier_events: usize,
     earlier_memories: usize,
 }
 
 impl Unfinished {
-    fn sections(&self) -> impl Iterator<Item = (usize, &Section)> {
-        let all = self.sections.iter().enumerate();
-        all.filter_map(|(index, section)| Some((index, section.as_deref()?)))
+    /// The indices of the sections that have layers, some more than once.
+    pub(crate) fn layered(&self) -> impl Iterator<Item = usize> {
+        self.layers.iter().map(|(index, _)| *index)
     }
 
+    /// One section of the terrain, with its layers on top.
+    #[cold]
+    pub(crate) fn build(&self, index: usize, terrain: SectionView<'_>) -> Box<Section> {
+        let mut section = Section::copy_of(terrain);
+        for (nth, (_, bytes)) in
+            self.layers.iter().enumerate().filter(|(_, layer)| layer.0 == index)
+        {
+            section.apply_layer(&self.layer_bytes[bytes.clone()], nth >= self.earlier_layers);
+        }
+        section
+    }
+
+    /// Visits the sections that have been used, and those with a layer from the `first` on. Only their
+    /// written blocks are sure to be right.
+    fn for_each_section(&self, first: usize, mut visit: impl FnMut(usize, &Section)) {
+        let is_layered = |index| self.layered().skip(first).any(|other| other == index);
+        for index in 0..self.layered().map(|index| index + 1).fold(self.sections.len(), usize::max)
+        {
+            match self.sections.get(index) {
+                Some(Some(section)) => visit(index, section),
+                _ if is_layered(index) => {
+                    visit(index, &self.build(index, SectionView::Uniform(Block::AIR)))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// No section may have been used yet.
     fn take_in(&mut self, bytes: &[u8]) {
-        self.heights = Heights::default();
         for record in records(bytes) {
             match record {
-                Record::Section { index, written, blocks } => {
-                    if self.sections.len() <= index {
-                        self.sections.resize_with(index + 1, || None);
-                    }
-                    let section = self.sections[index].get_or_insert_with(Section::empty);
-                    for (place, id) in places(&written).zip(blocks.as_chunks::<2>().0) {
-                        section.blocks[place] = bytemuck::cast(*id);
-                    }
-                    for (nth, word) in written.iter().enumerate() {
-                        section.written[nth] |= word;
-                        section.logged[nth] |= word;
-                    }
+                Record::Section { index, layer } => {
+                    let start = self.layer_bytes.len();
+                    self.layer_bytes.extend_from_slice(layer);
+                    self.layers.push((index, start..self.layer_bytes.len()));
                 }
                 Record::Event(event) => self.events.push(event),
                 Record::Memory { key, value } => self.memories.push((key, value)),
@@ -134,15 +125,17 @@ impl Unfinished {
         out.copy_from(terrain);
         out.set_data_version(DATA_VERSION);
         let mut need_entities = Vec::new();
-        for (index, section) in self.sections() {
+        self.for_each_section(0, |index, section| {
             let floor = terrain.height().min_y() + 16 * index as i32;
-            for place in places(&section.written) {
+            for_each_place(&section.written, |place| {
                 let (block, place) = (section.blocks[place], place as i32);
                 let at = [place & 15, floor + (place >> 8), place >> 4 & 15];
                 out.set(at, block);
-                need_entities.extend(block.entity_type().map(|_| at));
-            }
-        }
+                if block.entity_type().is_some() {
+                    need_entities.push(at);
+                }
+            });
+        });
         let mut last_entities = FxHashMap::<Pos, Option<(Block, &[u8])>>::default();
         let mut fluid_ticks = Vec::new();
         for Event { at, what } in &self.events {
@@ -182,9 +175,9 @@ impl Patch for Changes {
 
     fn of_changes<'a>(new: &Unfinished, _: impl FnOnce() -> &'a Unfinished) -> Option<Self> {
         let mut changes = Self::default();
-        for (index, section) in new.sections().filter(|(_, section)| section.logged != [0; 64]) {
-            changes.add_section(index, &section.logged, &section.blocks);
-        }
+        new.for_each_section(new.earlier_layers, |index, section| {
+            changes.add_section(index, section, &section.logged)
+        });
         new.events[new.earlier_events..].iter().for_each(|event| changes.add_event(event));
         for &(key, value) in &new.memories[new.earlier_memories..] {
             changes.add_memory(key, value);
@@ -199,6 +192,7 @@ impl Patch for Changes {
 
     fn clear_log(chunk: &mut Unfinished) {
         chunk.sections.iter_mut().flatten().for_each(|section| section.logged = [0; 64]);
+        chunk.earlier_layers = chunk.layers.len();
         chunk.earlier_events = chunk.events.len();
         chunk.earlier_memories = chunk.memories.len();
         chunk.carried = Carried::default();
@@ -212,9 +206,9 @@ impl Patch for Changes {
 impl Encoding for Unfinished {
     fn encode(&self, out: &mut impl Write) -> Result<(), StageError> {
         let mut all = Changes::default();
-        for (index, section) in self.sections() {
-            all.add_section(index, &section.written, &section.blocks);
-        }
+        self.for_each_section(0, |index, section| {
+            all.add_section(index, section, &section.written)
+        });
         self.events.iter().for_each(|event| all.add_event(event));
         all.encode(out)
     }
@@ -228,6 +222,6 @@ impl Encoding for Unfinished {
 
 impl std::fmt::Debug for Unfinished {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Unfinished({} sections, {} events)", self.sections().count(), self.events.len())
+        write!(f, "Unfinished({} events)", self.events.len())
     }
 }

@@ -180,12 +180,18 @@ fn has_ground_up_to(level: &Level<'_>, middle: Pos, reach: i32) -> bool {
 
 /// Takes away the radius of each sphere that lies within another.
 fn drop_enclosed(mut spheres: &mut [Sphere]) {
+    let largest = spheres.iter().map(|sphere| sphere.radius).fold(0.0, f64::max);
     while let [first, later @ ..] = spheres {
         if first.radius > 0.0 {
             for other in later.iter_mut() {
                 let excess = first.radius - other.radius;
                 let [x, y, z] = [0, 1, 2].map(|axis| first.centre[axis] - other.centre[axis]);
-                if excess * excess > x * x + y * y + z * z {
+                let square = x * x + y * y + z * z;
+                // They lie along a line, so the rest are further still.
+                if square > (largest + 0.01) * (largest + 0.01) {
+                    break;
+                }
+                if excess * excess > square {
                     // One that was dropped is the smaller here, so it drops no other.
                     if excess <= 0.0 {
                         first.radius = 0.0;
