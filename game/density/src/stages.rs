@@ -220,7 +220,7 @@ impl Generator {
         }
     }
 
-    /// Declares `climate`, and `terrain`, which does the work of `noise`, `surface` and `carvers` at once.
+    /// Declares `climate`, and a `carvers` that does the work of `noise` and `surface` too.
     /// A chunk with features depends on the terrain of hundreds, and this takes a quarter of the room.
     #[doc(hidden)]
     pub fn add_carved(
@@ -242,7 +242,7 @@ impl Generator {
             chunk.pack(|words| out.extend_from_slice(words))
         });
         let terrain =
-            pipeline.stage("terrain").reads(aquifers, 0).reads(levels, 1).reads(climate, 1);
+            pipeline.stage("carvers").reads(aquifers, 0).reads(levels, 1).reads(climate, 1);
         (climate, terrain.wrapped_list(Column::max_block_words(height), run))
     }
 

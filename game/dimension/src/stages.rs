@@ -30,7 +30,7 @@ pub struct Stages {
     /// As [the terrain's own](chunkboard_density::Stages::climate).
     pub climate: Stage<[u16]>,
     /// The carved terrain, bent around the structures.
-    pub terrain: Stage<Column>,
+    pub carvers: Stage<Column>,
     /// As [the structures' own](chunkboard_structures::Stages::starts), unless it is without those.
     pub starts: Option<Stage<[u8]>>,
     /// Likewise.
@@ -99,7 +99,7 @@ impl Dimension {
             decor.finish(task.input(terrain, (0, 0))?, chunk)?;
             chunk.pack(|words| out.extend_from_slice(words))
         });
-        Stages { climate, terrain, starts, references, decor, features }
+        Stages { climate, carvers: terrain, starts, references, decor, features }
     }
 
     fn level<'a>(

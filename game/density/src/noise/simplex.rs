@@ -21,7 +21,9 @@ impl Simplex {
             let shift = f64::from(di + dj) * unskew;
             let (x, z) = (x - f64::from(di) + shift, z - f64::from(dj) + shift);
             let [along_x, along_z, _] =
-                GRADIENTS[self.0.shuffled(i + di + self.0.shuffled(j + dj)) as usize % 12];
+                GRADIENTS[self.0.shuffled(i.wrapping_add(di + self.0.shuffled(j.wrapping_add(dj))))
+                    as usize
+                    % 12];
             let near = (0.5 - x * x - z * z).max(0.0);
             (near * near) * (near * near) * (f64::from(along_x) * x + f64::from(along_z) * z)
         };
