@@ -39,6 +39,7 @@ mod reader;
 mod rule_test;
 mod saved;
 mod schedule;
+mod section;
 mod state;
 mod tags;
 #[doc(hidden)]
