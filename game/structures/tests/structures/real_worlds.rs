@@ -215,7 +215,9 @@ fn lies_elsewhere(their: &Nbt, bounds: Bounds, extent: Extent) -> Option<String>
         bounds.holds(*it) && (extent == Extent::Bound || columns(*it) == columns(bounds))
     };
     let whole = children(their).iter().map(box_of).reduce(Bounds::union);
-    whole.filter(|it| !fits(it)).map(|it| format!("the game has it in {it:?}, and we expect {bounds:?}"))
+    whole
+        .filter(|it| !fits(it))
+        .map(|it| format!("the game has it in {it:?}, and we expect {bounds:?}"))
 }
 
 #[test]
