@@ -71,12 +71,11 @@ impl Drain<'_> {
             let mut taken = 0;
             self.pool.drain(budget, |event| match event {
                 Event::Ready(chunk) if outcome.is_ok() => {
-                    if (self.take)(chunk.pos(), Summary::split(chunk.bytes().unwrap_or_default()).0)
-                    {
-                        taken += 1;
-                        if let Some(writers) = &mut writers {
-                            writers.push(chunk);
-                        }
+                    let summary = Summary::split(chunk.bytes().unwrap_or_default()).0;
+                    let is_wanted = (self.take)(chunk.pos(), summary);
+                    taken += u64::from(is_wanted);
+                    if let Some(writers) = writers.as_mut().filter(|_| is_wanted) {
+                        writers.push(chunk);
                     }
                 }
                 Event::Failed { failure, .. } => outcome = Err(anyhow!(failure)),
