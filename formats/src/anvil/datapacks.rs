@@ -34,6 +34,8 @@ pub struct PackSetup {
     pub has_ceiling: bool,
     /// What a new world lists before `packs` are enabled.
     pub initial: PackLists,
+    /// Whether a new world is in hardcore mode, which a server cannot set later.
+    pub is_hardcore: bool,
 }
 
 /// A world's lists of packs, by the game's names: `vanilla`, `file/` and a name in its `datapacks`

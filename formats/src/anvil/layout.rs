@@ -158,10 +158,16 @@ impl FromStr for Dimension {
 
     fn from_str(text: &str) -> Result<Self, NameError> {
         let name = plain_name(text);
+        // As their folders were called.
+        let name = match &*name {
+            "dim-1" => "the_nether",
+            "dim1" => "the_end",
+            other => other,
+        };
         let found = Self::ALL
             .into_iter()
             .find(|it| it.name().trim_start_matches("the_") == name.trim_start_matches("the_"));
-        found.ok_or_else(|| NameError::unknown("dimension", &name, Self::ALL.map(Self::name)))
+        found.ok_or_else(|| NameError::unknown("dimension", name, Self::ALL.map(Self::name)))
     }
 }
 

@@ -98,6 +98,13 @@ impl Level {
         self.file.set(DATA, |out| _ = out.byte("initialized", 0));
     }
 
+    /// Of a world of 26.1 or later.
+    pub fn make_hardcore(&mut self) {
+        self.file.set(&["Data", "difficulty_settings"], |out| {
+            _ = out.string("difficulty", "hard").byte("hardcore", 1)
+        });
+    }
+
     pub fn forbid_cheats(&mut self) {
         self.file.set(DATA, |out| _ = out.byte("allowCommands", 0));
     }

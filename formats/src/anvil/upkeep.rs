@@ -146,6 +146,9 @@ fn describe<S, E: From<Error>>(
         None => {
             let mut level = Level::new(folder, spec.game_version);
             spec.setup.iter().for_each(|setup| level.set_pack_lists(&setup.initial));
+            if spec.setup.as_ref().is_some_and(|setup| setup.is_hardcore) {
+                level.make_hardcore();
+            }
             let has_structures = spec.features != Features::WithoutStructures;
             let mut generators = Generators::new(folder, &mut level, spec.seed, has_structures);
             Dimension::ALL

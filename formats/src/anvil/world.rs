@@ -243,12 +243,17 @@ impl AnvilWorld {
         self.lock
             .as_ref()
             .ok_or_else(|| Error::refused(&self.folder, "the world is only open to be read"))?;
+        let (center, size) = Self::border_within(area);
+        level::set_border(&self.folder, &self.dimension, center.map(f64::from), size.into())
+    }
+
+    /// The x and z of the centre of that square, and its width, in blocks.
+    pub fn border_within(area: Area) -> ([i32; 2], i32) {
         let (min, max) = (area.min(), area.max());
         let side = (max.x - min.x).min(max.z - min.z) + 1;
         let inset =
             (0..side / 2).find(|it| area.contains(min.offset((*it, *it)))).unwrap_or(side / 2);
-        let center = [min.x + max.x, min.z + max.z].map(|it| 8.0 * f64::from(it + 1));
-        level::set_border(&self.folder, &self.dimension, center, 16.0 * f64::from(side - 2 * inset))
+        ([min.x + max.x, min.z + max.z].map(|it| 8 * (it + 1)), 16 * (side - 2 * inset))
     }
 
     /// The chunks that each of its region files covers, sorted.

@@ -129,11 +129,17 @@ impl PackTerrain {
         })
     }
 
-    /// Has a new world start from these lists, and get copies of just these of its packs.
-    pub(crate) fn with_pack_lists(mut self, files: &[PathBuf], lists: &PackLists) -> Self {
+    /// Has a new world start from these lists and in this mode, and get copies of just these of its packs.
+    pub(crate) fn for_server(
+        mut self,
+        files: &[PathBuf],
+        lists: &PackLists,
+        is_hardcore: bool,
+    ) -> Self {
         if let Some(setup) = self.setup.as_mut().map(Arc::make_mut) {
             setup.packs = files.into();
             setup.initial = lists.clone();
+            setup.is_hardcore = is_hardcore;
         }
         self
     }

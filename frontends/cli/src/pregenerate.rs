@@ -15,7 +15,7 @@ use crate::drain::RESUMES;
 use crate::frontier::{Job, Outcome};
 use crate::output::{print, say};
 use crate::report::{Totals, extent_in_blocks};
-use crate::{interrupted, space, usage};
+use crate::{BadInput, interrupted, space, usage};
 
 pub fn run(options: &Pregenerate, json: bool) -> anyhow::Result<()> {
     let start = Instant::now();
@@ -29,6 +29,9 @@ pub fn run(options: &Pregenerate, json: bool) -> anyhow::Result<()> {
     let (jobs, mut worlds) = plan(options, &server, area)?;
     if interrupted() {
         return Ok(());
+    }
+    if options.saving.border {
+        check_border(&server, &jobs, area)?;
     }
     let expected_bytes = check_room(options, &server, &jobs)?;
     let mut outcomes = Vec::new();
@@ -99,10 +102,7 @@ fn plan(
     for name in &options.dimension {
         let named = match name.as_str() {
             "all" => server.dimensions().to_vec(),
-            _ => vec![
-                name.parse::<DimensionName>()
-                    .map_err(|error| crate::BadInput(error.to_string()))?,
-            ],
+            _ => vec![name.parse::<DimensionName>().map_err(|error| BadInput(error.to_string()))?],
         };
         let new: Vec<_> = named.into_iter().filter(|name| !names.contains(name)).collect();
         names.extend(new);
@@ -130,6 +130,30 @@ fn plan(
         jobs.push(job);
     }
     Ok((jobs, worlds))
+}
+
+/// Players outside a border take damage, so one that leaves out the spawn is refused.
+fn check_border(server: &Server, jobs: &[Job], area: Area) -> Result<(), BadInput> {
+    let ([x, z], size) = AnvilWorld::border_within(area);
+    let has_overworld = jobs.iter().any(|job| *job.source.dimension() == DimensionName::default());
+    if let Some([spawn_x, _, spawn_z]) = has_overworld.then(|| server.spawn()).flatten()
+        && (spawn_x - x).abs().max((spawn_z - z).abs()) >= size / 2
+    {
+        return Err(BadInput(format!(
+            "the border would leave out the spawn; make the area larger, or add --center-blocks {spawn_x},{spawn_z}"
+        )));
+    }
+    say!(
+        "The border will be {} blocks wide around {x}, {z}, in place of the present one.",
+        HumanCount(size as u64)
+    );
+    for job in jobs.iter().filter(|job| job.kept_outside() > 0) {
+        let (count, dimension) = (HumanCount(job.kept_outside() as u64), job.source.dimension());
+        say!(
+            "warning: at least {count} chunks that {dimension} already has will lie outside it, and players there would take damage"
+        );
+    }
+    Ok(())
 }
 
 /// Returns the bytes that it expects to write.

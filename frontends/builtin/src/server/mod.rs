@@ -87,6 +87,21 @@ impl Server {
             Some(level) => Start::of_saved(&folders.world, level, choices, seed)?,
             None => Start::of_new(&folders, seed)?,
         };
+        if let Some(stated) =
+            folders.properties.seed().filter(|stated| level.is_some() && *stated != start.seed)
+        {
+            warnings.push(format!(
+                "level-seed gives {stated}, but the world exists and keeps its seed, {}",
+                start.seed
+            ));
+        }
+        let misnamed = dir.join(format!("{}.txt", properties::FILE));
+        if misnamed.exists() && !folders.properties.path.exists() {
+            warnings.push(format!(
+                "{} is not read, by the server either: take .txt off its name",
+                misnamed.display()
+            ));
+        }
         let has_structures =
             level.is_none() && !choices.no_structures && folders.properties.has_structures()?;
 
@@ -244,7 +259,10 @@ impl Server {
         let dimension = known.map_or(name.as_str(), |known| known.name());
         let preset = self.generators.preset().map(String::from);
         match PackTerrain::compile(&self.packs, dimension, features, preset) {
-            Ok(terrain) => Ok(terrain.with_pack_lists(&self.order.files, &self.order.lists)),
+            Ok(terrain) => {
+                let is_hardcore = self.folders.properties.is_hardcore();
+                Ok(terrain.for_server(&self.order.files, &self.order.lists, is_hardcore))
+            }
             Err(error) if self.game.is_none() && error.kind() == ErrorKind::Input => {
                 Err(Error::invalid(format_args!("{}\n{error}", jar::missing(&self.folders))))
             }

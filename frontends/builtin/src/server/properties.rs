@@ -15,7 +15,8 @@ use crate::{Code, Error};
 
 pub(super) const FILE: &str = "server.properties";
 /// No other is kept: some are passwords.
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 8] = [
+    "hardcore",
     "level-name",
     "level-seed",
     "level-type",
@@ -112,6 +113,11 @@ impl Properties {
                 format_args!("expected true or false, not {text:?}"),
             )
         })
+    }
+
+    /// As in the game, anything but `true` is false.
+    pub fn is_hardcore(&self) -> bool {
+        self.get("hardcore").is_some_and(|text| text.eq_ignore_ascii_case("true"))
     }
 
     pub fn packs(&self) -> PackLists {

@@ -104,29 +104,13 @@ impl Job {
         let mut untouchable = census.kept.clone();
         untouchable.add(&census.near_old);
         untouchable.add(&census.near_damage);
-        let mut job = Self {
-            recipe,
-            source: source.clone(),
-            seed,
-            area,
-            shard: options.shard,
-            planned: Planned {
-                plan: Default::default(),
-                stamp: census.stamp,
-                finish: options.finish,
-            },
-            census: Census::default(),
-            todo: ChunkSet::default(),
-            to_finish: 0,
-            kept: 0,
-            left_to_the_game: 0,
-            buildings: Default::default(),
-        };
+        let planned =
+            Planned { plan: Default::default(), stamp: census.stamp, finish: options.finish };
+        let mut job = Self::uncounted(recipe, source.clone(), seed, area, options.shard, planned);
         untouchable.add(&job.find_buildings(dimension, grown(near, FRONTIER + BUILDING_REACH)));
         untouchable.add(&beyond_the_limit(near));
         job.planned.plan = Plan::new(dimension.sight(), &wanted, &untouchable).into();
-        job.count(&census);
-        Ok(Self { census, ..job })
+        Ok(job.counted(census))
     }
 
     /// For shards that do not have the whole world.
@@ -144,12 +128,23 @@ impl Job {
     ) -> anyhow::Result<Self> {
         let source = recipe.source()?;
         let (planned, census) = Handover::read(path, &source, seed, area)?.into_parts();
-        let mut job = Self {
+        Ok(Self::uncounted(recipe, source, seed, area, options.shard, planned).counted(census))
+    }
+
+    fn uncounted(
+        recipe: Recipe,
+        source: Source,
+        seed: i64,
+        area: Area,
+        shard: Option<Shard>,
+        planned: Planned,
+    ) -> Self {
+        Self {
             recipe,
             source,
             seed,
             area,
-            shard: options.shard,
+            shard,
             planned,
             census: Census::default(),
             todo: ChunkSet::default(),
@@ -157,9 +152,7 @@ impl Job {
             kept: 0,
             left_to_the_game: 0,
             buildings: Default::default(),
-        };
-        job.count(&census);
-        Ok(Self { census, ..job })
+        }
     }
 
     /// The chunks that the game must find absent, in order to build there.
@@ -194,7 +187,7 @@ impl Job {
         self.area.contains(pos) && self.is_own(pos)
     }
 
-    fn count(&mut self, census: &Census) {
+    fn counted(mut self, census: Census) -> Self {
         let plan = self.planned.plan.clone();
         let reach = grown(self.area, FRONTIER);
         let is_due = |pos: &ChunkPos| {
@@ -209,6 +202,7 @@ impl Job {
                 _ => self.left_to_the_game += 1,
             }
         }
+        Self { census, ..self }
     }
 
     /// What it will do, in a sentence or two.
@@ -220,15 +214,40 @@ impl Job {
             "{}: {to_finish} chunks to finish, and {frontier} unfinished ones around them; {kept} are there already, and {left} are left to the game.",
             self.source.dimension()
         );
+        let reasons = [
+            (
+                &self.census.near_old,
+                "lie near an older version's chunks, which only the game can blend into",
+            ),
+            (&self.census.kept, "lie beside chunks that are kept"),
+        ];
+        let mut explained = self.census.kept.clone();
+        for (cause, reason) in reasons {
+            let mut near = cause.grown(2);
+            near.remove(&explained);
+            explained.add(&near);
+            let is_left =
+                |pos: &ChunkPos| self.includes(*pos) && !self.census.finished.contains(*pos);
+            match near.positions().filter(is_left).count() {
+                0 => {}
+                count => words += &format!(" {} of those {reason}.", HumanCount(count as u64)),
+            }
+        }
         let buildings: Vec<_> =
             self.buildings.iter().map(|(name, count)| format!("{count} {name}")).collect();
         if !buildings.is_empty() {
-            words += &format!(" It will build {} when a player comes near.", buildings.join(", "));
+            words +=
+                &format!(" The game will build {} when a player comes near.", buildings.join(", "));
         }
         if self.planned.finish && self.kept > 0 {
             words += " --finish changes no chunk that is there already.";
         }
         words
+    }
+
+    /// How many of the chunks that it keeps lie outside its area.
+    pub fn kept_outside(&self) -> usize {
+        self.census.kept.positions().filter(|pos| !self.area.contains(*pos)).count()
     }
 
     /// How many chunks it will write, and about how many bytes.

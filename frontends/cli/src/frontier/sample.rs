@@ -52,7 +52,7 @@ pub fn check(
     differing.sort_unstable_by_key(|(pos, _)| [pos.x, pos.z]);
     match differing.first() {
         Some((pos, what)) if 4 * differing.len() > samples.len() => Err(BadInput(format!(
-            "{}: of {} chunks that were compared, {} are not what the seed {seed} and these packs give, such as chunk {pos} in its {what}; a mod, a plugin or other packs made this world, and new chunks would not fit it",
+            "{}: of {} chunks that were compared, {} are not what the seed {seed} and these packs give, such as chunk {pos} in its {what}; a mod, a plugin or other packs made this world, or a pack has been added since, and new chunks would not fit it",
             world.region_folder().display(),
             samples.len(),
             differing.len(),

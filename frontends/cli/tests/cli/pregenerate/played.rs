@@ -154,6 +154,7 @@ fn a_refusal_names_its_cause_and_like_a_dry_run_writes_nothing() {
     for world in ["new", "w"] {
         shell.fails(&run(world, "--memory 1MiB"), 2, "budget");
     }
+    shell.fails(&run("w", "--center 400,0 --border"), 2, "would leave out the spawn");
     shell.fails(&run("w", "").replace("--seed 7", "--seed 8"), 2, "has the seed 7");
     #[cfg(target_os = "linux")]
     {
@@ -173,4 +174,19 @@ fn a_refusal_names_its_cause_and_like_a_dry_run_writes_nothing() {
     assert!(changed != before);
     shell.fails("pregenerate w --radius 9", 2, "new chunks would not fit it");
     assert!(every_file(&shell) == changed);
+}
+
+#[test]
+fn a_new_world_is_hardcore_if_its_server_is() {
+    let shell = with_features();
+    for (server, flag) in [("hard", 1), ("easy", 0)] {
+        fs::create_dir(shell.path(server)).unwrap();
+        let properties = format!("hardcore={}\r\n", flag == 1);
+        fs::write(shell.path(&format!("{server}/server.properties")), properties).unwrap();
+        shell.run(&format!("pregenerate {server} {GROVE} --radius 0 --shard 99/100"));
+        let file = fs::File::open(shell.path(&format!("{server}/world/level.dat"))).unwrap();
+        let level: serde_json::Value =
+            fastnbt::from_reader(flate2::read::GzDecoder::new(file)).unwrap();
+        assert_eq!(level["Data"]["difficulty_settings"]["hardcore"], flag);
+    }
 }
