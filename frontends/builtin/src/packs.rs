@@ -1,5 +1,6 @@
 //! One dimension of some data packs, as the front ends take it.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -27,6 +28,10 @@ pub struct PackTerrain {
     #[serde(skip)]
     game_pack: Option<PathBuf>,
 }
+
+// Its features are trait objects, which never change once they are read.
+impl UnwindSafe for PackTerrain {}
+impl RefUnwindSafe for PackTerrain {}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum MadeFrom {
