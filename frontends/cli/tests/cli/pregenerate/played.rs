@@ -185,8 +185,15 @@ fn a_new_world_is_hardcore_if_its_server_is() {
         fs::write(shell.path(&format!("{server}/server.properties")), properties).unwrap();
         shell.run(&format!("pregenerate {server} {GROVE} --radius 0 --shard 99/100"));
         let file = fs::File::open(shell.path(&format!("{server}/world/level.dat"))).unwrap();
-        let level: serde_json::Value =
+        let level: fastnbt::Value =
             fastnbt::from_reader(flate2::read::GzDecoder::new(file)).unwrap();
-        assert_eq!(level["Data"]["difficulty_settings"]["hardcore"], flag);
+        let found =
+            ["Data", "difficulty_settings", "hardcore"].iter().fold(&level, |value, key| {
+                let fastnbt::Value::Compound(entries) = value else {
+                    panic!("{key} is in no compound")
+                };
+                &entries[*key]
+            });
+        assert_eq!(found.as_i64(), Some(flag));
     }
 }
