@@ -117,6 +117,17 @@ fn a_long_save_that_keeps_getting_further_is_no_hang() {
 }
 
 #[test]
+fn a_call_that_stalls_just_as_its_store_turns_prompt_again_holds_up_no_other_world() {
+    assert_eq!(passes("simulate --replay 5309534556773313280")("programs"), 1);
+    assert_eq!(passes("simulate --replay 3816161454681671024")("programs"), 1);
+}
+
+#[test]
+fn paused_work_makes_way_for_a_save_more_than_once() {
+    assert_eq!(passes("simulate --replay 604152303578238652")("programs"), 1);
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

@@ -3,7 +3,8 @@
 //! Mostly nothing: running tasks end, and callers take their results. If nothing moves, the remedies
 //! come in this order:
 //!
-//! 1. Background work makes way for immediate work, once until callers give something back.
+//! 1. Background work makes way for immediate work, once until callers give something back or the
+//!    board stands still.
 //! 2. Requests on which somebody blocks may pass the one that does not fit.
 //! 3. If the oldest of those is refused for long, and nothing changes for it, they are failed: their
 //!    callers may be holding the very room that they wait for.
@@ -102,7 +103,10 @@ impl FullBoard {
             (Sight::Still, State::Stuck(then)) if now < then + TRY_EVERY => before,
             (Sight::Still, _) => State::Stuck(now),
         };
-        matches!(self.state, State::Stuck(_)) && self.state != before
+        let is_due = matches!(self.state, State::Stuck(_)) && self.state != before;
+        // Whatever background work lies on a still board is paused, and loses nothing by making way.
+        self.has_displaced &= !is_due;
+        is_due
     }
 
     /// Returns whether the blocked requests should now be failed.

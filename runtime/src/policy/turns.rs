@@ -160,7 +160,8 @@ impl<J> Turns<J> {
             let call = Call { epoch, kind, started: now };
             lines.running.push(call);
             lines.used[kind as usize] += LEAST_CALL;
-            rota.counted.extend(is_counted.then_some(call));
+            // It may have been listed as slow, and be prompt again. Only counted calls are watched.
+            rota.counted.extend((!self.slow.contains(&epoch)).then_some(call));
             self.list(epoch, kind);
             return Some((call, job));
         }
@@ -175,8 +176,14 @@ impl<J> Turns<J> {
         remove(&mut lines.running);
         lines.used[call.kind as usize] +=
             now.saturating_sub(call.started).min(call.kind.patience());
-        if lines.running.iter().chain([&call]).all(|call| now < call.due()) {
-            self.slow.remove(&call.epoch);
+        if lines.running.iter().chain([&call]).all(|call| now < call.due())
+            && self.slow.remove(&call.epoch)
+        {
+            // One of its other calls may yet stall.
+            for &other in &lines.running {
+                let counted = &mut self.rotas[other.kind as usize].counted;
+                counted.insert(counted.partition_point(|it| it.started <= other.started), other);
+            }
         }
         self.list(call.epoch, call.kind);
     }
