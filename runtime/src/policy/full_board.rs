@@ -104,8 +104,8 @@ impl FullBoard {
             (Sight::Still, _) => State::Stuck(now),
         };
         let is_due = matches!(self.state, State::Stuck(_)) && self.state != before;
-        // Whatever background work lies on a still board is paused, and loses nothing by making way.
-        self.has_displaced &= !is_due;
+        // Background work on a board that has stayed still is paused, and loses nothing by making way.
+        self.has_displaced &= !(is_due && matches!(before, State::Stuck(_)));
         is_due
     }
 
