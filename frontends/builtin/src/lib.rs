@@ -45,6 +45,10 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 /// In chunks.
 const SPAWN_SEARCH: u32 = 64;
 
+/// A memory budget for a pool with features. One mesh then depends on more chunks than the pool's
+/// default holds.
+pub const MEMORY_WITH_FEATURES: usize = 512 << 20;
+
 /// The built-in stages in one pipeline.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -253,7 +253,7 @@ typedef struct chunkboard_options {
   uint32_t deadline_ms;
   // The program that worker processes run. Default: this one.
   const char *worker_program;
-  // The budget in bytes. Default: 256 MiB.
+  // The budget in bytes. Default: 256 MiB, or 512 MiB with `features`.
   size_t memory;
   // How many steps one claim runs: one of `CHUNKBOARD_GROUP_*`. Each gives the same bytes.
   uint32_t grouping;

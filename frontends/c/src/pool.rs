@@ -55,7 +55,7 @@ pub struct Options {
     pub deadline_ms: u32,
     /// The program that worker processes run. Default: this one.
     pub worker_program: *const c_char,
-    /// The budget in bytes. Default: 256 MiB.
+    /// The budget in bytes. Default: 256 MiB, or 512 MiB with `features`.
     pub memory: usize,
     /// How many steps one claim runs: one of `CHUNKBOARD_GROUP_*`. Each gives the same bytes.
     pub grouping: u32,
@@ -192,6 +192,8 @@ unsafe fn start(options: &Options) -> Result<Pool, Error> {
     }
     if options.memory > 0 {
         pool = pool.memory(options.memory);
+    } else if options.features {
+        pool = pool.memory(chunkboard_builtin::MEMORY_WITH_FEATURES);
     }
     if options.deadline_ms > 0 {
         let cpu = Duration::from_millis(options.deadline_ms.into());

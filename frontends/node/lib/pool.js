@@ -33,7 +33,7 @@ import { World, checkTimeout } from './world.js';
  * @property {string} [folder] a saved world, whose record supplies `config`, `preset`, its own packs and `gameVersion` where they are left out
  * @property {string[]} [clients] releases such as '26.3'; each gets the payloads `java_26.3` and `java_compressed_26.3`
  * @property {number} [workers] default: the cores that this process may use
- * @property {number} [memory] the budget in bytes; default: 256 MiB
+ * @property {number} [memory] the budget in bytes; default: 256 MiB, or 512 MiB with `features`
  * @property {'processes' | 'threads'} [transport] with processes, the default, a kill costs one task
  * @property {'beside-game' | 'low' | 'normal'} [priority] the first, the default, lowers the workers and adds one for immediate work
  * @property {string | URL} [addon] for a bundled program: where `chunkboard.node` is

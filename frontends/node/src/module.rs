@@ -157,6 +157,9 @@ impl Options {
         }
         pool = self.declared.iter().fold(pool, |pool, _| pool.loaders(LOADERS));
         pool = self.workers.into_iter().fold(pool, |pool, count| pool.workers(count as usize));
+        if self.features == Some(true) {
+            pool = pool.memory(chunkboard_builtin::MEMORY_WITH_FEATURES);
+        }
         Ok(self.memory.into_iter().fold(pool, |pool, bytes| pool.memory(bytes as usize)))
     }
 }
