@@ -119,7 +119,9 @@ impl Admission {
                 return Err(Refusal::Store);
             }
             let (tasks, is_single) = (&self.table.tasks, ask.chunks.len() == 1);
-            let fits = tasks.fits(room + ask.spare, band) || is_single && tasks.must_overdraw(room);
+            // What is to be spared is cache, which more urgent work can still take.
+            let fits = tasks.fits(room, band) && tasks.fits(room + ask.spare, Band::Immediate)
+                || is_single && tasks.must_overdraw(room);
             if !fits
                 && is_single
                 && tasks.has_packed

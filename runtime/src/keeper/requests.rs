@@ -131,7 +131,8 @@ impl Open {
         }
         let Some(scan) = &mut self.scan else { return Ok(true) };
         let (tasks, cones) = (&admission.table.tasks, &admission.table.cones);
-        scan.measure(cones.of(stage), tasks.sizing.total, |stage| tasks.typical(stage));
+        let (typical, has_finished) = (|it| tasks.typical(it), |it| tasks.space.has_finished(it));
+        scan.measure(cones.of(stage), tasks.sizing.total, typical, has_finished);
         // The reader of a mailbox is kept ahead of by a quarter of the board.
         let ahead = match self.request.mailbox {
             Some(_) => 2 * tasks.sizing.eighth(Room { slots: 1, bytes: tasks.typical(stage) }),
@@ -159,9 +160,11 @@ impl Open {
                 result => result?,
             };
             self.on_board += count;
-            self.scan
-                .iter_mut()
-                .for_each(|it| it.advance(Area::between(chunks[0], chunks[count - 1])));
+            let admitted = Area::between(chunks[0], chunks[count - 1]);
+            let row = self.scan.as_mut().and_then(|it| it.advance(admitted));
+            if let Some(row) = row.filter(|_| is_transient) {
+                admission.table.drop_behind((self.epoch, stage), row);
+            }
         }
         Ok(true)
     }

@@ -22,6 +22,13 @@ struct Strip {
     z: i32,
 }
 
+/// A row of a strip, whose last chunk a scan has just passed.
+pub struct Row {
+    pub area: Area,
+    /// Whether the scan now goes back for another strip.
+    pub is_abandoned: bool,
+}
+
 pub struct Scan {
     area: Area,
     pub chunks: u64,
@@ -82,12 +89,21 @@ impl Scan {
         self.started.saturating_sub(self.chunks.saturating_sub(remaining)) as usize
     }
 
-    /// Looks again at what a finished task of each stage takes, which is learnt as they finish.
-    pub fn measure(&mut self, cone: &Cone, total: Room, typical: impl Fn(StageId) -> usize) {
+    /// Looks again at what a finished task of each stage takes, which is learnt as they finish. Until
+    /// one `has_finished`, that is its declared size, for which no strip is cut.
+    pub fn measure(
+        &mut self,
+        cone: &Cone,
+        total: Room,
+        typical: impl Fn(StageId) -> usize,
+        has_finished: impl Fn(StageId) -> bool,
+    ) {
+        let learnt = |stage| if has_finished(stage) { typical(stage) } else { 0 };
+        let widest = fitting_columns(cone.margin_per_column(self.layers(), learnt), total);
+        self.widest = widest.clamp(1, WIDEST as usize) as i32;
         let column = cone.margin_per_column(self.layers(), &typical);
         let chunk_bytes = cone.levels.iter().map(|it| typical(it.reach.stage) as u64).sum();
         let fitting = fitting_columns(column, total);
-        self.widest = fitting.clamp(1, WIDEST as usize) as i32;
         let width = fitting.min((self.strip.east - self.strip.west) as usize + 1);
         self.margin = Room { slots: width * column.slots, bytes: width * column.bytes };
         self.is_transient = self.chunks.saturating_mul(chunk_bytes) > total.bytes as u64 / 2
@@ -107,37 +123,42 @@ impl Scan {
         Some(Area::between(first, ChunkPos::xyz(x, top, first.z)))
     }
 
-    /// Moves past what [`peek`](Self::peek) gave, or a first part of it.
-    pub fn advance(&mut self, part: Area) {
+    /// Moves past what [`peek`](Self::peek) gave, or a first part of it. Returns the row that this ends.
+    pub fn advance(&mut self, part: Area) -> Option<Row> {
         let last = part.max();
         self.started += part.count();
         if last.y < self.area.max().y {
             self.next = Some(last.offset((0, 1, 0)));
-            return;
+            return None;
         }
         if last.x - self.strip.west + 1 >= self.widest_at(last.z) && last.x < self.strip.east {
             self.later.push(Strip { west: last.x + 1, east: self.strip.east, z: last.z });
             self.strip.east = last.x;
         }
-        self.next = match last.x < self.row_end(last.z) {
-            true => Some(ChunkPos::xyz(last.x + 1, self.area.min().y, last.z)),
-            false => self.row_start(last.z + 1),
-        };
+        if last.x < self.row_end(last.z) {
+            self.next = Some(ChunkPos::xyz(last.x + 1, self.area.min().y, last.z));
+            return None;
+        }
+        let area = Area::between(self.row_start(last.z).expect("it has this chunk"), last);
+        self.next = self.row_start(last.z + 1);
+        let ends_strip = self.next.is_none();
         while self.next.is_none()
             && let Some(strip) = self.later.pop()
         {
             self.strip = strip;
             self.next = self.row_start(strip.z);
         }
+        Some(Row { area, is_abandoned: ends_strip && self.next.is_some() })
     }
 
     fn layers(&self) -> usize {
         self.area.max().y.abs_diff(self.area.min().y) as usize + 1
     }
 
-    /// Within a strip, it puts up with half as much again before cutting it a second time.
+    /// It puts up with half as much again before it cuts a strip a second time, and cuts off no sliver.
     fn widest_at(&self, z: i32) -> i32 {
-        if z == self.strip.z { self.widest } else { self.widest + self.widest / 2 }
+        let is_too_wide = self.strip.east - self.strip.west >= self.widest + self.widest / 4;
+        if z == self.strip.z && is_too_wide { self.widest } else { self.widest + self.widest / 2 }
     }
 
     fn row_end(&self, z: i32) -> i32 {

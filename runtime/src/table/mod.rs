@@ -15,3 +15,4 @@ pub mod slot_set;
 pub mod space;
 pub mod survey;
 pub mod tasks;
+pub mod wake;

@@ -158,6 +158,11 @@ impl Space {
         class.typical.unwrap_or(class.max_charge)
     }
 
+    /// Whether that is measured.
+    pub fn has_finished(&self, stage: StageId) -> bool {
+        self.classes[stage.index()].typical.is_some()
+    }
+
     #[inline]
     pub fn spare_slots(&self) -> usize {
         self.free.len() + self.total.slots - self.touched_slots

@@ -163,8 +163,10 @@ impl Survey {
             let Some(ranked) = &level.ranked else { return };
             for (bit, pos) in ones(opened).map(|bit| (bit, start.offset((bit as i32, 0)))) {
                 for (offset, input) in ranked.radius.offsets().map(|it| (it, pos.offset(it))) {
-                    if bounds.contains(input) && ranked.reaches(pos, input) {
-                        let cell = (64 * word + bit).wrapping_add_signed(frame.step(offset));
+                    // Outside the frame this is any cell, or none; but nothing there is reached.
+                    let cell = (64 * word + bit).wrapping_add_signed(frame.step(offset));
+                    let is_new = needed.get(cell / 64).is_some_and(|it| it >> (cell % 64) & 1 == 0);
+                    if is_new && ranked.reaches(pos, input) && bounds.contains(input) {
                         needed[cell / 64] |= 1 << (cell % 64);
                         grew = true;
                     }

@@ -85,6 +85,23 @@ fn scattering(sight: Sight, reach: i32) -> (Pipeline, Stage<Slab>) {
     pipeline_of(Patching::new(sight, 440 * 16), Box::new(run))
 }
 
+#[test]
+fn a_long_strip_leaves_nothing_behind_that_pushes_out_its_margin() {
+    let mut pipeline = Pipeline::builder("strips");
+    let seeds = pipeline.stage("seeds").plain(|_, _: &mut u64| Ok(()));
+    let base = pipeline.stage("terrain").reads(seeds, 4);
+    let base = base.value(1 << 16, |task| Ok(Slab::new(task.pos())));
+    let patching = Patching::<Writes>::new(Sight::Two, 1 << 16).in_one_step();
+    let features =
+        pipeline.stage("features").patched_values(base, patching, |_| 1 << 16, |_, _, _| Ok(()));
+    let light = pipeline.stage("light").reads(features, 1).plain(|_, _: &mut u64| Ok(()));
+    let pool =
+        Pool::builder(pipeline.build().unwrap()).memory(64 << 20).workers(2).start().unwrap();
+    let area = Area::between((0, 0), (199, 99));
+    let made = pool.world(1).stream(light, area, Band::Idle).unwrap().map(Result::unwrap).count();
+    assert_eq!((made, pool.stats().evictions), (20_000, 0));
+}
+
 /// How many of the 5×5 chunks differ from a loop in which every run sees every earlier one.
 fn differences(sight: Sight, reach: i32, grouping: Grouping) -> usize {
     let mut order: Vec<_> = Area::square((0, 0), 14).positions().collect();
