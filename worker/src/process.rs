@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use chunkboard_board::{Board, Key, LAYOUT_VERSION, Layout, Mapping, WorkerId};
 use chunkboard_stepper::Pipeline;
 use serde::{Deserialize, Serialize};
@@ -42,8 +43,15 @@ fn build() -> String {
 struct Hello {
     worker: usize,
     setup: Setup,
-    settings: Vec<u8>,
+    /// In Base64. They may hold whole data packs.
+    settings: String,
     identity: Vec<(String, String)>,
+}
+
+impl Hello {
+    fn greeting(self) -> String {
+        format!("{}\n{}\n", build(), serde_json::to_string(&self).unwrap_or_default())
+    }
 }
 
 /// Starts workers from one program.
@@ -92,14 +100,12 @@ impl Spawner {
         let hello = Hello {
             worker: id.index(),
             setup: site.setup.clone(),
-            settings: site.pipeline.settings().into(),
+            settings: BASE64_STANDARD.encode(site.pipeline.settings()),
             identity: identity(&site.pipeline),
         };
         let (board, watched) = (self.board.clone(), process.clone());
         let watch = move || {
-            let hello = serde_json::to_string(&hello).unwrap_or_default();
-            let greeting = format!("{}\n{hello}\n", build());
-            let answer = read_line(&mut BufReader::new(watched.greet(&board, &greeting)));
+            let answer = read_line(&mut BufReader::new(watched.greet(&board, &hello.greeting())));
             match &answer {
                 Ok(answer) if answer.is_empty() => tell(News::Joined),
                 Ok(refusal) => tell(News::Refused(refusal.clone())),
@@ -197,7 +203,8 @@ fn join(
     let (board, [parent_build, hello], answer) = parent::accept()?;
     let joined = agree("chunkboard build", &build(), &parent_build).and_then(|()| {
         let hello: Hello = serde_json::from_str(&hello).map_err(|error| error.to_string())?;
-        let pipeline = build_pipeline(&hello.settings)
+        let settings = BASE64_STANDARD.decode(hello.settings).map_err(|error| error.to_string())?;
+        let pipeline = build_pipeline(&settings)
             .map_err(|error| format!("it could not build the pipeline: {error}"))?;
         for ((what, ours), (_, theirs)) in identity(&pipeline).iter().zip(&hello.identity) {
             agree(what, ours, theirs)?;
