@@ -11,7 +11,7 @@ use chunkboard_voxel::{Block, Column, SectionView};
 use crate::allowance::Allowance;
 use crate::event::{Event, What};
 use crate::pos_set::{PosSet, SetOrder};
-use crate::section::Section;
+use crate::section::{Section, ones};
 use crate::state::State;
 use crate::unfinished::Unfinished;
 use crate::world::World;
@@ -39,6 +39,37 @@ enum Slot<'a> {
     Layered(OnceCell<Box<Section>>),
     /// Taken from its [`Unfinished`], until the level is dropped.
     Changed(Box<Section>),
+}
+
+/// What writes to one section.
+struct Pen<'a> {
+    section: &'a mut Section,
+    decor: &'a mut Unfinished,
+    allowance: &'a mut Allowance,
+    journal: Option<&'a mut Journal>,
+}
+
+impl Pen<'_> {
+    #[inline(always)]
+    fn read(&self, at: Pos) -> Block {
+        if let Some(journal) = &self.journal {
+            journal.note_read(at);
+        }
+        self.section.blocks[place(at)]
+    }
+
+    #[inline(always)]
+    fn write(&mut self, at: Pos, block: Block) {
+        let place = place(at);
+        let old = self.section.write(place, block);
+        self.decor.heights.note_write(place % 256, at.y);
+        if old.entity_type().is_some() && !old.is(block) && self.allowance.admits_event(0) {
+            self.decor.events.push(Event { at, what: What::NoBlockEntity });
+        }
+        if let Some(journal) = &mut self.journal {
+            journal.note_write(at, block);
+        }
+    }
 }
 
 /// The chunk that is being decorated and the eight around it. Beyond them all is air, and writes are
@@ -238,25 +269,47 @@ impl<'a> Level<'a> {
         if !self.has_y(at.y) {
             return true;
         }
-        let slot = self.slot_of(plot, at.y);
+        self.pen(plot, at.y).map(|mut pen| pen.write(at, block)).is_some()
+    }
+
+    /// Offers `new` some blocks of a row, a bit for each from `start` eastwards, and writes those that
+    /// it gives, without marks. Returns whether it wrote any.
+    #[inline]
+    pub(crate) fn replace_in_row(
+        &mut self,
+        start: Pos,
+        bits: u32,
+        new: impl Fn(Block) -> Option<Block>,
+    ) -> bool {
+        let (bits, mut has_written) = (u64::from(bits) << (start.x & 15), false);
+        for from in [0, 16, 32] {
+            let (first, row) = (start.offset(from - (start.x & 15), 0, 0), (bits >> from) as u16);
+            let plot = self.plot_of(first).filter(|_| row != 0 && self.has_y(first.y));
+            let Some(mut pen) = plot.and_then(|plot| self.pen(plot, first.y)) else { continue };
+            for at in ones(row).map(|x| first.offset(x as i32, 0, 0)) {
+                if let Some(block) = new(pen.read(at)) {
+                    pen.write(at, block);
+                    has_written = true;
+                }
+            }
+        }
+        has_written
+    }
+
+    /// For the section with this y, if its chunk exists.
+    #[inline(always)]
+    fn pen(&mut self, plot: usize, y: i32) -> Option<Pen<'_>> {
+        let slot = self.slot_of(plot, y);
         if !matches!(self.slots[slot], Slot::Changed(_)) {
             self.take_over(slot);
         }
         let (Some(Plot { decor, .. }), Slot::Changed(section)) =
             (&mut self.plots[plot], &mut self.slots[slot])
         else {
-            return false;
+            return None;
         };
-        let place = place(at);
-        let old = section.write(place, block);
-        decor.heights.note_write(place % 256, at.y);
-        if old.entity_type().is_some() && !old.is(block) && self.allowance.admits_event(0) {
-            decor.events.push(Event { at, what: What::NoBlockEntity });
-        }
-        if let Some(journal) = &mut self.journal {
-            journal.note_write(at, block);
-        }
-        true
+        let journal = self.journal.as_deref_mut();
+        Some(Pen { section, decor, allowance: &mut self.allowance, journal })
     }
 
     /// The y above the highest block of a column that a map counts, or else the bottom of the world.

@@ -50,12 +50,18 @@ impl RuleTest {
 
     #[inline]
     pub fn test(&self, block: Block, random: &mut impl Bits) -> bool {
-        let matches = match &self.matching {
+        self.matches(block)
+            && self.probability.is_none_or(|probability| random.float() < probability)
+    }
+
+    /// Without its probability.
+    #[inline]
+    pub fn matches(&self, block: Block) -> bool {
+        match &self.matching {
             Matching::Any => true,
             Matching::Among(blocks) => blocks.contains(block),
             Matching::StateOf(other) => block.is(*other),
             Matching::Exactly(state) => block == *state,
-        };
-        matches && self.probability.is_none_or(|probability| random.float() < probability)
+        }
     }
 }

@@ -15,14 +15,22 @@ pub(crate) struct Section {
     pub logged: Bits,
 }
 
+/// The places of the bits that are set, in order.
+#[inline]
+pub(crate) fn ones(word: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut word = word.into();
+    std::iter::from_fn(move || {
+        let place = std::num::NonZero::new(word)?.trailing_zeros();
+        word &= word - 1;
+        Some(place as usize)
+    })
+}
+
 /// Calls `visit` with the place of each bit that is set, in order.
 #[inline]
 pub(crate) fn for_each_place(bits: &Bits, mut visit: impl FnMut(usize)) {
-    for (nth, mut word) in bits.iter().copied().enumerate() {
-        while word != 0 {
-            visit(64 * nth + word.trailing_zeros() as usize);
-            word &= word - 1;
-        }
+    for (nth, &word) in bits.iter().enumerate() {
+        ones(word).for_each(|place| visit(64 * nth + place));
     }
 }
 

@@ -76,6 +76,12 @@ impl Unfinished {
 
     /// No section may have been used yet.
     fn take_in(&mut self, bytes: &[u8]) {
+        if self.layers.is_empty() && !bytes.is_empty() {
+            // Room for a usual chunk, which up to nine runs add to.
+            self.layers.reserve(64);
+            self.layer_bytes.reserve(32 << 10);
+            self.events.reserve(128);
+        }
         for record in records(bytes) {
             match record {
                 Record::Section { index, layer } => {

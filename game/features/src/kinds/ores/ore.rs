@@ -1,6 +1,7 @@
 //! A vein: spheres along a short line, which are widest in its middle. It draws the line's bearing
 //! and the heights of its two ends. Unless it lies above all the ground, it then draws each sphere's
-//! size, and goes through the spheres' blocks by x, y and z, trying each block once.
+//! size, and goes through the spheres' blocks by x, y and z, trying each block once. Where a try draws
+//! nothing and looks at no other block, that order does not matter, and whole rows are written at once.
 
 use std::f32::consts::PI;
 
@@ -8,6 +9,7 @@ use chunkboard_density::ground::turn;
 
 use super::targets::{Deposit, MAX_SIZE};
 use crate::prelude::*;
+use crate::section::ones;
 
 /// The most blocks that a sphere spans along an axis.
 const MAX_SPAN: usize = 10;
@@ -44,8 +46,7 @@ struct Sphere {
 /// A sphere's blocks along one axis.
 struct Span {
     first: i32,
-    len: usize,
-    /// Of each block's distance from the centre, in radii. All are below 1.
+    /// Of each block's distance from the centre, in radii. Only those below 1 can be in the sphere.
     squares: [f64; MAX_SPAN],
 }
 
@@ -85,9 +86,13 @@ impl Feature for Ore {
         drop_enclosed(spheres);
 
         let corner = origin.offset(-self.reach, -self.depth, -self.reach);
+        let spheres = spheres.iter().filter(|sphere| sphere.radius > 0.0);
+        if self.deposit.is_plain() {
+            return self.fill_rows(level, spheres, corner);
+        }
         let mut tried = Tried { corner, rows: [[0; MAX_HEIGHT]; MAX_WIDTH] };
         let mut has_written = false;
-        for sphere in spheres.iter().filter(|sphere| sphere.radius > 0.0) {
+        for sphere in spheres {
             has_written |= self.fill(level, random, sphere, &mut tried);
         }
         has_written
@@ -118,6 +123,37 @@ impl Ore {
         }
     }
 
+    /// Tries the blocks of all spheres, in any order. Returns whether it wrote any.
+    fn fill_rows<'a>(
+        &self,
+        level: &mut Level<'_>,
+        spheres: impl Iterator<Item = &'a Sphere>,
+        corner: Pos,
+    ) -> bool {
+        // By y and z, a bit for each x; and by y, a bit for each z that may have any.
+        let (mut rows, mut used) = ([[0; MAX_WIDTH]; MAX_HEIGHT], [0; MAX_HEIGHT]);
+        for sphere in spheres {
+            let [xs, ys, zs] = sphere.spans(corner);
+            for (y, y_square) in ys.blocks() {
+                let y = (y - corner.y) as usize;
+                let squares = xs.squares.map(|x_square| x_square + y_square);
+                used[y] |= inside(&zs.squares, y_square) << (zs.first - corner.z);
+                for (z, z_square) in zs.blocks() {
+                    rows[y][(z - corner.z) as usize] |=
+                        inside(&squares, z_square) << (xs.first - corner.x);
+                }
+            }
+        }
+        let mut has_written = false;
+        for (y, (rows, used)) in (0..).zip(rows.iter().zip(used)) {
+            for z in ones(used) {
+                let start = corner.offset(0, y, z as i32);
+                has_written |= level.replace_in_row(start, rows[z], |old| self.deposit.plain(old));
+            }
+        }
+        has_written
+    }
+
     /// Tries those of a sphere's blocks that no earlier one had. Returns whether it wrote any.
     fn fill(
         &self,
@@ -127,26 +163,18 @@ impl Ore {
         tried: &mut Tried,
     ) -> bool {
         let corner = tried.corner;
-        let xs = sphere.span(0, corner.x);
-        let ys = sphere.span(1, corner.y);
-        let zs = sphere.span(2, corner.z);
-        let shift = zs.first - corner.z;
-        let whole_row = ((1 << zs.len) - 1) << shift;
+        let [xs, ys, zs] = sphere.spans(corner);
         let mut has_written = false;
         for (x, x_square) in xs.blocks() {
             let rows = &mut tried.rows[(x - corner.x) as usize];
             for (y, y_square) in ys.blocks() {
                 let row = &mut rows[(y - corner.y) as usize];
-                let square = x_square + y_square;
-                if square >= 1.0 || whole_row & !*row == 0 || !level.has_y(y) {
-                    continue;
-                }
-                let mut fresh = (zs.inside(square) << shift) & !*row;
+                let covered = inside(&zs.squares, x_square + y_square) << (zs.first - corner.z);
+                let fresh = covered & !*row;
                 *row |= fresh;
-                while fresh != 0 {
-                    let at = Pos::new(x, y, corner.z + fresh.trailing_zeros() as i32);
-                    fresh &= fresh - 1;
-                    if level.reaches(at)
+                for at in ones(fresh).map(|z| Pos::new(x, y, corner.z + z as i32)) {
+                    if level.has_y(y)
+                        && level.reaches(at)
                         && let Some(state) = self.deposit.state(level, random, at)
                     {
                         has_written |= level.set_unmarked(at, state);
@@ -206,38 +234,34 @@ fn drop_enclosed(mut spheres: &mut [Sphere]) {
 }
 
 impl Sphere {
-    /// Without the blocks below `least`.
+    /// Along x, y and z, without the blocks below `least`.
     #[inline]
-    fn span(&self, axis: usize, least: i32) -> Span {
-        let centre = self.centre[axis];
-        let first = floor(centre - self.radius).max(least);
-        let mut span = Span { first, len: 0, squares: [0.0; MAX_SPAN] };
-        for block in first..floor(centre + self.radius) + 1 {
-            let distance = (f64::from(block) + 0.5 - centre) / self.radius;
-            if distance * distance < 1.0 {
-                span.squares[span.len] = distance * distance;
-                span.len += 1;
-            } else if span.len == 0 {
-                span.first += 1;
+    fn spans(&self, least: Pos) -> [Span; 3] {
+        let span = |centre: f64, least: i32| {
+            let first = floor(centre - self.radius).max(least);
+            let mut squares = [0.0; MAX_SPAN];
+            for (nth, square) in (0..).zip(&mut squares) {
+                let distance = (f64::from(first + nth) + 0.5 - centre) / self.radius;
+                *square = distance * distance;
             }
-        }
-        span
+            Span { first, squares }
+        };
+        let [x, y, z] = self.centre;
+        [span(x, least.x), span(y, least.y), span(z, least.z)]
     }
 }
 
 impl Span {
     #[inline]
     fn blocks(&self) -> impl Iterator<Item = (i32, f64)> {
-        (self.first..).zip(self.squares[..self.len].iter().copied())
+        ones(inside(&self.squares, 0.0)).map(|nth| (self.first + nth as i32, self.squares[nth]))
     }
+}
 
-    /// A bit for each block that is in the sphere, if the squares along the other axes add up to `square`.
-    #[inline]
-    fn inside(&self, square: f64) -> u32 {
-        self.squares[..self.len]
-            .iter()
-            .rfold(0, |bits, own| bits << 1 | u32::from(square + own < 1.0))
-    }
+/// A bit for each block that is in the sphere, if the squares along the other axes add up to `rest`.
+#[inline(always)]
+fn inside(squares: &[f64; MAX_SPAN], rest: f64) -> u32 {
+    (0..MAX_SPAN).fold(0, |bits, nth| bits | u32::from(rest + squares[nth] < 1.0) << nth)
 }
 
 /// `f64::floor` is a call into the maths library on plain x86-64.

@@ -48,6 +48,17 @@ impl Deposit {
         self.targets.iter().find(takes).map(|target| target.state)
     }
 
+    /// Whether a block's own state decides what it becomes.
+    pub fn is_plain(&self) -> bool {
+        self.discard_chance == 0.0 && self.targets.iter().all(|it| it.test.probability.is_none())
+    }
+
+    /// What a block becomes, if it [is plain](Self::is_plain).
+    #[inline]
+    pub fn plain(&self, old: Block) -> Option<Block> {
+        self.targets.iter().find(|target| target.test.matches(old)).map(|target| target.state)
+    }
+
     #[inline]
     fn shuns_air(&self, random: &mut Random) -> bool {
         let chance = self.discard_chance;
