@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use chunkboard_density::{Generator, PackError, Packs};
-use chunkboard_dimension::{Dimension as Decorated, Files, open_packs};
+use chunkboard_dimension::{Dimension as Decorated, Files, Mods, open_packs};
 use chunkboard_formats::anvil::{
     Dimension, DimensionName, Features, GameVersion, PackLists, PackSetup, Remembered, WorldSpec,
 };
@@ -104,7 +104,7 @@ impl PackTerrain {
         let packs = preset.iter().try_fold(packs, |packs, name| packs.preset(name))?;
         let dimension = dimension.as_deref().unwrap_or("overworld");
         let dimension = dimension.parse().map_or(dimension, |it: Dimension| it.name());
-        Ok(Some(Self::compile(&packs, dimension, features, preset)?))
+        Ok(Some(Self::compile(&packs, dimension, features, preset, Mods::Refused)?))
     }
 
     /// `preset` is the one that `packs` have, for a saved world's record.
@@ -113,13 +113,14 @@ impl PackTerrain {
         dimension: &str,
         features: Features,
         preset: Option<String>,
+        mods: Mods,
     ) -> Result<Self, PackError> {
         let land = match features {
             Features::Off => Land::Terrain(Generator::new(packs, dimension)?),
-            Features::WithoutStructures => {
-                Land::Decorated(Decorated::without_structures(packs, dimension)?)
+            _ => {
+                let has_structures = features != Features::WithoutStructures;
+                Land::Decorated(Decorated::with_options(packs, dimension, has_structures, mods)?)
             }
-            _ => Land::Decorated(Decorated::new(packs, dimension)?),
         };
         land.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(Self {

@@ -273,12 +273,13 @@ pub struct Pool {
     /// [default: the cores that this process may use]
     #[arg(long, value_name = "N")]
     pub workers: Option<usize>,
-    /// What the workers are
-    #[arg(long, default_value = "processes")]
-    pub transport: Transport,
-    /// The board's budget, such as 64MiB or 2G
-    #[arg(long, value_name = "SIZE", default_value = "256MiB", value_parser = size)]
-    pub memory: usize,
+    /// What the workers are [default: processes; with features, threads]
+    #[arg(long)]
+    transport: Option<Transport>,
+    /// The board's budget, such as 64MiB or 2G [default: 256MiB, and with features 32MiB more for each
+    /// worker]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<usize>,
     /// Of the workers
     #[arg(long, default_value = "low")]
     pub priority: Priority,
@@ -380,8 +381,12 @@ impl Saving {
         if self.shard.is_some() { Access::Shared } else { Access::Exclusive }
     }
 
-    pub fn start_pool(&self, pipeline: Pipeline) -> Result<chunkboard::Pool, chunkboard::Error> {
-        let pool = self.pool.builder(pipeline).grouping(match self.grouping {
+    pub fn start_pool(
+        &self,
+        pipeline: Pipeline,
+        source: &Source,
+    ) -> Result<chunkboard::Pool, chunkboard::Error> {
+        let pool = self.pool.builder(pipeline, source).grouping(match self.grouping {
             Grouping::Auto => chunkboard::Grouping::Auto,
             Grouping::Each => chunkboard::Grouping::Each,
             Grouping::All => chunkboard::Grouping::All,
@@ -391,13 +396,24 @@ impl Saving {
 }
 
 impl Pool {
-    pub fn builder(&self, pipeline: Pipeline) -> PoolBuilder {
-        let mut pool = chunkboard::Pool::builder(pipeline).memory(self.memory);
+    /// With features, a row of chunks needs a wide margin, and each worker's tasks are large.
+    pub fn memory(&self, source: &Source) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let workers = self.workers.unwrap_or_else(cores).min(256);
+        let mebibytes = if source.decorated().is_some() { 256 + 32 * workers } else { 256 };
+        self.memory.unwrap_or(mebibytes << 20)
+    }
+
+    pub fn builder(&self, pipeline: Pipeline, source: &Source) -> PoolBuilder {
+        let mut pool = chunkboard::Pool::builder(pipeline).memory(self.memory(source));
         pool = pool.priority(match self.priority {
             Priority::Low => chunkboard::Priority::Low,
             Priority::Normal => chunkboard::Priority::Normal,
         });
-        pool = pool.transport(match self.transport {
+        // Each process would load the packs' templates, and lay out each village, for itself.
+        let has_features = source.decorated().is_some();
+        let usual = if has_features { Transport::Threads } else { Transport::Processes };
+        pool = pool.transport(match self.transport.unwrap_or(usual) {
             Transport::Threads => chunkboard::Transport::Threads,
             Transport::Processes => chunkboard::Transport::Processes,
         });

@@ -173,7 +173,7 @@ impl<'a> Job<'a> {
         if let Some(folder) = &options.out {
             self.refuse_the_impossible(folder)?;
         }
-        let pool = options.saving.start_pool(self.pipeline.clone())?;
+        let pool = options.saving.start_pool(self.pipeline.clone(), &self.source)?;
         self.announce(self.selection.count());
         let mut totals = Totals::unchecked(options.map.as_deref(), self.area());
         let world = options

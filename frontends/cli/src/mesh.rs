@@ -21,7 +21,8 @@ const MAX_CHUNKS: u64 = 1 << 20;
 pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     let (start, path) = (Instant::now(), &options.out);
     let (seed, recipe) = options.world.resolve(Choices::default())?;
-    let (pipeline, pieces) = Product::Meshes.pipeline(&recipe, &args::source(&recipe)?)?;
+    let source = args::source(&recipe)?;
+    let (pipeline, pieces) = Product::Meshes.pipeline(&recipe, &source)?;
     let area = options.world.part.area(pipeline.limit())?;
     let chunks = area.count();
     if chunks > MAX_CHUNKS {
@@ -40,7 +41,7 @@ pub fn run(options: &args::Mesh, json: bool) -> anyhow::Result<()> {
     let mut writer =
         Writer::new(scratch, ChunkPos::new(min.x.midpoint(max.x), min.z.midpoint(max.z)));
 
-    let pool = options.pool.builder(pipeline).start()?;
+    let pool = options.pool.builder(pipeline, &source).start()?;
     say!("Seed {seed}: {} chunks, {area}.", HumanCount(chunks));
     let (mut digest, mut progress) = (Digest::default(), Progress::new(chunks));
     for piece in pool.world(seed).stream(pieces, area, Band::Idle)? {

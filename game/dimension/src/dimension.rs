@@ -1,6 +1,7 @@
 //! A dimension's terrain, structures and features, together.
 
 use chunkboard_density::{Generator, PackError, Packs};
+use chunkboard_features::internal::Mods;
 use chunkboard_features::{Features, Footprint, Level};
 use chunkboard_stepper::{Area, ChunkPos, PipelineBuilder, Sight, Stage, Step, Task};
 use chunkboard_structures::{Planner, Structures};
@@ -43,7 +44,8 @@ impl Files {
     /// If they were changed.
     pub fn compile(&self) -> Result<Dimension, PackError> {
         let terrain = Generator::new(&self.terrain, &self.name)?;
-        Dimension::over(terrain, self.structures.as_ref(), &self.features)
+        // Where those were refused, there are no such files.
+        Dimension::over(terrain, self.structures.as_ref(), &self.features, Mods::LeftToTheGame)
     }
 }
 
@@ -55,7 +57,7 @@ impl Dimension {
     /// # Errors
     /// For the first thing that is wrong in a file which that dimension needs, or that only a mod knows.
     pub fn new(packs: &Packs, name: &str) -> Result<Self, PackError> {
-        Self::over(Generator::new(packs, name)?, Some(packs), packs)
+        Self::with_options(packs, name, true, Mods::Refused)
     }
 
     /// The same, as with a server's `generate-structures=false`.
@@ -63,16 +65,27 @@ impl Dimension {
     /// # Errors
     /// The same.
     pub fn without_structures(packs: &Packs, name: &str) -> Result<Self, PackError> {
-        Self::over(Generator::new(packs, name)?, None, packs)
+        Self::with_options(packs, name, false, Mods::Refused)
+    }
+
+    #[doc(hidden)]
+    pub fn with_options(
+        packs: &Packs,
+        name: &str,
+        has_structures: bool,
+        mods: Mods,
+    ) -> Result<Self, PackError> {
+        Self::over(Generator::new(packs, name)?, has_structures.then_some(packs), packs, mods)
     }
 
     fn over(
         terrain: Generator,
         structures: Option<&Packs>,
         features: &Packs,
+        mods: Mods,
     ) -> Result<Self, PackError> {
         let structures = structures.map(|packs| Structures::new(packs, &terrain)).transpose()?;
-        let features = Features::new(features, &terrain)?;
+        let features = Features::with_mods(features, &terrain, mods)?;
         let mut dimension = Self { terrain, structures, features, sight: Sight::Two };
         dimension.sight = dimension.least_exact_sight();
         Ok(dimension)

@@ -26,6 +26,8 @@ mod serial;
 mod stages;
 
 pub use chunk_set::ChunkSet;
+#[doc(hidden)]
+pub use chunkboard_features::internal::Mods;
 pub use chunkboard_features::{
     Event, Footprint, Heightmap, Journal, Level, Pos, SetOrder, Unfinished, What,
 };

@@ -1,5 +1,6 @@
 //! A dimension's features, shared.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chunkboard_density::{Generator, PackError, Packs};
@@ -9,7 +10,7 @@ use chunkboard_stepper::Step;
 use crate::allowance::Allowance;
 use crate::kinds::FAMILIES;
 use crate::reader::Reader;
-use crate::schedule::Schedule;
+use crate::schedule::{Mods, Schedule};
 use crate::world::World;
 use crate::{Footprint, Level};
 
@@ -46,10 +47,18 @@ impl Features {
     /// # Errors
     /// For the first thing that is wrong in one of them, or that only a mod knows.
     pub fn new(packs: &Packs, terrain: &Generator) -> Result<Self, PackError> {
+        Self::with_mods(packs, terrain, Mods::Refused)
+    }
+
+    #[doc(hidden)]
+    pub fn with_mods(packs: &Packs, terrain: &Generator, mods: Mods) -> Result<Self, PackError> {
         let mut reader = reader(Library::new(packs.stack()), terrain)?;
-        let schedule = Schedule::read(&mut reader, terrain)?;
+        let schedule = Schedule::read(&mut reader, terrain, mods)?;
         let mut used = reader.library.close();
         used.warnings.retain(|warning| !terrain.warnings().contains(warning));
+        used.warnings.extend(schedule.modded().map(|(error, _)| {
+            format!("{}; the chunks that would try it are left to the game", error.message())
+        }));
         let packs = Packs::of_stack(used.stack);
         let loaded = Loaded {
             world: reader.world,
@@ -79,6 +88,13 @@ impl Features {
     /// The name of each placed feature that can act, and how far it can reach beyond the chunk that tries it.
     pub fn footprints(&self) -> impl Iterator<Item = (&str, Footprint)> {
         self.0.schedule.footprints()
+    }
+
+    /// The places in [`Generator::biomes`] of those that list a feature which only a mod knows.
+    #[doc(hidden)]
+    pub fn modded_biomes(&self) -> BTreeSet<u16> {
+        let listing = self.0.schedule.modded().flat_map(|(_, biomes)| (0..).zip(biomes));
+        listing.filter_map(|(biome, &lists_it)| lists_it.then_some(biome)).collect()
     }
 
     /// Places the features of one step, after its structures.

@@ -71,5 +71,6 @@ pub mod internal {
     pub use crate::level::Plot;
     pub use crate::prelude::*;
     pub use crate::saved::{spawner_data, write_loot};
+    pub use crate::schedule::Mods;
     pub use crate::template;
 }

@@ -134,15 +134,26 @@ impl<'a> Reader<'a> {
         at: At<'_>,
         read: impl Fn(&mut Self, At<'_>) -> Result<T>,
     ) -> Result<Vec<(Option<String>, Arc<T>)>> {
+        self.set_with(folder, at, read, |value| value)
+    }
+
+    /// The same, and `judge` says what becomes of each element, or of its error.
+    pub(crate) fn set_with<T: Any + Send + Sync, U>(
+        &mut self,
+        folder: &'static str,
+        at: At<'_>,
+        read: impl Fn(&mut Self, At<'_>) -> Result<T>,
+        judge: impl Fn(Result<Arc<T>>) -> Result<U>,
+    ) -> Result<Vec<(Option<String>, U)>> {
         let registry =
             self.registries.entry(folder).or_insert_with(|| Registry::new(folder, |_| false));
         let mut all = Vec::new();
         for member in registry.set(&mut self.library, at)? {
             let value = match &member.name {
-                Some(name) => self.file(folder, name, member.at, &read)?,
-                None => self.shared(folder, member.at, &read)?,
+                Some(name) => self.file(folder, name, member.at, &read),
+                None => self.shared(folder, member.at, &read),
             };
-            all.push((member.name.as_deref().map(String::from), value));
+            all.push((member.name.as_deref().map(String::from), judge(value)?));
         }
         Ok(all)
     }

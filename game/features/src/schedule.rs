@@ -17,9 +17,21 @@ const MAX_FEATURES: usize = 9000;
 /// What a flat dimension with `lakes` has in place of its biome's.
 const FLAT_LAKES: [&str; 2] = ["minecraft:lake_lava_underground", "minecraft:lake_lava_surface"];
 
+/// What becomes of a biome's feature that only a mod knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mods {
+    /// The packs do not load.
+    Refused,
+    /// It keeps its place in the order, and a chunk that would try it fails.
+    LeftToTheGame,
+}
+
+/// The error says which mod's it is.
+type Listed = Result<Arc<Placed>>;
+
 struct Entry {
     name: Arc<str>,
-    placed: Arc<Placed>,
+    placed: Listed,
     /// By biome, whether it lists this in any step.
     biomes: Vec<bool>,
 }
@@ -45,9 +57,14 @@ fn in_the_games_order(terrain: &Generator) -> Vec<(usize, &str)> {
 }
 
 /// A biome's features, by step, each with its name if it has one.
-type Lists = Vec<Vec<(Option<String>, Arc<Placed>)>>;
+type Lists = Vec<Vec<(Option<String>, Listed)>>;
 
-fn lists_of(reader: &mut Reader<'_>, terrain: &Generator, biome: At<'_>) -> Result<Lists> {
+fn lists_of(
+    reader: &mut Reader<'_>,
+    terrain: &Generator,
+    biome: At<'_>,
+    mods: Mods,
+) -> Result<Lists> {
     let generator = &terrain.dimension().definition["generator"];
     let is_flat = generator["type"] == "minecraft:flat";
     let has_lakes = is_flat && generator["settings"]["lakes"] == true;
@@ -66,7 +83,10 @@ fn lists_of(reader: &mut Reader<'_>, terrain: &Generator, biome: At<'_>) -> Resu
         if !is_wanted(Step::ALL.get(step)) {
             continue;
         }
-        let features = reader.set(PLACED, set, Placed::written_out)?;
+        let features = reader.set_with(PLACED, set, Placed::written_out, |read| match read {
+            Err(error) if mods == Mods::Refused || !error.needs_mod() => Err(error),
+            listed => Ok(listed),
+        })?;
         if step >= lists.len() && !features.is_empty() {
             return Err(set.unsupported("it has features after the game's 11 steps"));
         }
@@ -74,13 +94,13 @@ fn lists_of(reader: &mut Reader<'_>, terrain: &Generator, biome: At<'_>) -> Resu
     }
     for name in FLAT_LAKES.into_iter().filter(|_| has_lakes) {
         let lake = reader.file(PLACED, name, biome, Placed::written_out)?;
-        lists[Step::Lakes as usize].push((Some(name.into()), lake));
+        lists[Step::Lakes as usize].push((Some(name.into()), Ok(lake)));
     }
     Ok(lists)
 }
 
 impl Schedule {
-    pub fn read(reader: &mut Reader<'_>, terrain: &Generator) -> Result<Self> {
+    pub fn read(reader: &mut Reader<'_>, terrain: &Generator, mods: Mods) -> Result<Self> {
         let biomes = in_the_games_order(terrain);
         let mut schedule = Self::default();
         let mut numbers = FxHashMap::default();
@@ -88,19 +108,18 @@ impl Schedule {
         for &(biome, biome_name) in &biomes {
             let document =
                 reader.library.find(BIOMES, biome_name)?.expect("the reader has found it");
-            for (step, list) in lists_of(reader, terrain, document.root())?.into_iter().enumerate()
+            for (step, list) in
+                lists_of(reader, terrain, document.root(), mods)?.into_iter().enumerate()
             {
                 for (name, placed) in list {
-                    let number = *numbers.entry(Arc::as_ptr(&placed)).or_insert_with(|| {
+                    let next = schedule.entries.len();
+                    let number = name.clone().map_or(next, |it| *numbers.entry(it).or_insert(next));
+                    if number == next {
                         let name =
                             name.unwrap_or_else(|| format!("a feature of {biome_name}")).into();
-                        schedule.entries.push(Entry {
-                            name,
-                            placed,
-                            biomes: vec![false; biomes.len()],
-                        });
-                        schedule.entries.len() - 1
-                    });
+                        let biomes = vec![false; biomes.len()];
+                        schedule.entries.push(Entry { name, placed, biomes });
+                    }
                     if number == MAX_FEATURES {
                         return Err(document.root().unsupported(
                             "with it, the dimension is over the limit of 9,000 placed features",
@@ -134,15 +153,23 @@ impl Schedule {
         for nodes in by_biome {
             let mut own: [Vec<usize>; 11] = Default::default();
             for node @ &(step, number) in nodes {
-                own[step].extend(self.entries[number].placed.can_act().then(|| indices[node]));
+                let can_act = self.entries[number].placed.as_deref().map_or(true, Placed::can_act);
+                own[step].extend(can_act.then(|| indices[node]));
             }
             self.indices.push(own);
         }
     }
 
     pub fn footprints(&self) -> impl Iterator<Item = (&str, Footprint)> {
-        let acting = self.entries.iter().filter(|entry| entry.placed.can_act());
-        acting.map(|entry| (&*entry.name, entry.placed.footprint_beyond_chunk()))
+        self.entries.iter().filter_map(|entry| {
+            let placed = entry.placed.as_deref().ok().filter(|placed| placed.can_act())?;
+            Some((&*entry.name, placed.footprint_beyond_chunk()))
+        })
+    }
+
+    /// For each feature that only a mod knows, why, and by biome whether that lists it.
+    pub fn modded(&self) -> impl Iterator<Item = (&Error, &[bool])> {
+        self.entries.iter().filter_map(|it| Some((it.placed.as_ref().err()?, &*it.biomes)))
     }
 
     /// Places the step's features of every biome in the nine chunks.
@@ -159,6 +186,7 @@ impl Schedule {
         }
         for (index, &number) in all.iter().enumerate().filter(|(index, _)| is_due[*index]) {
             let Entry { name, placed, biomes } = &self.entries[number];
+            let placed = placed.as_ref().map_err(Error::clone)?;
             level.sign(|| name.clone());
             level.with_random(step, index, |level, random| {
                 placed.place_from(0, level, random, level.origin(), Some(biomes))

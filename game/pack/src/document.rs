@@ -231,7 +231,7 @@ impl<'a> At<'a> {
                 let shown: String = name.chars().take(80).collect();
                 self.invalid(format!("unknown {what} {shown:?}{}", hint(name, known)))
             }
-            None => self.unsupported(format_args!("the {what} {self:.80} needs a mod")),
+            None => self.unsupported(format_args!("the {what} {self:.80} needs a mod")).for_a_mod(),
         }
     }
 }

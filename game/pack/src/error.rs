@@ -24,25 +24,39 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    needs_mod: bool,
 }
 
 /// With this crate's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    fn new(kind: ErrorKind, place: impl Display, cause: impl Display) -> Self {
+        Self { kind, message: format!("{place}: {cause}"), needs_mod: false }
+    }
+
+    pub(crate) fn for_a_mod(self) -> Self {
+        Self { needs_mod: true, ..self }
+    }
+
+    /// Whether it is about a name that is not the game's.
+    pub fn needs_mod(&self) -> bool {
+        self.needs_mod
+    }
+
     /// See [`ErrorKind::Invalid`].
     pub fn invalid(place: impl Display, cause: impl Display) -> Self {
-        Self { kind: ErrorKind::Invalid, message: format!("{place}: {cause}") }
+        Self::new(ErrorKind::Invalid, place, cause)
     }
 
     /// See [`ErrorKind::Unsupported`].
     pub fn unsupported(place: impl Display, cause: impl Display) -> Self {
-        Self { kind: ErrorKind::Unsupported, message: format!("{place}: {cause}") }
+        Self::new(ErrorKind::Unsupported, place, cause)
     }
 
     /// See [`ErrorKind::Input`].
     pub fn input(place: impl Display, cause: impl Display) -> Self {
-        Self { kind: ErrorKind::Input, message: format!("{place}: {cause}") }
+        Self::new(ErrorKind::Input, place, cause)
     }
 
     /// Whose fault it is.

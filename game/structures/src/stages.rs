@@ -50,6 +50,13 @@ impl Structures {
         (starts, self.add_stage(pipeline, "references", MAX_REFERENCES, references))
     }
 
+    /// What those two stages give for a task's chunk.
+    #[doc(hidden)]
+    pub fn records(&self, task: &Task<'_>) -> Result<(Vec<u8>, Vec<Reference>), StageError> {
+        let starts = self.run_in(task, MAX_START_BYTES, starts)?;
+        Ok((starts, self.run_in(task, MAX_REFERENCES, references)?))
+    }
+
     /// What bends the ground of a task's chunk.
     #[doc(hidden)]
     pub fn bends(&self, task: &Task<'_>) -> Result<Vec<Bend>, StageError> {

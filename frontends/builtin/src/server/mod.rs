@@ -14,7 +14,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use chunkboard_density::{ErrorKind, Packs};
-use chunkboard_dimension::open_packs;
+use chunkboard_dimension::{Mods, open_packs};
 use chunkboard_formats::anvil::{
     Access, AnvilWorld, DimensionName, Features, GameVersion, SavedLevel, WorldSpec,
 };
@@ -258,7 +258,7 @@ impl Server {
         let known = name.known();
         let dimension = known.map_or(name.as_str(), |known| known.name());
         let preset = self.generators.preset().map(String::from);
-        match PackTerrain::compile(&self.packs, dimension, features, preset) {
+        match PackTerrain::compile(&self.packs, dimension, features, preset, Mods::LeftToTheGame) {
             Ok(terrain) => {
                 let is_hardcore = self.folders.properties.is_hardcore();
                 Ok(terrain.for_server(&self.order.files, &self.order.lists, is_hardcore))

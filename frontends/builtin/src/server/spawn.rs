@@ -18,7 +18,10 @@ const USUAL_Y: i32 = 64;
 pub(super) fn choose(land: &Land, seed: i64) -> Result<[i32; 3], Error> {
     let terrain = land.terrain();
     let mut pipeline = Pipeline::builder("spawn");
-    let blocks = land.add_stages(&mut pipeline);
+    let blocks = match land.decorated().is_some_and(|it| it.features().modded_biomes().is_empty()) {
+        true => land.add_stages(&mut pipeline),
+        false => terrain.add_stages(&mut pipeline).carvers,
+    };
     let mut evaluator = Evaluator::new(&pipeline.build()?, seed);
     let [x, z] = terrain.spawn_near(seed);
     let centre = ChunkPos::new(x >> 4, z >> 4);

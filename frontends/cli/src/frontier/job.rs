@@ -13,10 +13,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::census::Census;
 use super::handover::Handover;
 use super::records::Planned;
-use super::{pieces, sample};
+use super::{holes, pieces, sample};
 use crate::drain::{Drain, Threads};
 use crate::output::say;
-use crate::parallel::on_every_core;
 use crate::product::Product;
 use crate::report::Totals;
 use crate::selection::{Shard, grown};
@@ -40,6 +39,8 @@ pub struct Job {
     shard: Option<Shard>,
     planned: Planned,
     census: Census,
+    /// The chunks whose biomes have a mod's features.
+    modded: ChunkSet,
     /// What this run is to write, with the frontier.
     todo: ChunkSet,
     /// Of the area, in this shard: those that it is to finish, those that were there, and the others.
@@ -107,7 +108,13 @@ impl Job {
         let planned =
             Planned { plan: Default::default(), stamp: census.stamp, finish: options.finish };
         let mut job = Self::uncounted(recipe, source.clone(), seed, area, options.shard, planned);
-        untouchable.add(&job.find_buildings(dimension, grown(near, FRONTIER + BUILDING_REACH)));
+        let around = grown(near, FRONTIER + BUILDING_REACH);
+        let (sites, buildings) =
+            holes::of_buildings((dimension, seed), around, |pos| job.includes(pos));
+        job.buildings = buildings;
+        job.modded = holes::of_mods((dimension, seed), grown(near, FRONTIER))?;
+        untouchable.add(&sites);
+        untouchable.add(&job.modded);
         untouchable.add(&beyond_the_limit(near));
         job.planned.plan = Plan::new(dimension.sight(), &wanted, &untouchable).into();
         Ok(job.counted(census))
@@ -147,36 +154,13 @@ impl Job {
             shard,
             planned,
             census: Census::default(),
+            modded: ChunkSet::default(),
             todo: ChunkSet::default(),
             to_finish: 0,
             kept: 0,
             left_to_the_game: 0,
             buildings: Default::default(),
         }
-    }
-
-    /// The chunks that the game must find absent, in order to build there.
-    fn find_buildings(&mut self, dimension: &Dimension, within: Area) -> ChunkSet {
-        let mut absent = ChunkSet::default();
-        let Some(structures) = dimension.structures() else { return absent };
-        let (min, max) = (within.min(), within.max());
-        let tiles = Area::between((min.x >> 6, min.z >> 6), (max.x >> 6, max.z >> 6)).positions();
-        let seed = self.seed;
-        let search = |tile: ChunkPos| {
-            let corner = ChunkPos::new(64 * tile.x, 64 * tile.z);
-            structures
-                .planner(seed)
-                .left_to_the_game(Area::between(corner, corner.offset((63, 63))))
-        };
-        on_every_core(tiles, search, |found| {
-            for start in found {
-                absent.extend(start.reach().positions().chain([start.chunk()]));
-                if self.includes(start.chunk()) {
-                    *self.buildings.entry(start.name().into()).or_default() += 1;
-                }
-            }
-        });
-        absent
     }
 
     fn is_own(&self, pos: ChunkPos) -> bool {
@@ -220,6 +204,7 @@ impl Job {
                 "lie near an older version's chunks, which only the game can blend into",
             ),
             (&self.census.kept, "lie beside chunks that are kept"),
+            (&self.modded, "lie in or beside a biome with a mod's feature"),
         ];
         let mut explained = self.census.kept.clone();
         for (cause, reason) in reasons {
@@ -270,7 +255,7 @@ impl Job {
     pub fn check_pool(&self, options: &args::Saving) -> anyhow::Result<()> {
         let product = Product::Planned { map: false, planned: self.planned.clone() };
         let (pipeline, _) = product.pipeline(&self.recipe, &self.source)?;
-        let pool = chunkboard::Pool::builder(pipeline).memory(options.pool.memory);
+        let pool = chunkboard::Pool::builder(pipeline).memory(options.pool.memory(&self.source));
         Ok(pool.workers(1).start().map(drop)?)
     }
 
@@ -283,7 +268,7 @@ impl Job {
         let product = Product::Planned { map: map.is_some(), planned: self.planned.clone() };
         let (pipeline, encode) = product.pipeline(&self.recipe, &self.source)?;
         let limit = pipeline.limit();
-        let pool = options.start_pool(pipeline)?;
+        let pool = options.start_pool(pipeline, &self.source)?;
         let mut totals = Totals::unchecked(map, self.area);
         if self.kept > 0 {
             saved::scan(world, |pos| self.includes(pos), &mut totals)?;

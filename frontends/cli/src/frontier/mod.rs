@@ -2,6 +2,7 @@
 
 mod census;
 mod handover;
+mod holes;
 mod job;
 mod pieces;
 mod records;

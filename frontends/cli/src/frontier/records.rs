@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use bytemuck::Zeroable;
-use chunkboard::{PipelineBuilder, Radius, Stage, StageError, Task};
+use chunkboard::{PipelineBuilder, Radius, Stage, Task};
 use chunkboard_builtin::Source;
-use chunkboard_dimension::{Dimension, Event, Plan, Progress, Stages, Unfinished, What};
+use chunkboard_dimension::{Event, Plan, Progress, Unfinished, What};
 use chunkboard_formats::anvil::{Encoder, Extras, Status};
 use chunkboard_voxel::{Lighter, ShapedSections};
 use serde::{Deserialize, Serialize};
@@ -46,14 +46,11 @@ impl Planned {
         if let Some(saved) = self.plan.saved().bounds() {
             pipeline.bounds(saved.min(), saved.max());
         }
-        let mut encode = pipeline
+        let encode = pipeline
             .stage("encode")
             .reads(stages.features, 1)
             .reads(stages.decor, 0)
             .reads(light, 0);
-        if let Some((starts, references)) = stages.starts.zip(stages.references) {
-            encode = encode.reads(starts, 0).reads(references, 0);
-        }
         let (planned, target) = (self.clone(), source.target());
         let summariser = Summariser::new(source, map);
         Ok(encode.bytes(size_of::<Summary>() + max_record(target), move |task, out| {
@@ -77,7 +74,16 @@ impl Planned {
                 );
             }
             let events = Unfinished::events_of(task.input(stages.decor, (0, 0))?);
-            let mut extras = extras(task, &dimension, stages, &events)?;
+            let mut extras = extras(&events);
+            // Not from their stages, whose room for the largest start would make batches small.
+            let records;
+            if let Some(structures) = dimension.structures() {
+                records = structures.records(task)?;
+                extras.starts = Some(&records.0);
+                extras.references.extend(records.1.iter().filter_map(|reference| {
+                    Some((structures.names().nth(reference.structure())?, reference.chunk()))
+                }));
+            }
             extras.status = status;
             extras.stamp = Some(planned.stamp);
             Encoder::check(target.version, column)?;
@@ -92,22 +98,8 @@ impl Planned {
     }
 }
 
-fn extras<'a>(
-    task: &Task<'a>,
-    dimension: &'a Dimension,
-    stages: Stages,
-    events: &'a [Event],
-) -> Result<Extras<'a>, StageError> {
+fn extras(events: &[Event]) -> Extras<'_> {
     let mut extras = Extras::default();
-    if let (Some(structures), Some(starts), Some(references)) =
-        (dimension.structures(), stages.starts, stages.references)
-    {
-        extras.starts = Some(task.input(starts, (0, 0))?);
-        for reference in task.input(references, (0, 0))? {
-            let name = structures.names().nth(reference.structure());
-            extras.references.extend(name.map(|name| (name, reference.chunk())));
-        }
-    }
     for event in events {
         match &event.what {
             What::BlockTick(block) => extras.block_ticks.push((event.at.into(), *block)),
@@ -117,5 +109,5 @@ fn extras<'a>(
     }
     extras.block_ticks.sort_unstable();
     extras.block_ticks.dedup();
-    Ok(extras)
+    extras
 }

@@ -100,6 +100,44 @@ fn a_building_that_is_left_to_the_game_lies_in_a_hole_with_a_frontier() {
 }
 
 #[test]
+fn the_chunks_that_would_try_a_mods_feature_are_left_to_the_game() {
+    let shell = with_pack();
+    let gold = json!({ "type": "simple_state_provider", "state": { "Name": "gold_block" } });
+    let placement =
+        json!([{ "type": "in_square" }, { "type": "heightmap", "heightmap": "WORLD_SURFACE_WG" }]);
+    let dot = json!({ "feature": { "type": "simple_block", "config": { "to_place": gold } }, "placement": placement });
+    let biome =
+        |features: &[&str]| json!({ "temperature": 0.5, "carvers": [], "features": [features] });
+    let packs = |name: &str, kind: &str| {
+        let first = json!({ "feature": { "type": kind, "config": {} }, "placement": [] });
+        let files = [
+            ("test/worldgen/placed_feature/first", first),
+            ("test/worldgen/placed_feature/dot", dot.clone()),
+            ("minecraft/worldgen/biome/snowy_plains", biome(&["test:first", "test:dot"])),
+            ("minecraft/worldgen/biome/plains", biome(&["test:dot"])),
+            ("minecraft/worldgen/biome/ocean", biome(&["test:dot"])),
+        ];
+        pack_worlds::put(&shell, name, &files);
+        format!("--pack isles --pack {name} --seed 7 --radius 4")
+    };
+    let (modded, plain) = (packs("modded", "mod:crystal"), packs("plain", "no_op"));
+    shell.fails(&format!("generate {modded} --features"), 2, "needs a mod");
+
+    let report = shell.run(&format!("pregenerate w {modded} --transport processes"));
+    assert_eq!([&report["chunks"], &report["left_to_the_game"]], [57, 24]);
+    let chunks = Chunks::of(&shell, "w");
+    chunks.assert_no_seam();
+    let sections = |chunks: &Chunks, at| chunks.json(at)["sections"].to_string();
+    assert!(chunks.0.keys().all(|at| !sections(&chunks, *at).contains("snowy_plains")));
+
+    // The mod's feature keeps its place in the order, from which the dots get their seeds.
+    shell.run(&format!("pregenerate twin {plain}"));
+    let (twin, finished) = (Chunks::of(&shell, "twin"), chunks.on(Rung::Lit));
+    assert!(finished.iter().any(|at| sections(&chunks, *at).contains("gold_block")));
+    assert!(finished.iter().all(|at| sections(&chunks, *at) == sections(&twin, *at)));
+}
+
+#[test]
 fn each_of_several_dimensions_has_its_chunks_and_its_map() {
     let shell = with_features();
     let report =
