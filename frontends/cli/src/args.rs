@@ -201,6 +201,8 @@ pub struct Generate {
 }
 
 #[derive(clap::Args)]
+// Each process would load the packs' templates, and lay out each village, for itself.
+#[command(mut_arg("transport", |arg| arg.default_value("threads")))]
 pub struct Pregenerate {
     /// A server's folder, or a world's. It may be new
     #[arg(value_name = "DIR", id = "out")]
@@ -273,9 +275,9 @@ pub struct Pool {
     /// [default: the cores that this process may use]
     #[arg(long, value_name = "N")]
     pub workers: Option<usize>,
-    /// What the workers are [default: processes; with features, threads]
-    #[arg(long)]
-    transport: Option<Transport>,
+    /// What the workers are
+    #[arg(long, default_value = "processes")]
+    pub transport: Transport,
     /// The board's budget, such as 64MiB or 2G [default: 256MiB, and with features 32MiB more for each
     /// worker]
     #[arg(long, value_name = "SIZE", value_parser = size)]
@@ -410,10 +412,7 @@ impl Pool {
             Priority::Low => chunkboard::Priority::Low,
             Priority::Normal => chunkboard::Priority::Normal,
         });
-        // Each process would load the packs' templates, and lay out each village, for itself.
-        let has_features = source.decorated().is_some();
-        let usual = if has_features { Transport::Threads } else { Transport::Processes };
-        pool = pool.transport(match self.transport.unwrap_or(usual) {
+        pool = pool.transport(match self.transport {
             Transport::Threads => chunkboard::Transport::Threads,
             Transport::Processes => chunkboard::Transport::Processes,
         });

@@ -56,8 +56,10 @@ impl Features {
         let schedule = Schedule::read(&mut reader, terrain, mods)?;
         let mut used = reader.library.close();
         used.warnings.retain(|warning| !terrain.warnings().contains(warning));
-        used.warnings.extend(schedule.modded().map(|(error, _)| {
-            format!("{}; the chunks that would try it are left to the game", error.message())
+        used.warnings.extend(schedule.modded().map(|(error, biomes)| {
+            let listing = terrain.biomes().zip(biomes).filter(|(_, lists_it)| **lists_it);
+            let names: Vec<_> = listing.map(|((name, _), _)| name).collect();
+            format!("{}; the game is left to make {}", error.message(), names.join(", "))
         }));
         let packs = Packs::of_stack(used.stack);
         let loaded = Loaded {

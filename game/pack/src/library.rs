@@ -118,6 +118,13 @@ impl<'a> Library<'a> {
         if hint.is_empty() && in_the_game(name).is_some() && !self.stack.has_game() {
             return Error::input(from.place(), cause + "; if the game has it, give its jar first");
         }
+        let namespace = name.split_once(':').map_or("", |it| it.0);
+        if folder.ends_with("_feature")
+            && in_the_game(name).is_none()
+            && !self.stack.has_namespace(namespace)
+        {
+            return from.unsupported(cause + ", so it needs a mod").for_a_mod();
+        }
         from.invalid(cause)
     }
 

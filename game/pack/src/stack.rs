@@ -210,6 +210,10 @@ impl Stack {
         top.is_some_and(|it| !it.is_hidden) || self.present.contains(key)
     }
 
+    pub(crate) fn has_namespace(&self, namespace: &str) -> bool {
+        self.files.range(format!("{namespace}/")..format!("{namespace}0")).next().is_some()
+    }
+
     /// The packs that were opened, in order.
     pub fn sources(&self) -> &[Source] {
         &self.sources

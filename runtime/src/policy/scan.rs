@@ -20,6 +20,8 @@ struct Strip {
     west: i32,
     east: i32,
     z: i32,
+    /// Whether its east side has been cut off.
+    is_cut: bool,
 }
 
 /// A row of a strip, whose last chunk a scan has just passed.
@@ -27,6 +29,8 @@ pub struct Row {
     pub area: Area,
     /// Whether the scan now goes back for another strip.
     pub is_abandoned: bool,
+    /// Whether strips are so short that the margin between two can wait in the cache.
+    pub is_short: bool,
 }
 
 pub struct Scan {
@@ -68,7 +72,7 @@ impl Scan {
         let mut scan = Self {
             area,
             chunks: area.count(),
-            strip: Strip { west: area.min().x, east: area.max().x, z: area.min().z },
+            strip: Strip { west: area.min().x, east: area.max().x, z: area.min().z, is_cut: false },
             later: Vec::new(),
             next: None,
             widest: WIDEST,
@@ -118,7 +122,7 @@ impl Scan {
             let y = top.min(first.y + most as i32 - 1);
             return Some(Area::between(first, ChunkPos { y, ..first }));
         }
-        let cut = (self.strip.west + self.widest_at(first.z) - 1).max(first.x);
+        let cut = (self.strip.west + self.allowed_width() - 1).max(first.x);
         let x = self.row_end(first.z).min(cut).min(first.x + columns as i32 - 1);
         Some(Area::between(first, ChunkPos::xyz(x, top, first.z)))
     }
@@ -131,24 +135,47 @@ impl Scan {
             self.next = Some(last.offset((0, 1, 0)));
             return None;
         }
-        if last.x - self.strip.west + 1 >= self.widest_at(last.z) && last.x < self.strip.east {
-            self.later.push(Strip { west: last.x + 1, east: self.strip.east, z: last.z });
-            self.strip.east = last.x;
+        if last.x - self.strip.west + 1 >= self.allowed_width() && last.x < self.strip.east {
+            self.cut_after(last);
         }
         if last.x < self.row_end(last.z) {
             self.next = Some(ChunkPos::xyz(last.x + 1, self.area.min().y, last.z));
             return None;
         }
         let area = Area::between(self.row_start(last.z).expect("it has this chunk"), last);
-        self.next = self.row_start(last.z + 1);
-        let ends_strip = self.next.is_none();
-        while self.next.is_none()
-            && let Some(strip) = self.later.pop()
-        {
-            self.strip = strip;
-            self.next = self.row_start(strip.z);
+        let west = self.strip.west;
+        self.next = self.next_row(last.z + 1);
+        Some(Row {
+            area,
+            is_abandoned: self.next.is_some_and(|it| (self.strip.west, it.z) != (west, last.z + 1)),
+            is_short: self.area.max().z - self.area.min().z < self.widest,
+        })
+    }
+
+    /// Leaves what lies east of `last` for later, from its row on.
+    fn cut_after(&mut self, last: ChunkPos) {
+        self.later.push(Strip { west: last.x + 1, z: last.z, is_cut: false, ..self.strip });
+        (self.strip.east, self.strip.is_cut) = (last.x, true);
+    }
+
+    /// The first position of the strip from row `z` on, or else of a later strip.
+    fn next_row(&mut self, mut z: i32) -> Option<ChunkPos> {
+        loop {
+            match self.row_start(z) {
+                Some(first) if first.x - self.strip.west < self.allowed_width() => {
+                    return Some(first);
+                }
+                // Cutting at a circle's rim would make a strip of each of its steps.
+                Some(first) => {
+                    self.cut_after(ChunkPos { x: self.strip.west + self.widest - 1, ..first });
+                    z = first.z;
+                }
+                None => {
+                    self.strip = self.later.pop()?;
+                    z = self.strip.z;
+                }
+            }
         }
-        Some(Row { area, is_abandoned: ends_strip && self.next.is_some() })
     }
 
     fn layers(&self) -> usize {
@@ -156,9 +183,9 @@ impl Scan {
     }
 
     /// It puts up with half as much again before it cuts a strip a second time, and cuts off no sliver.
-    fn widest_at(&self, z: i32) -> i32 {
+    fn allowed_width(&self) -> i32 {
         let is_too_wide = self.strip.east - self.strip.west >= self.widest + self.widest / 4;
-        if z == self.strip.z && is_too_wide { self.widest } else { self.widest + self.widest / 2 }
+        if is_too_wide && !self.strip.is_cut { self.widest } else { self.widest + self.widest / 2 }
     }
 
     fn row_end(&self, z: i32) -> i32 {
@@ -172,5 +199,40 @@ impl Scan {
             let x = start.max(self.strip.west);
             (x <= end.min(self.strip.east)).then(|| ChunkPos::xyz(x, self.area.min().y, z))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    /// Returns how many strips it took. `widest` gives their limit after so many steps.
+    fn strips(area: Area, widest: impl Fn(usize) -> i32) -> usize {
+        let (mut scan, mut seen, mut strips) = (Scan::new(area), HashSet::new(), 1);
+        for step in 0.. {
+            scan.widest = widest(step);
+            let Some(part) = scan.peek(16) else { break };
+            assert!(part.positions().all(|pos| area.contains(pos) && seen.insert(pos)));
+            strips += usize::from(scan.advance(part).is_some_and(|row| row.is_abandoned));
+        }
+        assert_eq!(seen.len() as u64, area.count());
+        strips
+    }
+
+    #[test]
+    fn a_circle_takes_about_as_many_strips_as_its_square() {
+        let learnt = |step| if step < 3 { WIDEST } else { 50 };
+        assert_eq!(strips(Area::square((7, -3), 155), learnt), 6);
+        assert!((6..=8).contains(&strips(Area::circle((7, -3), 155), learnt)));
+    }
+
+    #[test]
+    fn every_chunk_comes_once_however_the_limit_changes() {
+        for seed in 0..200 {
+            let widest = |step| fastrand::Rng::with_seed(seed << 20 | step as u64 / 5).i32(1..30);
+            strips(Area::circle((0, 0), seed as u32 % 25).with_layers(0..=seed as i32 % 3), widest);
+        }
     }
 }

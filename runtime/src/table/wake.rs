@@ -22,6 +22,7 @@ impl Table {
             let around = grown(row.area, level.reach.far);
             let (mut min, mut max) = (around.min(), around.max());
             max.z = if row.is_abandoned { max.z } else { min.z };
+            max.x = if row.is_short { row.area.max().x - level.reach.far.x } else { max.x };
             (min.y, max.y) = level.layer.map_or((min.y, max.y), |layer| (layer, layer));
             for pos in Area::between(min, max).positions() {
                 let key = Key { epoch, stage: level.reach.stage, copy: level.copy, pos };

@@ -46,7 +46,11 @@ pub struct Census {
     pub stamp: u64,
     /// The carved chunks without that stamp, and the damaged ones.
     pub kept: ChunkSet,
-    /// The finished chunks with it.
+    /// Those of them that the game has yet to finish.
+    pub kept_unfinished: ChunkSet,
+    /// Whether an earlier run made some of them.
+    pub keeps_ours: bool,
+    /// The finished chunks with the stamp.
     pub finished: ChunkSet,
     /// Those that only the game can fit to an older version's.
     pub near_old: ChunkSet,
@@ -151,12 +155,25 @@ impl Census {
 
         let mut kept = ChunkSet::default();
         all.groups.values().for_each(|group| kept.add(&group.carved));
+        let mut kept_unfinished = kept.clone();
+        all.groups.values().for_each(|group| kept_unfinished.remove(&group.finished));
+        let keeps_ours = all.groups.keys().any(Option::is_some);
         let near_old = all.old.grown(OLD_REACH);
         all.samples.sort_unstable();
         let samples = all.samples.into_iter().map(|(_, _, [x, z])| ChunkPos::new(x, z));
         let samples = samples.filter(|pos| !near_old.contains(*pos)).take(SAMPLES).collect();
         all.damage.sort_unstable();
         let Counted { damage, near_damage, .. } = all;
-        Ok(Self { stamp, kept, finished, near_old, samples, damage, near_damage })
+        Ok(Self {
+            stamp,
+            kept,
+            kept_unfinished,
+            keeps_ours,
+            finished,
+            near_old,
+            samples,
+            damage,
+            near_damage,
+        })
     }
 }

@@ -218,6 +218,14 @@ impl Job {
                 count => words += &format!(" {} of those {reason}.", HumanCount(count as u64)),
             }
         }
+        let unfinished = self.census.kept_unfinished.positions().filter(|pos| self.includes(*pos));
+        if let count @ 1.. = unfinished.count() as u64 {
+            let count = HumanCount(count);
+            words += &format!(" Of those that are there, the game has yet to finish {count}.");
+        }
+        if self.census.keeps_ours {
+            words += " Earlier runs' chunks stay as they are, since the world has been played or its packs have changed.";
+        }
         let buildings: Vec<_> =
             self.buildings.iter().map(|(name, count)| format!("{count} {name}")).collect();
         if !buildings.is_empty() {

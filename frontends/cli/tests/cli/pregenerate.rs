@@ -135,6 +135,11 @@ fn the_chunks_that_would_try_a_mods_feature_are_left_to_the_game() {
     let (twin, finished) = (Chunks::of(&shell, "twin"), chunks.on(Rung::Lit));
     assert!(finished.iter().any(|at| sections(&chunks, *at).contains("gold_block")));
     assert!(finished.iter().all(|at| sections(&chunks, *at) == sections(&twin, *at)));
+
+    // A file that only the mod's jar has does as well.
+    let listing = biome(&["mod:crystals", "test:dot"]);
+    pack_worlds::put(&shell, "modded", &[("minecraft/worldgen/biome/snowy_plains", listing)]);
+    assert_eq!(shell.run(&format!("pregenerate other {modded} --dry-run"))["left_to_the_game"], 24);
 }
 
 #[test]
