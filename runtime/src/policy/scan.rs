@@ -122,7 +122,7 @@ impl Scan {
             let y = top.min(first.y + most as i32 - 1);
             return Some(Area::between(first, ChunkPos { y, ..first }));
         }
-        let cut = (self.strip.west + self.allowed_width() - 1).max(first.x);
+        let cut = self.first_cut().unwrap_or(i32::MAX).max(first.x);
         let x = self.row_end(first.z).min(cut).min(first.x + columns as i32 - 1);
         Some(Area::between(first, ChunkPos::xyz(x, top, first.z)))
     }
@@ -135,7 +135,7 @@ impl Scan {
             self.next = Some(last.offset((0, 1, 0)));
             return None;
         }
-        if last.x - self.strip.west + 1 >= self.allowed_width() && last.x < self.strip.east {
+        if self.first_cut().is_some_and(|x| last.x >= x) && last.x < self.strip.east {
             self.cut_after(last);
         }
         if last.x < self.row_end(last.z) {
@@ -161,16 +161,13 @@ impl Scan {
     /// The first position of the strip from row `z` on, or else of a later strip.
     fn next_row(&mut self, mut z: i32) -> Option<ChunkPos> {
         loop {
-            match self.row_start(z) {
-                Some(first) if first.x - self.strip.west < self.allowed_width() => {
-                    return Some(first);
-                }
-                // Cutting at a circle's rim would make a strip of each of its steps.
-                Some(first) => {
-                    self.cut_after(ChunkPos { x: self.strip.west + self.widest - 1, ..first });
+            match (self.row_start(z), self.cut()) {
+                (Some(first), None) => return Some(first),
+                (Some(first), Some(x)) => {
+                    self.cut_after(ChunkPos { x, ..first });
                     z = first.z;
                 }
-                None => {
+                (None, _) => {
                     self.strip = self.later.pop()?;
                     z = self.strip.z;
                 }
@@ -182,10 +179,17 @@ impl Scan {
         self.area.max().y.abs_diff(self.area.min().y) as usize + 1
     }
 
-    /// It puts up with half as much again before it cuts a strip a second time, and cuts off no sliver.
-    fn allowed_width(&self) -> i32 {
-        let is_too_wide = self.strip.east - self.strip.west >= self.widest + self.widest / 4;
-        if is_too_wide && !self.strip.is_cut { self.widest } else { self.widest + self.widest / 2 }
+    /// The x after which the strip should be cut. It cuts off no sliver, and puts up with half as much
+    /// again before a second cut.
+    fn cut(&self) -> Option<i32> {
+        let Strip { west, east, is_cut, .. } = self.strip;
+        let slack = self.widest / if is_cut { 2 } else { 4 };
+        (east - west >= self.widest + slack).then(|| west + self.widest - 1)
+    }
+
+    /// Only a first cut may fall within a row, since sizes are learnt during the area's first.
+    fn first_cut(&self) -> Option<i32> {
+        self.cut().filter(|_| !self.strip.is_cut)
     }
 
     fn row_end(&self, z: i32) -> i32 {
@@ -226,6 +230,12 @@ mod tests {
         let learnt = |step| if step < 3 { WIDEST } else { 50 };
         assert_eq!(strips(Area::square((7, -3), 155), learnt), 6);
         assert!((6..=8).contains(&strips(Area::circle((7, -3), 155), learnt)));
+    }
+
+    #[test]
+    fn a_limit_that_falls_slowly_cuts_off_no_slivers() {
+        let falling = |step: usize| (90 - step as i32 / 8).max(50);
+        assert!(strips(Area::circle((0, 0), 120), falling) <= 6);
     }
 
     #[test]
