@@ -128,6 +128,13 @@ fn paused_work_makes_way_for_a_save_more_than_once() {
 }
 
 #[test]
+fn edits_after_a_reset_do_not_starve_the_save_of_those_before_it() {
+    for program in ["16442463032534992293", "3322663006696762997", "12882327008648267240"] {
+        assert_eq!(passes(&format!("simulate --replay {program}"))("programs"), 1);
+    }
+}
+
+#[test]
 fn ordered_features_equal_a_serial_loop() {
     let count = passes("ordered --seed 5 --rounds 10");
     assert!(count("evictions") > 0 && count("digests_of_20_runs_with_locks_only") > 10);

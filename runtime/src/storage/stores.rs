@@ -53,6 +53,8 @@ pub struct Stores {
     to_open: BTreeSet<EpochId>,
     /// The slow ones that wait for their turn at the board.
     resting: BTreeSet<(Duration, EpochId)>,
+    /// Those that were [starving](WorldStorage::is_starving) at their last step.
+    starving: BTreeSet<(WorldId, EpochId)>,
 }
 
 impl Stores {
@@ -68,6 +70,7 @@ impl Stores {
             to_load: BTreeSet::new(),
             to_open: BTreeSet::new(),
             resting: BTreeSet::new(),
+            starving: BTreeSet::new(),
             shared,
         }
     }
@@ -153,7 +156,13 @@ impl Stores {
         if let Some(due) = world.due {
             self.timers.remove(&(due, epoch));
         }
+        let id = world.epoch.world;
+        world.yields = self.starving.range((id, EpochId(0))..(id, epoch)).next().is_some();
         let consequences = world.step(&mut self.threads, conditions, is_viewed);
+        match world.is_starving(conditions.now) {
+            true => self.starving.insert((id, epoch)),
+            false => self.starving.remove(&(id, epoch)),
+        };
         self.timers.extend(world.due.map(|due| (due, epoch)));
         consequences.changed.iter().for_each(|&place| self.misses.remove(epoch, place));
         consequences

@@ -96,6 +96,9 @@ pub struct WorldStorage {
     pub jobs: usize,
     /// When it must take its next step.
     pub due: Option<Duration>,
+    /// Whether the world's edits from before a reset are [starving](Self::is_starving). Its own save
+    /// comes after theirs.
+    pub yields: bool,
     asks: Asks,
     saves: Saves,
     phase: Phase,
@@ -142,6 +145,7 @@ impl WorldStorage {
             loads,
             jobs: 0,
             due: None,
+            yields: false,
             asks: Asks::new(&epoch),
             saves: Saves::default(),
             phase: Phase::Open,
@@ -492,17 +496,24 @@ impl WorldStorage {
         !results.is_empty() && (self.editing == 0 || now >= *first_at + BURST.1 || is_awaited())
     }
 
+    /// Whether a save has waited long for a chunk, and not for the store. Edits anywhere may keep the
+    /// workers busy, or the board full, with chunks that they outdate each time.
+    pub fn is_starving(&self, now: Duration) -> bool {
+        self.is_active()
+            && self.saves.last_edit().is_some()
+            && self.loads.calls == 0
+            && self.asks.open().any(|it| now >= it.since + LONGEST_STARVING)
+    }
+
     /// The places whose edits would keep a save from ever ending. They wait until its chunks have been
     /// made once, but not for the store.
     fn starving_a_save(&self, now: Duration) -> FxHashSet<Place> {
-        let Some(last) = self.saves.last_edit().filter(|_| !probe::planted("edits-starve-save"))
-        else {
+        if probe::planted("edits-starve-save") {
             return FxHashSet::default();
-        };
-        // Edits anywhere may keep the workers busy, with immediate chunks that they outdate each time.
-        if self.loads.calls == 0 && self.asks.open().any(|it| now >= it.since + LONGEST_STARVING) {
-            let places = self.results.0.iter().map(|it| it.0);
-            return places.filter(|&place| self.edits.first_at(place) > Some(last)).collect();
+        }
+        if self.yields || self.is_starving(now) {
+            let (places, last) = (self.results.0.iter().map(|it| it.0), self.saves.last_edit());
+            return places.filter(|&place| self.edits.first_at(place) > last).collect();
         }
         let is_awaited = self.saves.is_awaited();
         let starved = self.asks.open().filter(|asked| is_awaited && asked.is_starved_by_edits());
