@@ -241,7 +241,7 @@ mod tests {
     #[test]
     fn every_chunk_comes_once_however_the_limit_changes() {
         for seed in 0..200 {
-            let widest = |step| fastrand::Rng::with_seed(seed << 20 | step as u64 / 5).i32(1..30);
+            let widest = |step| fastrand::Rng::with_seed(1000 * seed + step as u64 / 5).i32(1..30);
             strips(Area::circle((0, 0), seed as u32 % 25).with_layers(0..=seed as i32 % 3), widest);
         }
     }
