@@ -199,6 +199,7 @@ fn the_simulator_finds_planted_faults() {
         "failed-load-leaves-hole",
         "stalled-store-keeps-board",
         "stalled-store-keeps-threads",
+        "slow-stores-rest-beside-room",
         "save-keeps-board",
         "edits-starve-save",
         "failures-pile-up",

@@ -102,6 +102,10 @@ impl Parts {
             return Ok(());
         };
         self.waiting = self.shared.board().begin_wait(wait, nap).map(|waiting| (waiting, now));
+        let sleeps = self.waiting.is_some_and(|it| it.0.timeout != Some(Duration::ZERO));
+        if sleeps && keeper.admission.stores.rests_in_vain(&keeper.admission.table) {
+            return Err("the keeper sleeps while a slow store waits for room that is free".into());
+        }
         keeper.audit(trusts_board)
     }
 

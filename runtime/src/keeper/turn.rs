@@ -149,9 +149,9 @@ impl Keeper {
 
     /// How long edits, saves and loads can do without a turn; `None` if there are none.
     pub fn storage_can_wait(&self) -> Option<Duration> {
-        let stores = &self.admission.stores;
+        let Admission { table, stores, .. } = &self.admission;
         let is_busy = stores.threads.outstanding > 0 || self.storage_waits();
-        let due = if is_busy { Some(self.now) } else { stores.next_due() };
+        let due = if is_busy { Some(self.now) } else { stores.next_due(table) };
         due.map(|due| due.saturating_sub(self.now))
     }
 
@@ -212,11 +212,11 @@ impl Keeper {
         if let Some(trace) = &mut self.trace {
             trace.collect(self.shared.site());
         }
-        let stores = &mut self.admission.stores;
+        let Admission { table, stores, .. } = &mut self.admission;
         let due = [
             replacement,
             stores.threads.wake(now),
-            stores.next_due(),
+            stores.next_due(table),
             self.views.next_retry(),
             (!self.endings.hidden.is_empty()).then_some(now + SWEEP_PERIOD),
             has_more.then_some(now),

@@ -28,6 +28,11 @@ const SLOW_SHARE: usize = 4;
 /// The longest that one of them then rests.
 const LONGEST_REST: Duration = Duration::from_secs(1);
 
+fn slow_share(table: &Table) -> Room {
+    let total = table.tasks.sizing.total;
+    Room { slots: total.slots / SLOW_SHARE, bytes: total.bytes / SLOW_SHARE }
+}
+
 /// A world for which more loads may be admitted.
 pub struct Opening {
     pub epoch: EpochId,
@@ -130,12 +135,23 @@ impl Stores {
     }
 
     /// When the next turn has work here, without news.
-    pub fn next_due(&self) -> Option<Duration> {
+    pub fn next_due(&self, table: &Table) -> Option<Duration> {
         let opens = |epoch| self.worlds.get(epoch).is_some_and(|world| world.loads.calls == 0);
-        if !self.stirred.is_empty() || self.to_open.iter().any(opens) {
+        if !self.stirred.is_empty() || self.to_open.iter().any(opens) || self.ends_a_rest(table) {
             return Some(self.now);
         }
         self.timers.first().into_iter().chain(self.resting.first()).map(|&(due, _)| due).min()
+    }
+
+    /// Whether a world rests while slow stores have less than their share of the board.
+    pub fn rests_in_vain(&self, table: &Table) -> bool {
+        !self.resting.is_empty() && table.tasks.behind.room().within(slow_share(table))
+    }
+
+    /// By their times alone, many worlds would come to wake together. A few would fit, and the board
+    /// would be idle for most of the others' next rest.
+    fn ends_a_rest(&self, table: &Table) -> bool {
+        self.rests_in_vain(table) && !probe::planted("slow-stores-rest-beside-room")
     }
 
     /// The worlds that must take a [step](Self::step) in this turn.
@@ -208,8 +224,7 @@ impl Stores {
     /// [`Opening`] when that may have changed.
     pub fn allowance(&mut self, table: &mut Table, ask: &Ask, window: usize) -> usize {
         let Some(world) = self.worlds.get(&ask.epoch) else { return usize::MAX };
-        let (total, is_slow) = (table.tasks.sizing.total, world.loads.pace.is_slow());
-        let share = Room { slots: total.slots / SLOW_SHARE, bytes: total.bytes / SLOW_SHARE };
+        let (share, is_slow) = (slow_share(table), world.loads.pace.is_slow());
         let is_urgent = ask.lane.band() == Band::Immediate;
         if world.loads.rests_until.is_some() && !is_urgent {
             return 0;
@@ -234,7 +249,7 @@ impl Stores {
         }
     }
 
-    /// Leaves the board to the others for as long as a slow world's own loads take.
+    /// Leaves the board to the others for as long as a slow world's own loads take, if they want it.
     fn rest(&mut self, table: &mut Table, epoch: EpochId) {
         probe::reached("a slow store waits for its turn at the board");
         self.displace_stalled(table, epoch);
@@ -278,9 +293,9 @@ impl Stores {
 
     /// The worlds whose stores have answered, or have nothing to answer.
     pub fn take_openings(&mut self, table: &Table) -> Vec<Opening> {
-        while let Some(&(_, epoch)) = self.resting.first().filter(|&&(until, _)| until <= self.now)
-        {
-            self.resting.pop_first();
+        let due = self.resting.iter().take_while(|&&(until, _)| until <= self.now).count();
+        for _ in 0..due.max(self.ends_a_rest(table).into()) {
+            let Some((_, epoch)) = self.resting.pop_first() else { break };
             if let Some(WorldStorage { loads, .. }) = self.worlds.get_mut(&epoch) {
                 loads.rests_until = None;
                 loads.has_answered = true;
