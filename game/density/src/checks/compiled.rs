@@ -2,8 +2,9 @@
 
 use chunkboard_stepper::{ChunkPos, Evaluator, Pipeline};
 use fastrand::Rng;
+use serde_json::{Value, json};
 
-use super::{example, graphs, random_pack};
+use super::{EXAMPLE, example, graphs, layered, random_pack};
 use crate::compile::CLIMATE;
 use crate::compile::graph::{Graph, ON_PROBE, PROBE};
 use crate::compile::lanes::first;
@@ -177,6 +178,38 @@ fn a_reordered_sum_and_a_range_that_is_too_narrow_are_caught() {
         faults(&example("overworld"), 1, |[low, high]| [low, high - (high - low) * 1e-9]).ranges
             > 0
     );
+}
+
+/// Solid throughout, but for what a noise hollows out between the heights 0 and 16.
+fn band_of_tunnels() -> Generator {
+    let y = json!({"type": "y_clamped_gradient", "from_y": -64, "to_y": 64, "from_value": -64, "to_value": 64});
+    let point = |y: i32, value: Value| json!({"location": y, "derivative": 0, "value": value});
+    let noise = json!({"type": "noise", "noise": "isles:fine", "xz_scale": 1, "y_scale": 0});
+    let tunnels =
+        json!({"coordinate": noise, "points": [point(-1, json!(-9)), point(1, json!(9))]});
+    let points = [point(0, json!(1)), point(8, tunnels), point(16, json!(1))];
+    let path = "isles/worldgen/noise_settings/isles";
+    let settings = std::fs::read(format!("{EXAMPLE}/data/{path}.json")).unwrap();
+    let mut settings: Value = serde_json::from_slice(&settings).unwrap();
+    settings["noise_router"]["final_density"] =
+        json!({"type": "spline", "spline": {"coordinate": y, "points": points}});
+    layered([(path.into(), settings)])
+}
+
+#[test]
+fn a_spline_of_the_height_settles_the_tiles_beyond_its_level_ends() {
+    let generator = band_of_tunnels();
+    let (seeded, mut memory) = (generator.seeded(1), cells::Memory::default());
+    let mut cells = Cells::new(generator.site(&seeded, ChunkPos::new(0, 0)), &mut memory);
+    let (root, mut tiles) = (cells.root(Route::Density), cells.tiles((-32..48).step_by(8)));
+    cells.narrow(&root, &mut tiles, |_, [low, _]| low > 0.0);
+    let mut open: Vec<_> = tiles.iter().map(|it| it.at[1]).collect();
+    open.dedup();
+    // The last is open since a gradient's range has a margin.
+    assert_eq!(open, [0, 8, 16]);
+    let plain = generator.without(Optimisation::Compiling).unwrap();
+    let pos = ChunkPos::new(3, -2);
+    assert!(chunk(&generator, 1, pos) == chunk(&plain, 1, pos));
 }
 
 /// Biomes, and the blocks after each stage.

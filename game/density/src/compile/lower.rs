@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chunkboard_pack::{Error, Result};
 use rustc_hash::FxHashMap;
 
-use super::graph::{AXES, Builder, Graph, PROBE};
+use super::graph::{AXES, Builder, Graph, ON_Y, PROBE};
 use super::op::{NodeId, Op, SplineRef};
 use super::range::{self, UNKNOWN};
 use crate::interpreter::Context;
@@ -14,6 +14,7 @@ use crate::model::Model;
 use crate::model::declared::Declared;
 use crate::model::function::{Function, Shared, Shift};
 use crate::model::noises::NoiseId;
+use crate::model::spline::{LevelEnd, Spline};
 use crate::tuning::{Optimisation, Tuning};
 
 /// Each takes 3 KiB in every worker.
@@ -141,7 +142,8 @@ impl<'a> Lowering<'a> {
             }
             Function::Spline { coordinates, spline } => {
                 let coordinates = coordinates.iter().map(|it| self.lower(it, place));
-                Op::Spline(SplineRef(spline.clone()), coordinates.collect::<Result<_>>()?)
+                let coordinates = coordinates.collect::<Result<Vec<_>>>()?;
+                return Ok(self.spline(spline, &coordinates));
             }
             Function::TopSurface { density, upper, lower, step } => Op::Search {
                 density: self.lower(
@@ -176,6 +178,21 @@ impl<'a> Lowering<'a> {
             }
         };
         Ok(self.builder.add(op))
+    }
+
+    /// Packs confine a function to a band of heights with a spline that is level above and below it.
+    /// As choices, those ends have ranges of their own, and need none of the spline's other coordinates.
+    fn spline(&mut self, spline: &Arc<Spline>, coordinates: &[NodeId]) -> NodeId {
+        let mut outside =
+            self.builder.add(Op::Spline(SplineRef(spline.clone()), coordinates.into()));
+        for LevelEnd { coordinate, range, value } in spline.level_ends() {
+            let input = coordinates[coordinate];
+            if self.builder.graph.nodes[input].depends & ON_Y != 0 {
+                let inside = self.builder.add(Op::Constant(value.into()));
+                outside = self.builder.add(Op::Choice { input, range, inside, outside });
+            }
+        }
+        outside
     }
 
     /// Where the second operand keeps within what is `declared` for it, the game's shortcut changes nothing.

@@ -6,7 +6,7 @@
 
 use pulp::Arch;
 
-use super::graph::{AXES, Graph, ON_PROBE, ON_Y, PROBE};
+use super::graph::{AXES, Graph, ON_PROBE, ON_XZ, ON_Y, PROBE};
 use super::lanes::{Mask, each, fill, first, merge, span, those};
 use super::op::{NodeId, Op};
 use super::range::{self, Range};
@@ -35,6 +35,8 @@ macro_rules! specialised {
     };
 }
 
+const TILE_COLUMNS: usize = 16;
+
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct Register(Lanes);
@@ -58,6 +60,8 @@ pub(crate) struct Run<'a> {
     count: usize,
     /// Whether lanes get ranges of their own, or go by those of the whole graph.
     narrows: bool,
+    /// Whether the lanes are layers of a tile's columns.
+    is_tile: bool,
     islands: NearIslands,
 }
 
@@ -77,17 +81,34 @@ impl<'a> Run<'a> {
         machine.is_bounded.clear();
         machine.is_bounded.resize(nodes, false);
         let (arch, islands) = (tuning.arch(), NearIslands::default());
-        Self { graph, seeded, tuning, arch, machine, count: 0, narrows: false, islands }
+        Self {
+            graph,
+            seeded,
+            tuning,
+            arch,
+            machine,
+            count: 0,
+            narrows: false,
+            is_tile: false,
+            islands,
+        }
     }
 
     /// Starts on `count` points. Every coordinate and input that is used must then be given.
     #[inline(always)]
     pub fn start(&mut self, count: usize) {
-        (self.count, self.narrows) = (count, false);
+        (self.count, self.narrows, self.is_tile) = (count, false, false);
         self.machine.done.fill(0);
     }
 
-    /// The same, to be given ranges instead of values.
+    /// The same, for `layers` layers of a tile's columns.
+    #[inline(always)]
+    pub fn start_tile(&mut self, layers: usize) {
+        self.start(TILE_COLUMNS * layers);
+        self.is_tile = self.tuning.has(Optimisation::Hoisting);
+    }
+
+    /// Starts on `count` points, to be given ranges instead of values.
     pub fn start_ranges(&mut self, count: usize) {
         self.start(count);
         for (is_bounded, node) in self.machine.is_bounded.iter_mut().zip(&self.graph.nodes) {
@@ -250,11 +271,26 @@ impl<'a> Run<'a> {
     }
 
     fn compute_missing(&mut self, node: NodeId, needed: Mask) {
+        if self.is_tile && self.graph.nodes[node].depends == ON_XZ && needed >> TILE_COLUMNS != 0 {
+            return self.compute_by_column(node, needed);
+        }
         if let Op::Search { density, upper, lower, step } = self.graph.nodes[node].op {
             return self.search(node, needed, [density, upper], lower, step);
         }
         let split = vectorised!(self.arch, self.compute_operands(node, needed));
         self.finish(node, needed, split);
+    }
+
+    /// Computes a node that does not depend on y in a tile's lowest layer, and copies that upwards.
+    #[inline(never)]
+    fn compute_by_column(&mut self, node: NodeId, needed: Mask) {
+        let layers = || (0..LANES).step_by(TILE_COLUMNS);
+        let columns = layers().fold(0, |all, from| all | needed >> from) & first(TILE_COLUMNS);
+        self.compute(node, columns);
+        for from in layers() {
+            self.machine.values[node].0.copy_within(..TILE_COLUMNS, from);
+            self.machine.done[node] |= columns << from;
+        }
     }
 
     /// Returns the two sets of lanes that take their value from one operand alone.

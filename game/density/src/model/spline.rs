@@ -39,7 +39,33 @@ fn next_point(points: &[Point], at: f32) -> usize {
     from
 }
 
+/// An end of a spline beyond which it has one value.
+pub(crate) struct LevelEnd {
+    pub coordinate: usize,
+    /// Of that coordinate, before it is rounded to 32 bits. The upper bound is not part of it.
+    pub range: [f64; 2],
+    pub value: f32,
+}
+
 impl Spline {
+    pub fn level_ends(&self) -> Vec<LevelEnd> {
+        let Self::Curve { coordinate, points } = self else { return Vec::new() };
+        let locations = || points.iter().map(|it| it.location);
+        let least = locations().fold(f32::INFINITY, f32::min);
+        let most = locations().fold(f32::NEG_INFINITY, f32::max);
+        let ends = [
+            (&points[0], [f32::NEG_INFINITY, least.next_down()]),
+            (&points[points.len() - 1], [most, f32::INFINITY]),
+        ];
+        let level = |(end, range): (&Point, [f32; 2])| match end.value {
+            Self::Constant(value) if end.slope == 0.0 => {
+                Some(LevelEnd { coordinate: *coordinate, range: range.map(f64::from), value })
+            }
+            _ => None,
+        };
+        ends.into_iter().filter_map(level).collect()
+    }
+
     /// `REORDERED` is a planted fault: it adds the last three terms in another order.
     pub fn at<const REORDERED: bool>(&self, coordinates: &impl Fn(usize) -> f32) -> f32 {
         let (at, points) = match self {

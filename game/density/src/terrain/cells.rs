@@ -302,7 +302,7 @@ impl<'a> Cells<'a> {
     #[inline(always)]
     pub fn values(&mut self, root: &Root, tile: &Tile, mask: Mask) -> &Lanes {
         let [width, height] = self.site.model.cell;
-        self.blocks.start(16 * self.tile_height as usize);
+        self.blocks.start_tile(self.tile_height as usize);
         for axis in AXES.into_iter().filter(|_| root.has_axes) {
             let from = self.site.world(tile.at)[axis];
             for (lane, value) in self.blocks.given(axis).iter_mut().enumerate() {
