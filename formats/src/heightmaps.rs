@@ -29,9 +29,12 @@ pub(crate) fn each(
     let mut maps = [[0; 256]; 4];
     for (at, &top) in surface.as_flattened().iter().enumerate() {
         // One walk down the column finds every kind.
-        let mut left = (1 << kinds) - 1;
+        let (mut left, mut above) = ((1 << kinds) - 1, Block::AIR);
         for y in (floor..top.into()).rev() {
             let block = column.block([at as i32, y, at as i32 >> 4]);
+            if std::mem::replace(&mut above, block) == block {
+                continue;
+            }
             for kind in 0..KINDS.len() {
                 if left >> kind & 1 == 1 && KINDS[kind].1(block) {
                     (maps[kind][at], left) = ((y + 1 - dimension.min_y()) as u16, left ^ 1 << kind);

@@ -345,14 +345,13 @@ impl<'a> Level<'a> {
         column: usize,
         section: impl Fn(usize) -> SectionView<'s>,
     ) -> i32 {
+        // Most blocks on the way down are the same as the one above: air, and then water.
+        let mut above = Block::AIR;
+        let mut counts = |block| std::mem::replace(&mut above, block) != block && map.counts(block);
         let layer = (0..self.sections).rev().find_map(|nth| {
             let layer = match section(nth) {
-                SectionView::Uniform(Block::AIR) => None,
-                SectionView::Uniform(block) => map.counts(block).then_some(15),
-                SectionView::Mixed(blocks) => (0..16).rfind(|y| {
-                    let block = blocks[256 * y + column];
-                    block != Block::AIR && map.counts(block)
-                }),
+                SectionView::Uniform(block) => counts(block).then_some(15),
+                SectionView::Mixed(blocks) => (0..16).rfind(|y| counts(blocks[256 * y + column])),
             };
             Some(16 * nth + layer?)
         });
