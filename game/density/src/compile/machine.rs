@@ -35,7 +35,7 @@ macro_rules! specialised {
     };
 }
 
-const TILE_COLUMNS: usize = 16;
+pub(crate) const TILE_COLUMNS: usize = 16;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]

@@ -6,7 +6,7 @@
 use super::site::Site;
 use crate::compile::graph::{AXES, Input};
 use crate::compile::lanes::{Mask, each, first};
-use crate::compile::machine::{Machine, Run};
+use crate::compile::machine::{Machine, Run, TILE_COLUMNS};
 use crate::compile::op::NodeId;
 use crate::compile::range::{Range, hull};
 use crate::interpreter::Context;
@@ -295,7 +295,7 @@ impl<'a> Cells<'a> {
 
     #[inline(always)]
     pub fn all_lanes(&self) -> Mask {
-        first(16 * self.tile_height as usize)
+        first(TILE_COLUMNS * self.tile_height as usize)
     }
 
     /// At a tile's blocks, y slowest, then z, then x. Those of `mask` are right.
